@@ -1,0 +1,104 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/toolcrib/toolcrib]
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    misspell:
+      locale: UK
+      # Identifiers and wire formats keep their own spelling.
+      mode: restricted
+
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (*database/sql.Rows).Close
+        - (*net/http.Server).Close
+
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^http\.(Client|Transport|DefaultClient|DefaultTransport|Get|Head|Post|PostForm)$
+          pkg: ^net/http$
+          msg: requests leave only through the guarded client of internal/outbound
+        - pattern: ^(net|tls)\.Dial\w*$
+          msg: connections are made only by internal/outbound
+
+    # Imports point one way: cli → server → front doors → app and workflow → agent → binding → pipeline → catalog → kinds → tool.
+    depguard:
+      rules:
+        wiring:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/cli, desc: only main runs the command line}
+            - {pkg: github.com/toolcrib/toolcrib/internal/server, desc: only the command line starts a server}
+            - {pkg: github.com/toolcrib/toolcrib/internal/api, desc: no service depends on a front door}
+            - {pkg: github.com/toolcrib/toolcrib/internal/mcpserver, desc: no service depends on a front door}
+            - {pkg: github.com/toolcrib/toolcrib/internal/model/providers, desc: the server hands out model clients}
+        below-the-agent:
+          files: ["**/internal/{binding,pipeline}/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/agent, desc: the agent loop uses this package}
+        pipeline:
+          files: ["**/internal/pipeline/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/binding, desc: binding uses the pipeline}
+        below-the-pipeline:
+          files: ["**/internal/**", "!**/internal/{cli,server,api,mcpserver,app,workflow,agent,binding,pipeline}/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/agent, desc: imports point from the agent loop down}
+            - {pkg: github.com/toolcrib/toolcrib/internal/binding, desc: imports point from binding down}
+            - {pkg: github.com/toolcrib/toolcrib/internal/pipeline, desc: imports point from the pipeline down}
+        kinds:
+          files: ["**/internal/kind/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/catalog, desc: a kind only turns arguments into a result}
+            - {pkg: github.com/toolcrib/toolcrib/internal/store, desc: a kind knows nothing of the record}
+        tool:
+          files: ["**/internal/tool/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolcrib/toolcrib/internal/fault
+            - github.com/toolcrib/toolcrib/internal/jsonvalue
+            - github.com/toolcrib/toolcrib/internal/object
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib, desc: the other packages build on tool}
+            - {pkg: net/http, desc: tool does no I/O}
+            - {pkg: database/sql, desc: tool does no I/O}
+        provider-sdks:
+          files: ["!**/internal/model/*/**"]
+          deny:
+            - {pkg: github.com/openai/openai-go, desc: an SDK stays in its adapter under internal/model}
+            - {pkg: github.com/anthropics/anthropic-sdk-go, desc: an SDK stays in its adapter under internal/model}
+            - {pkg: google.golang.org/genai, desc: an SDK stays in its adapter under internal/model}
+        stand-ins:
+          files: ["!$test", "!**/*test/**"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/model/modeltest, desc: for tests only}
+            - {pkg: github.com/toolcrib/toolcrib/internal/store/storetest, desc: for tests only}
+
+  exclusions:
+    paths: [node_modules]
+    rules:
+      - linters: [forbidigo]
+        path: (_test\.go$|^internal/(outbound|cli)/|^bench/|^examples/)
+      # Any package may be handed the guarded client, and copy it.
+      - linters: [forbidigo]
+        source: \*http\.Client\b
+      # These methods are documented by the interfaces that they implement.
+      - linters: [revive]
+        text: exported method \S+\.(Error|Unwrap|String) should have comment
