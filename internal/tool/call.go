@@ -1,0 +1,102 @@
+package tool
+
+import (
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+)
+
+// Status is how far a call or a run has come.
+type Status string
+
+// The statuses. Pending work waits for someone; running work does not.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+)
+
+// Finished reports whether the status is final.
+func (s Status) Finished() bool { return s == Succeeded || s == Failed }
+
+// DeniedByUser is all that the model receives when the user says no.
+const DeniedByUser = "User has denied to execute this tool."
+
+// Call is the record of one call.
+type Call struct {
+	ID       string     `json:"id"`
+	Tool     string     `json:"tool"`
+	Status   Status     `json:"status" enum:"pending,running,succeeded,failed"`
+	Content  string     `json:"content" doc:"The text for the model."`
+	Error    *Error     `json:"error"`
+	Handle   string     `json:"handle" doc:"Names the whole result when content is a preview."`
+	Cached   bool       `json:"cached"`
+	Attempts int        `json:"attempts"`
+	Approval *Approval  `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
+	Event    *PageEvent `json:"event,omitzero" doc:"What the page was asked, and its answer."`
+
+	ToolVersion  int           `json:"tool_version,omitzero"`
+	Agent        string        `json:"agent,omitzero"`
+	User         string        `json:"user,omitzero"`
+	Conversation string        `json:"conversation,omitzero"`
+	Run          string        `json:"run,omitzero"`
+	Parent       string        `json:"parent,omitzero" doc:"The workflow's call, if this is one of its steps."`
+	Step         string        `json:"step,omitzero"`
+	Channel      Channel       `json:"channel"`
+	Arguments    jsonvalue.Raw `json:"arguments,omitzero"`
+	Cost         Amount        `json:"cost,omitzero"`
+	CreatedAt    time.Time     `json:"created_at"`
+	DurationMS   float64       `json:"duration_ms"`
+	Stages       []Stage       `json:"stages,omitempty"`
+	Resendable   bool          `json:"resendable,omitzero" doc:"The same request returned this call until its answer was delivered."`
+	Warnings     []string      `json:"warnings,omitempty"`
+	// Media is only on the call that is returned at once; it is never stored.
+	Media []Media `json:"-"`
+}
+
+// Paused reports whether the call has had to wait for someone, now or earlier.
+func (c *Call) Paused() bool { return c.Approval != nil || c.Event != nil && c.Event.Mode == EventWait }
+
+// Stage is what one stage of the pipeline decided.
+type Stage struct {
+	Name       string  `json:"name"`
+	Decision   string  `json:"decision"`
+	DurationMS float64 `json:"duration_ms"`
+}
+
+// Milliseconds is a duration as records show it.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// ApprovalStatus is what became of an approval.
+type ApprovalStatus string
+
+// The statuses of an approval.
+const (
+	Open      ApprovalStatus = "pending"
+	Approved  ApprovalStatus = "approved"
+	Denied    ApprovalStatus = "denied"
+	Expired   ApprovalStatus = "expired"
+	Withdrawn ApprovalStatus = "cancelled"
+)
+
+// Approval is a question to a person about one call.
+type Approval struct {
+	ID          string         `json:"id"`
+	Kind        Approver       `json:"kind" enum:"user,staff"`
+	Prompt      string         `json:"prompt" doc:"The tool's name and its full input, as YAML."`
+	ExpiresAt   time.Time      `json:"expires_at"`
+	Status      ApprovalStatus `json:"status" enum:"pending,approved,denied,expired,cancelled"`
+	Why         []string       `json:"why,omitempty" doc:"The rules and limits that ask for it."`
+	CanRemember bool           `json:"can_remember,omitzero"`
+
+	Call         string    `json:"call"`
+	Tool         string    `json:"tool"`
+	Agent        string    `json:"agent,omitzero"`
+	User         string    `json:"user,omitzero"`
+	Conversation string    `json:"conversation,omitzero"`
+	CreatedAt    time.Time `json:"created_at"`
+	DecidedBy    string    `json:"decided_by,omitzero"`
+	DecidedAt    time.Time `json:"decided_at,omitzero"`
+	Reason       string    `json:"reason,omitzero" doc:"What the person who decided wrote."`
+}

@@ -1,0 +1,80 @@
+package tool
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+)
+
+// Channel is the way a call came in.
+type Channel string
+
+// The channels.
+const (
+	ChannelREST   Channel = "rest"
+	ChannelMCP    Channel = "mcp"
+	ChannelTest   Channel = "test"
+	ChannelRun    Channel = "run"
+	ChannelWidget Channel = "widget"
+)
+
+// Caller is who a call is made by and for.
+type Caller struct {
+	Organisation string  `json:"organisation"`
+	Agent        string  `json:"agent"`
+	Channel      Channel `json:"channel"`
+	// Credential identifies the API key or the member that made the call.
+	Credential   string `json:"credential"`
+	User         User   `json:"user"`
+	Conversation string `json:"conversation"`
+	Run          string `json:"run"`
+	Skip         Skip   `json:"skip"`
+	// App is set in a widget, whose page has responders for the events in Listening.
+	App       string   `json:"app"`
+	Listening []string `json:"listening"`
+	// Step is set when a workflow is calling, and Parent is then the call that runs the workflow.
+	// Workflow alone is set when one is run by itself.
+	Workflow string `json:"workflow,omitzero"`
+	Step     string `json:"step,omitzero"`
+	Parent   string `json:"parent,omitzero"`
+	// Trace is the span that a turn was started in.
+	Trace string `json:"trace,omitzero"`
+	// Auth is User.Auth, parsed once.
+	Auth jsonvalue.Object `json:"-"`
+	// Progress is set while the caller wants to hear how far a call is.
+	Progress func(Progress) `json:"-"`
+}
+
+// Progress is how far a call is. It has no text, as that would pass no output control.
+type Progress struct {
+	Done  float64 `json:"progress"`
+	Total float64 `json:"total,omitzero"`
+}
+
+// Skip is a caller's right and wish to pass approval prompts.
+type Skip struct {
+	// Asked is false when only the conversation's setting can switch skipping on.
+	Asked bool `json:"asked"`
+	User  bool `json:"user"`
+	Staff bool `json:"staff"`
+}
+
+// Owner identifies the user or, when there is none, the credential. In a widget it is always the
+// visitor's credential, so that no API caller can name their conversations.
+func (c *Caller) Owner() string {
+	if c.User.ID != "" && c.App == "" {
+		return "user:" + c.User.ID
+	}
+	return "credential:" + c.Credential
+}
+
+// Scope identifies the conversation, which only its owner can reach.
+func (c *Caller) Scope() string { return Digest(c.Organisation, c.Agent, c.Owner(), c.Conversation) }
+
+// Digest is a short, fixed-length key for a list of strings of which only the last may hold a NUL.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}

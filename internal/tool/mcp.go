@@ -1,0 +1,140 @@
+package tool
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/object"
+)
+
+// MCPServer is a server whose tools can be picked.
+type MCPServer struct {
+	object.Meta
+	URL     string             `json:"url,omitzero" doc:"Its Streamable HTTP address."`
+	Auth    Auth               `json:"auth,omitzero"`
+	Command string             `json:"command,omitzero" doc:"In place of url, a program that speaks over stdio. Only the server's own --config file can set it."`
+	Args    []string           `json:"args,omitempty"`
+	Env     map[string]*string `json:"env,omitempty" doc:"The values are write-only."`
+}
+
+// Secrets implements [object.Spec].
+func (s *MCPServer) Secrets() []object.Secret {
+	secrets := s.Auth.Secrets(Origin(s.URL))
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if s.Env[name] == nil {
+			s.Env[name] = new(string)
+		}
+		secrets = append(secrets, object.Secret{Path: "env." + name, Value: s.Env[name], Destination: s.Command, Optional: true})
+	}
+	return secrets
+}
+
+// Addresses lists where requests go.
+func (s *MCPServer) Addresses() map[string]string {
+	addresses := s.Auth.Addresses()
+	if s.URL != "" {
+		addresses["url"] = s.URL
+	}
+	return addresses
+}
+
+// Check implements [object.Spec].
+func (s *MCPServer) Check() error {
+	var faults fault.Fields
+	faults.Nest("name", object.CheckName(s.Name))
+	faults.Nest("auth", s.Auth.checkOwn())
+	switch {
+	case (s.URL == "") == (s.Command == ""):
+		faults.Add("url", "is required, or else command")
+	case s.URL != "" && len(s.Args)+len(s.Env) > 0:
+		faults.Add("command", "is required beside args or env")
+	case s.URL != "" && !isURL(s.URL):
+		faults.Add("url", "must be a URL that starts with http:// or https://, with no user name")
+	case s.Command != "" && s.Auth.Type != "" && s.Auth.Type != AuthNone:
+		faults.Add("auth", "does not apply to a program; pass it a credential in env")
+	}
+	return faults.Err()
+}
+
+// MCPSource says which server's tool a tool is.
+type MCPSource struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool,omitzero" doc:"Its name at the server; the tool's own unless set."`
+	// Pinned is nil until the server has first been asked.
+	Pinned  *MCPOffer `json:"pinned,omitzero" doc:"The definition that was accepted. It is kept when left out."`
+	Changed *MCPOffer `json:"changed,omitzero" doc:"Set by Toolcrib: what the server offers in its place. The tool is withheld until that is accepted."`
+
+	// Resolved is set in a compiled tool only.
+	Resolved *MCPServer `json:"-"`
+}
+
+// MCPOffer is a tool as its server describes it. All of it is untrusted.
+type MCPOffer struct {
+	Description  string        `json:"description,omitzero"`
+	InputSchema  jsonvalue.Raw `json:"input_schema,omitzero"`
+	OutputSchema jsonvalue.Raw `json:"output_schema,omitzero"`
+	Annotations  jsonvalue.Raw `json:"annotations,omitzero"`
+	Gone         bool          `json:"gone,omitzero" doc:"The server no longer has the tool."`
+}
+
+// Same compares two offers, either of which may be nil, whatever the order of their keys.
+func (o *MCPOffer) Same(other *MCPOffer) bool {
+	canonical := func(offer *MCPOffer) []byte {
+		written := jsonvalue.Encode(offer)
+		if value, err := jsonvalue.Parse(written); err == nil {
+			return jsonvalue.Encode(value)
+		}
+		return written
+	}
+	return bytes.Equal(canonical(o), canonical(other))
+}
+
+// Suggested is the safety level that the server's hints point to. Only a builder can set it.
+func (o *MCPOffer) Suggested() Safety {
+	var hints struct {
+		ReadOnly    bool  `json:"readOnlyHint"`
+		Destructive *bool `json:"destructiveHint"`
+	}
+	_ = jsonvalue.Load(o.Annotations, &hints) // without readable hints, MCP's defaults hold
+	switch {
+	case hints.ReadOnly:
+		return SafeRead
+	case hints.Destructive != nil && !*hints.Destructive:
+		return WriteSafe
+	}
+	return Destructive
+}
+
+// Media is an image, a sound or an embedded resource in an MCP tool's result. It is never stored:
+// the result has its Text, or else a note in its place.
+type Media struct {
+	Type, MIMEType, URI, Text string
+	// Data is in base64.
+	Data string
+}
+
+// LegalName makes a tool's name from one that another system chose. Different names stay different.
+func LegalName(name string) string {
+	if namePattern.MatchString(name) && !IsReserved(name) {
+		return name
+	}
+	legal := strings.Map(func(r rune) rune {
+		if namePattern.MatchString("_" + string(r)) {
+			return r
+		}
+		return '_'
+	}, name)
+	if legal = legal[:min(len(legal), 56)]; !namePattern.MatchString(legal) || IsReserved(legal+"_") {
+		legal = "_" + legal
+	}
+	return legal + "_" + Digest(name)[:6]
+}
+
+// ShowsMedia reports whether a result's media may be passed on. No control that reads the result can read those.
+func (o Output) ShowsMedia() bool {
+	return len(o.Fields)+len(o.Redact)+len(o.RedactPatterns)+len(o.Guardrail.Block) == 0 && o.Guardrail.Check == nil
+}

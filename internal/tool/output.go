@@ -1,0 +1,30 @@
+package tool
+
+import "github.com/toolcrib/toolcrib/internal/object"
+
+// Output shapes a result before anything stores or shows it.
+type Output struct {
+	ErrorWhen      string    `json:"error_when,omitzero" doc:"A CEL condition that marks a result as an error, for APIs that fail with a 200."`
+	Require        string    `json:"require,omitzero" doc:"A CEL condition that the whole result must meet."`
+	Fields         []string  `json:"fields,omitempty" doc:"Dotted paths to keep; all unless set."`
+	Guardrail      Guardrail `json:"guardrail,omitzero"`
+	Redact         []string  `json:"redact,omitempty" doc:"email, phone, card, iban, ssn, ip or secret."`
+	RedactPatterns []string  `json:"redact_patterns,omitempty" doc:"Regular expressions to mask."`
+	MaxCharacters  int       `json:"max_characters,omitzero" doc:"A longer result becomes a preview and a handle; 8000 unless set."`
+}
+
+// DefaultMaxCharacters is the longest result that reaches the model whole.
+const DefaultMaxCharacters = 8000
+
+// Guardrail blocks results that must not reach the model.
+type Guardrail struct {
+	Block []string        `json:"block,omitempty" doc:"Regular expressions; a result that matches one is blocked."`
+	Check *GuardrailCheck `json:"check,omitzero"`
+}
+
+// GuardrailCheck is a service that must answer {"allow": true} for each result.
+type GuardrailCheck struct {
+	URL     string          `json:"url"`
+	Token   string          `json:"token,omitzero" doc:"Sent as a bearer token. Write-only."`
+	Timeout object.Duration `json:"timeout,omitzero" doc:"5s unless set."`
+}
