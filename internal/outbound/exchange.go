@@ -1,0 +1,187 @@
+package outbound
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// Exchange makes one attempt and reads its reply. A write is never resent. No message quotes the
+// request's path or query, or the upstream.
+func Exchange(client *http.Client, request *http.Request, write bool) (kind.Result, *kind.Failure) {
+	own := *request
+	own.Header = request.Header.Clone()
+	return exchange(request.Context(), client, &own, write)
+}
+
+var acceptGzip = []string{"gzip"}
+
+// Open is Exchange for a reply that is read as it comes. The caller closes the body of a success.
+// A failure that was answered comes with its response, for the headers.
+func Open(client *http.Client, request *http.Request, write bool) (*http.Response, *kind.Failure) {
+	return open(request.Context(), client, request, write)
+}
+
+func open(ctx context.Context, client *http.Client, request *http.Request, write bool) (*http.Response, *kind.Failure) {
+	var progress struct {
+		trace httptrace.ClientTrace
+		sent  atomic.Bool
+	}
+	progress.trace.WroteHeaders = func() { progress.sent.Store(true) }
+	request = request.WithContext(httptrace.WithClientTrace(ctx, &progress.trace))
+	if write {
+		forbidReplay(request)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		failure := Explain(ctx, err)
+		if !progress.sent.Load() {
+			failure.Delivery = kind.Unsent
+		}
+		return nil, failure
+	}
+	if response.StatusCode/100 != 2 {
+		defer response.Body.Close()
+		body, _ := readReply(ctx, response)
+		return response, statusFailure(response, body)
+	}
+	return response, nil
+}
+
+// exchange changes the request's headers.
+func exchange(ctx context.Context, client *http.Client, request *http.Request, write bool) (kind.Result, *kind.Failure) {
+	if _, set := request.Header["Accept-Encoding"]; !set && request.Header != nil {
+		request.Header["Accept-Encoding"] = acceptGzip
+	}
+	response, failure := open(ctx, client, request, write)
+	if failure != nil {
+		return kind.Result{}, failure
+	}
+	defer response.Body.Close()
+	result, err := readReply(ctx, response)
+	if err != nil {
+		failure := Explain(ctx, err)
+		failure.Delivery, failure.Body = kind.Answered, result
+		return kind.Result{}, failure
+	}
+	if len(result.Content) == 0 {
+		result.Content = fmt.Appendf(nil, "The request succeeded (HTTP %d) and the reply is empty.", result.Status)
+	}
+	return result, nil
+}
+
+// forbidReplay removes both marks by which net/http takes a request as safe to resend after a
+// connection broke: an idempotency header under its canonical name, and a safe method whose body
+// can be read again.
+func forbidReplay(request *http.Request) {
+	for canonical, lower := range idempotencyHeaders {
+		if value, ok := request.Header[canonical]; ok {
+			delete(request.Header, canonical)
+			request.Header[lower] = value
+		}
+	}
+	switch request.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		request.GetBody = nil
+		if request.Body == nil || request.Body == http.NoBody {
+			request.Body = io.NopCloser(strings.NewReader(""))
+		}
+	}
+}
+
+var idempotencyHeaders = map[string]string{"Idempotency-Key": "idempotency-key", "X-Idempotency-Key": "x-idempotency-key"}
+
+// Explain describes an error in its own words, as those of net/http quote URLs and replies.
+func Explain(ctx context.Context, err error) *kind.Failure {
+	if refusal, ok := errors.AsType[*tool.Error](err); ok {
+		// If anything was sent before a refusal, its answer was a redirect.
+		return &kind.Failure{Code: refusal.Code, Message: refusal.Message, Delivery: kind.Answered, Transient: refusal.Code == tool.UpstreamUnreachable}
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return &kind.Failure{Code: tool.Cancelled, Message: "the call was cancelled"}
+	}
+	if netErr, ok := errors.AsType[net.Error](err); ctx.Err() != nil || ok && netErr.Timeout() {
+		return &kind.Failure{Code: tool.Timeout, Message: "the upstream did not answer in time", Transient: true}
+	}
+	failure := &kind.Failure{Code: tool.UpstreamUnreachable, Transient: true}
+	operation, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case isA[*net.DNSError](err):
+		failure.Message = "the upstream's host name could not be resolved"
+	case isA[*tls.CertificateVerificationError](err):
+		failure.Message, failure.Transient = "the upstream's TLS certificate is expired, untrusted or for another host", false
+	case errors.Is(err, http.ErrSchemeMismatch), isA[tls.RecordHeaderError](err):
+		failure.Message, failure.Transient = "the upstream does not speak TLS on this port", false
+	case errors.Is(err, syscall.ECONNREFUSED):
+		failure.Message = "the upstream refused the connection"
+	case operation != nil && operation.Op == "dial":
+		failure.Message = "no connection to the upstream could be made"
+	default:
+		failure.Message = "the connection ended without a complete, well-formed reply"
+	}
+	return failure
+}
+
+func isA[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func statusFailure(response *http.Response, body kind.Result) *kind.Failure {
+	status := response.StatusCode
+	failure := &kind.Failure{
+		Code:       tool.UpstreamError,
+		Message:    strings.TrimSpace(fmt.Sprintf("the upstream answered HTTP %d %s", status, http.StatusText(status))),
+		Body:       body,
+		Delivery:   kind.Answered,
+		Transient:  status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented,
+		RetryAfter: RetryAfter(response.Header),
+	}
+	switch {
+	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
+		failure.Delivery = kind.Unknown
+	case status/100 == 4 && !mayHaveActedBefore(response):
+		failure.Delivery = kind.Rejected
+	case status/100 == 3:
+		failure.Message += ", a redirect that was not followed"
+	}
+	return failure
+}
+
+// mayHaveActedBefore reports whether an earlier hop may have done the work and then pointed at its result.
+func mayHaveActedBefore(response *http.Response) bool {
+	for response.Request != nil && response.Request.Response != nil {
+		response = response.Request.Response
+		if response.StatusCode == http.StatusFound || response.StatusCode == http.StatusSeeOther {
+			return true
+		}
+	}
+	return false
+}
+
+const longestRetryAfter = 24 * time.Hour
+
+// RetryAfter reads that header as seconds, with or without a fraction, or as a date. It is 0 when absent.
+func RetryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, longestRetryAfter.Seconds()) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return min(max(time.Until(at), 0), longestRetryAfter)
+	}
+	return 0
+}

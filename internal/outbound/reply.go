@@ -1,0 +1,108 @@
+package outbound
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// MaxReply is the most bytes that a reply may have once it is decoded.
+const MaxReply = 10 << 20
+
+var errTooLarge = tool.ResultTooLarge.Errorf("the reply is larger than the limit of %d MB; ask for less", MaxReply>>20)
+
+// readReply gives the status even when it fails.
+func readReply(ctx context.Context, response *http.Response) (kind.Result, error) {
+	result := kind.Result{Status: response.StatusCode}
+	if response.Body == http.NoBody {
+		return result, nil
+	}
+	in := &intake{ctx: ctx}
+	defer in.done()
+	data, err := in.readAll(response.Body, response.ContentLength)
+	if err != nil || len(data) == 0 {
+		return result, err
+	}
+	if data, err = in.decompress(data, response.Header["Content-Encoding"]); err != nil {
+		return result, err
+	}
+	mediaType, label := contentType(response.Header.Get("Content-Type"))
+	text, err := toUTF8(data, label)
+	if err != nil {
+		return result, err
+	}
+	switch {
+	case looksLikeJSON(text, mediaType) && utf8.Valid(text) && (*jsontext.Value)(&text).Compact() == nil:
+		result.JSON = true
+	case isBinary(text, mediaType):
+		text = fmt.Appendf(nil, "The reply is binary (%.100s, %d bytes) and is not shown.", cmp.Or(mediaType, "unknown type"), len(data))
+	default:
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
+		result.JSON = looksLikeJSON(text, mediaType) && (*jsontext.Value)(&text).Compact() == nil
+	}
+	if len(text) > MaxReply {
+		return kind.Result{Status: response.StatusCode}, errTooLarge
+	}
+	result.Content = text
+	return result, nil
+}
+
+func contentType(header string) (mediaType, label string) {
+	switch header {
+	case "application/json", "application/json; charset=utf-8":
+		return "application/json", ""
+	}
+	mediaType, parameters, _ := mime.ParseMediaType(header)
+	return mediaType, parameters["charset"]
+}
+
+// toUTF8 decodes by the byte order mark or else the declared charset, and otherwise changes nothing.
+func toUTF8(data []byte, label string) ([]byte, error) {
+	declared := encoding.Nop
+	if label != "" {
+		if known, name := charset.Lookup(label); known != nil && name != "utf-8" {
+			declared = known
+		}
+	}
+	if declared == encoding.Nop && (len(data) == 0 || data[0] < utf8.RuneSelf) {
+		return data, nil
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), data)
+	if err != nil {
+		return nil, tool.UpstreamError.Errorf("the reply is not in the charset that it declares")
+	}
+	return text, nil
+}
+
+// looksLikeJSON takes an object or an array under any type, but a bare 42 only when it is declared.
+func looksLikeJSON(text []byte, mediaType string) bool {
+	text = bytes.TrimLeft(text, " \t\r\n")
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[' || strings.HasSuffix(mediaType, "json"))
+}
+
+var binaryTypes = []string{"image/", "audio/", "video/", "font/", "application/pdf", "application/zip"}
+
+func isBinary(text []byte, mediaType string) bool {
+	switch {
+	case bytes.IndexByte(text, 0) >= 0, bytes.HasPrefix(text, []byte("%PDF-")):
+		return true
+	case strings.HasPrefix(mediaType, "text/"), strings.HasSuffix(mediaType, "json"), strings.HasSuffix(mediaType, "xml"):
+		return false
+	}
+	return !utf8.Valid(text) || slices.ContainsFunc(binaryTypes, func(prefix string) bool { return strings.HasPrefix(mediaType, prefix) })
+}

@@ -1,0 +1,72 @@
+package outbound
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// Request is a [kind.Request] over HTTP. It keeps the credential apart until the moment of sending.
+type Request struct {
+	Client     *http.Client
+	Method     string
+	URL        url.URL
+	Headers    []kind.Header
+	Body       []byte
+	Credential tool.Credential
+	Write      bool
+}
+
+// Escape percent-encodes all but letters, digits and -._~, which is right in a path and in a query.
+func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
+// Preview implements [kind.Request].
+func (r *Request) Preview() kind.Preview {
+	headers := r.Headers
+	if c := r.Credential; c.Name != "" && !c.InQuery {
+		headers = append(headers[:len(headers):len(headers)], kind.Header{Name: c.Name, Value: c.Prefix + kind.Mask})
+	}
+	return kind.Preview{Method: r.Method, URL: r.address(kind.Mask).String(), Headers: headers, Body: string(r.Body)}
+}
+
+func (r *Request) address(escapedSecret string) *url.URL {
+	address := r.URL
+	if c := r.Credential; c.InQuery {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+Escape(c.Name)+"="+Escape(c.Prefix)+escapedSecret, "&")
+	}
+	return &address
+}
+
+var (
+	defaultAgent  = []string{"Toolcrib"}
+	defaultAccept = []string{"application/json, */*;q=0.8"}
+)
+
+// Send implements [kind.Request].
+func (r *Request) Send(ctx context.Context) (kind.Result, *kind.Failure) {
+	request := http.Request{Method: r.Method, Header: http.Header{"User-Agent": defaultAgent, "Accept": defaultAccept}}
+	for _, header := range r.Headers {
+		request.Header.Set(header.Name, header.Value)
+	}
+	secret := ""
+	if c := r.Credential; c.InQuery {
+		ctx, secret = context.WithValue(ctx, querySecret{}, c.Secret), Escape(c.Secret)
+	} else if c.Name != "" {
+		request.Header.Set(c.Name, c.Prefix+c.Secret)
+	}
+	request.URL = r.address(secret)
+	if len(r.Body) > 0 {
+		request.ContentLength = int64(len(r.Body))
+		request.Body, _ = r.open()
+		request.GetBody = r.open
+	}
+	return exchange(ctx, r.Client, &request, r.Write)
+}
+
+func (r *Request) open() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
