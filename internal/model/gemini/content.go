@@ -1,0 +1,186 @@
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/model/wire"
+)
+
+// unsigned is how Gemini takes a call that it did not write.
+const unsigned = "skip_thought_signature_validator"
+
+type content struct {
+	Role  string `json:"role,omitzero"`
+	Parts []part `json:"parts"`
+}
+
+type part struct {
+	Text      *string   `json:"text,omitzero"`
+	Thought   bool      `json:"thought,omitzero"`
+	Signature string    `json:"thoughtSignature,omitzero"`
+	Call      *function `json:"functionCall,omitzero"`
+	Response  *function `json:"functionResponse,omitzero"`
+}
+
+type function struct {
+	ID        string            `json:"id,omitzero"`
+	Name      string            `json:"name"`
+	Arguments jsonvalue.Raw     `json:"args,omitzero"`
+	Response  map[string]string `json:"response,omitzero"`
+}
+
+// opaque is what Gemini added to a part.
+type opaque struct {
+	Signature string `json:"signature,omitzero"`
+	ID        string `json:"id,omitzero"`
+}
+
+func (o opaque) String() string {
+	if o == (opaque{}) {
+		return ""
+	}
+	return string(jsonvalue.Encode(o))
+}
+
+func encode(request wire.Request) jsonvalue.Object {
+	generation := jsonvalue.Object{}
+	body := jsonvalue.Object{"contents": jsonvalue.Encode(encodeContents(request.Messages)), "generationConfig": generation}
+	if request.System != "" {
+		body["systemInstruction"] = jsonvalue.Encode(content{Parts: []part{{Text: &request.System}}})
+	}
+	if len(request.Declarations) > 0 {
+		body["tools"] = []jsonvalue.Object{{"functionDeclarations": request.Declarations}}
+		if request.NoMoreTools {
+			body["toolConfig"] = jsonvalue.Object{"functionCallingConfig": jsonvalue.Object{"mode": "NONE"}}
+		}
+	}
+	if request.Reasoning {
+		generation["thinkingConfig"] = jsonvalue.Object{"includeThoughts": true}
+	}
+	if request.MaxTokens > 0 {
+		generation["maxOutputTokens"] = request.MaxTokens
+	}
+	if request.Temperature != nil {
+		generation["temperature"] = *request.Temperature
+	}
+	return body
+}
+
+func encodeContents(messages []model.Message) (contents []content) {
+	var unanswered []*function
+	for _, message := range messages {
+		turn := content{Role: "user"}
+		if message.Role == model.RoleAssistant {
+			turn.Role = "model"
+		}
+		for _, p := range message.Parts {
+			var own opaque
+			_ = jsonvalue.Load([]byte(p.Opaque), &own) // a part without any stays unsigned
+			encoded := part{Signature: own.Signature}
+			switch p.Type {
+			case model.PartCall:
+				if len(unanswered) == 0 {
+					encoded.Signature = cmp.Or(own.Signature, unsigned)
+				}
+				encoded.Call = &function{ID: own.ID, Name: p.Call.Name, Arguments: jsonvalue.Raw(p.Call.Arguments)}
+				unanswered = append(unanswered, encoded.Call)
+			case model.PartResult:
+				key := "output"
+				if p.Result.IsError {
+					key = "error"
+				}
+				encoded.Response = &function{ID: unanswered[0].ID, Name: unanswered[0].Name, Response: map[string]string{key: p.Result.Content}}
+				unanswered = unanswered[1:]
+			case model.PartText, model.PartReasoning:
+				encoded.Text, encoded.Thought = &p.Text, p.Type == model.PartReasoning
+			}
+			turn.Parts = append(turn.Parts, encoded)
+		}
+		contents = append(contents, turn)
+	}
+	return contents
+}
+
+type chunk struct {
+	Candidates []struct {
+		Content      content `json:"content"`
+		FinishReason string  `json:"finishReason"`
+	} `json:"candidates"`
+	Feedback struct {
+		BlockReason string `json:"blockReason"`
+	} `json:"promptFeedback"`
+	Usage *struct {
+		Prompt     int `json:"promptTokenCount"`
+		Cached     int `json:"cachedContentTokenCount"`
+		Candidates int `json:"candidatesTokenCount"`
+		Thoughts   int `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+}
+
+func decode(stream []byte) (response model.Response, err error) {
+	var (
+		parts  []part
+		reason string
+	)
+	for line := range bytes.Lines(stream) {
+		data, ok := bytes.CutPrefix(line, []byte("data:"))
+		if !ok {
+			continue
+		}
+		var c chunk
+		if err := jsonvalue.Load(data, &c); err != nil {
+			return response, err
+		}
+		if u := c.Usage; u != nil {
+			response.Usage = model.Usage{InputTokens: u.Prompt, CachedTokens: u.Cached, OutputTokens: u.Candidates + u.Thoughts}
+		}
+		if reason = cmp.Or(c.Feedback.BlockReason, reason); len(c.Candidates) > 0 {
+			parts, reason = append(parts, c.Candidates[0].Content.Parts...), cmp.Or(c.Candidates[0].FinishReason, reason)
+		}
+	}
+	response.Message.Parts = decodeParts(parts)
+	switch reason {
+	case "":
+		return response, wire.ErrCutOff
+	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE":
+		return response, &model.Error{Message: "the model wrote a call that the provider could not read (" + reason + ")", Retryable: true}
+	case "STOP":
+		response.Stop = model.StopEnd
+	case "MAX_TOKENS":
+		response.Stop = model.StopLength
+	default:
+		response.Stop = model.StopRefused
+	}
+	return response, nil
+}
+
+// decodeParts joins runs of text, but keeps a signed part apart, as its signature must return on it.
+func decodeParts(parts []part) (decoded []model.Part) {
+	plain := func(p part) bool { return p.Text != nil && p.Signature == "" && p.Call == nil }
+	var run strings.Builder
+	for i, p := range parts {
+		if p.Call != nil {
+			call := &model.Call{ID: p.Call.ID, Name: p.Call.Name, Arguments: string(p.Call.Arguments)}
+			decoded = append(decoded, model.Part{Type: model.PartCall, Call: call, Opaque: opaque{p.Signature, p.Call.ID}.String()})
+			continue
+		}
+		if p.Text != nil {
+			run.WriteString(*p.Text)
+		}
+		if plain(p) && i+1 < len(parts) && plain(parts[i+1]) && parts[i+1].Thought == p.Thought {
+			continue
+		}
+		text := model.Part{Type: model.PartText, Text: run.String(), Opaque: opaque{Signature: p.Signature}.String()}
+		if p.Thought {
+			text.Type = model.PartReasoning
+		}
+		if run.Reset(); text.Text != "" || text.Opaque != "" {
+			decoded = append(decoded, text)
+		}
+	}
+	return decoded
+}

@@ -1,0 +1,84 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// ErrCutOff is a stream that ended without its last event.
+var ErrCutOff = &model.Error{Message: "the reply ended before it was complete", Retryable: true}
+
+var (
+	spendLimit = regexp.MustCompile(`insufficient_quota|enforced_spend_limit_reached`)
+	passing    = regexp.MustCompile(`overloaded|rate_limit|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED|INTERNAL`)
+	badKey     = regexp.MustCompile(`API_KEY_INVALID|API key not valid`)
+	retryDelay = regexp.MustCompile(`"retryDelay":\s*"([0-9.]+s)"`)
+	overflow   = regexp.MustCompile(`(?i)context[ _](length|window|size)|prompt is too long|exceeds the maximum number of tokens|request_too_large`)
+)
+
+// Failure reads a provider's error body. The status is 0 for an error inside a stream.
+func Failure(status int, body []byte) *model.Error {
+	failure := &model.Error{Status: status, Message: messageIn(body)}
+	if status == 0 {
+		failure.Retryable = passing.Match(body)
+	} else {
+		failure.Message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", status, failure.Message), ": ")
+		failure.Retryable = status == http.StatusRequestTimeout || status == http.StatusConflict ||
+			status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+	}
+	failure.Auth = status == http.StatusUnauthorized || status == http.StatusForbidden || badKey.Match(body)
+	failure.ContextOverflow = status != http.StatusTooManyRequests && overflow.Match(body)
+	if failure.ContextOverflow || spendLimit.Match(body) {
+		failure.Retryable = false
+	}
+	if match := retryDelay.FindSubmatch(body); match != nil {
+		failure.RetryAfter, _ = time.ParseDuration(string(match[1]))
+	}
+	return failure
+}
+
+func messageIn(body []byte) string {
+	outer, _ := jsonvalue.ParseObject(body)
+	inner, _ := outer["error"].(jsonvalue.Object)
+	nested, _ := inner["message"].(string)
+	plain, _ := outer["error"].(string)
+	top, _ := outer["message"].(string)
+	return cmp.Or(nested, plain, top, strings.TrimSpace(string(body)))
+}
+
+// explain turns any error of an attempt into one that is safe to show.
+func explain(provider *model.Provider, err error) *model.Error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	failure := model.Error{Message: err.Error()}
+	if known, ok := errors.AsType[*model.Error](err); ok {
+		failure = *known
+	} else if !isA[*tool.Error](err) && !isA[*tls.CertificateVerificationError](err) {
+		failure.Retryable = isA[net.Error](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	}
+	if provider.APIKey != "" {
+		failure.Message = strings.ReplaceAll(failure.Message, provider.APIKey, kind.Mask)
+	}
+	failure.Message = fmt.Sprintf("provider %s: %.500s", provider.Name, strings.ToValidUTF8(failure.Message, "\uFFFD"))
+	return &failure
+}
+
+func isA[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
