@@ -1,0 +1,160 @@
+package catalog
+
+import (
+	"cmp"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// AgentSpec is an agent as its builder writes it.
+type AgentSpec struct {
+	object.Meta
+	Description       string           `json:"description,omitzero"`
+	Instructions      string           `json:"instructions,omitzero"`
+	Model             *Model           `json:"model,omitzero" doc:"Needed for runs only."`
+	Tools             []AttachmentSpec `json:"tools,omitempty" doc:"An entry may also be just a tool's name."`
+	Capabilities      Capabilities     `json:"capabilities,omitzero"`
+	ParallelToolCalls *bool            `json:"parallel_tool_calls,omitzero" doc:"True unless set."`
+	MaxSteps          int              `json:"max_steps,omitzero" doc:"Model steps in one turn; 20 unless set."`
+	Selection         Selection        `json:"selection,omitzero"`
+	Response          Response         `json:"response,omitzero"`
+	Budgets           []tool.Allowance `json:"budgets,omitempty" doc:"Caps on the summed cost of calls."`
+}
+
+// Model is the model that runs an agent's turns.
+type Model struct {
+	Provider      string   `json:"provider"`
+	Name          string   `json:"name"`
+	MaxTokens     int      `json:"max_tokens,omitzero" doc:"For one reply."`
+	Temperature   *float64 `json:"temperature,omitzero"`
+	Reasoning     bool     `json:"reasoning,omitzero" doc:"Ask for readable reasoning, for statuses and the trace."`
+	HistoryTokens int      `json:"history_tokens,omitzero" doc:"Older turns are dropped beyond about this many tokens; 60000 unless set."`
+}
+
+// Mode is a way to select tools.
+type Mode string
+
+// The selection modes.
+const (
+	All    Mode = "all"
+	Vector Mode = "vector"
+	Hybrid Mode = "hybrid"
+)
+
+// Selection says which of the attached tools a model sees.
+type Selection struct {
+	Mode     Mode   `json:"mode,omitzero" enum:"all,vector,hybrid" doc:"all unless set."`
+	MaxTools int    `json:"max_tools,omitzero" doc:"20 unless set; pinned and built-in tools come on top."`
+	Learn    bool   `json:"learn,omitzero" doc:"Index the redacted request behind each successful call."`
+	Provider string `json:"provider,omitzero" doc:"Whose embeddings to rank by; the first embedding provider unless set."`
+}
+
+// On reports whether tools are selected for each message.
+func (s Selection) On() bool { return s.Mode == Vector || s.Mode == Hybrid }
+
+// Limit is how many tools are selected.
+func (s Selection) Limit() int { return cmp.Or(s.MaxTools, 20) }
+
+// Response says what the person in a chat sees of the agent's work.
+type Response struct {
+	HideStatus   bool `json:"hide_status,omitzero"`
+	HideToolName bool `json:"hide_tool_name,omitzero"`
+}
+
+// AttachmentSpec gives a tool to an agent.
+type AttachmentSpec struct {
+	Name     string        `json:"name,omitzero"`
+	Toolbox  string        `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
+	Enabled  *bool         `json:"enabled,omitzero" doc:"True unless set."`
+	Pinned   bool          `json:"pinned,omitzero" doc:"Bound whatever the message."`
+	Inputs   jsonvalue.Raw `json:"inputs,omitempty" doc:"Fixed values, which the model neither sees nor overrides."`
+	Controls Tightening    `json:"controls,omitzero"`
+}
+
+// Tightening adds to a tool's own controls, and so cannot loosen them.
+type Tightening struct {
+	Approval tool.Approver `json:"approval,omitzero" enum:"none,user,staff"`
+	Rules    []tool.Rule   `json:"rules,omitempty"`
+	Limits   []tool.Limit  `json:"limits,omitempty"`
+}
+
+// UnmarshalJSONFrom also takes a bare name.
+func (a *AttachmentSpec) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() == '"' {
+		return jsonv2.UnmarshalDecode(decoder, &a.Name)
+	}
+	type fields AttachmentSpec
+	return jsonv2.UnmarshalDecode(decoder, (*fields)(a))
+}
+
+const maxInstructions = 200_000
+
+// Check implements [object.Spec].
+func (a *AgentSpec) Check() error {
+	var faults fault.Fields
+	faults.Nest("name", object.CheckName(a.Name))
+	faults.Nest("selection", a.Selection.check())
+	faults.Nest("capabilities", a.Capabilities.check())
+	if a.MaxSteps < 0 || a.MaxSteps > 100 {
+		faults.Add("max_steps", "must be between 1 and 100")
+	}
+	if len(a.Instructions) > maxInstructions {
+		faults.Add("instructions", "are longer than the limit of %d bytes", maxInstructions)
+	}
+	if a.Model != nil {
+		faults.Nest("model", a.Model.check())
+	}
+	for i, budget := range a.Budgets {
+		faults.Nest(fault.Index("budgets", i), budget.Check())
+	}
+	faults.Nest("", checkAttachments(a.Tools))
+	return faults.Err()
+}
+
+func (s Selection) check() error {
+	var faults fault.Fields
+	faults.Nest("mode", fault.OneOf(s.Mode, All, Vector, Hybrid))
+	if s.MaxTools < 0 || s.MaxTools > 100 {
+		faults.Add("max_tools", "must be between 1 and 100")
+	}
+	return faults.Err()
+}
+
+func (m *Model) check() error {
+	switch {
+	case m.Provider == "":
+		return fault.At("provider", "is required")
+	case m.Name == "":
+		return fault.At("name", "is required: the model's name at its provider")
+	case m.MaxTokens < 0:
+		return fault.At("max_tokens", "must not be negative")
+	case m.HistoryTokens < 0:
+		return fault.At("history_tokens", "must not be negative")
+	}
+	return nil
+}
+
+func checkAttachments(attachments []AttachmentSpec) error {
+	var faults fault.Fields
+	seen := map[string]bool{}
+	for i := range attachments {
+		attachment, path := &attachments[i], fault.Index("tools", i)
+		attachment.Enabled = cmp.Or(attachment.Enabled, new(true))
+		switch {
+		case (attachment.Name == "") == (attachment.Toolbox == ""):
+			faults.Add(path, "needs either the name of a tool or a toolbox")
+		case seen[attachment.Name] && attachment.Name != "":
+			faults.Add(path, "%q is attached twice", attachment.Name)
+		}
+		seen[attachment.Name] = true
+		controls := attachment.Controls
+		faults.Nest(path+".controls", tool.CheckGovernance(controls.Approval, controls.Rules, controls.Limits))
+	}
+	return faults.Err()
+}

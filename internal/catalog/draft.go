@@ -1,0 +1,260 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/connector"
+	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// Draft is a change to a snapshot that is being put together.
+type Draft struct {
+	// Edits is filled once the draft is complete.
+	Edits []Edit
+	// Also, if set, is stored with the draft, even one that edits nothing.
+	Also func(*store.Tx) error
+
+	// Operator is true for the server's own config file, which alone may name a program.
+	Operator bool
+
+	discovering bool
+	catalog     *Catalog
+	base, next  *Snapshot
+	now         time.Time
+	// paths says where in the request each object that was put stands, by id.
+	paths map[string]string
+}
+
+// Edit is what a draft does to one object. Before or After is nil when it is created or deleted.
+type Edit struct {
+	store.Change
+	Before, After *Entry
+}
+
+// ID is the object's id.
+func (e Edit) ID() string {
+	if e.After != nil {
+		return e.After.ID
+	}
+	return e.Before.ID
+}
+
+// Changes lists edits without the objects themselves.
+func Changes(edits []Edit) []store.Change {
+	changes := make([]store.Change, len(edits))
+	for i, edit := range edits {
+		changes[i] = edit.Change
+		changes[i].Spec = nil
+	}
+	return changes
+}
+
+// Plan returns what a change would do, without storing it.
+func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, error) {
+	draft, err := c.draft(ctx, organisation, actor, edit)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Edits, nil
+}
+
+func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit func(*Draft) error) (*Draft, error) {
+	base, err := c.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	draft := &Draft{catalog: c, base: base, next: base.successor(), now: time.Now().UTC().Truncate(time.Millisecond), paths: map[string]string{}}
+	if err := edit(draft); err != nil {
+		return nil, err
+	}
+	draft.listEdits(actor)
+	c.link(draft.next)
+	if err := draft.checkReferences(); err != nil {
+		return nil, err
+	}
+	return draft, draft.checkAddresses(ctx)
+}
+
+// Snapshot shows the objects with the draft's changes so far.
+func (d *Draft) Snapshot() *Snapshot { return d.next }
+
+// Put creates an object or replaces the one of the same name.
+func (d *Draft) Put(kind Kind, spec object.Spec) error {
+	return d.put(kind, spec, d.next.Lookup(kind, spec.Metadata().Name), "")
+}
+
+// Replace puts spec in the place of an object. If that renames it, references follow.
+func (d *Draft) Replace(previous *Entry, spec object.Spec) error {
+	from, to := previous.Name(), spec.Metadata().Name
+	if from != to && d.next.Lookup(previous.Kind, to) != nil {
+		return fault.At("name", "another %s is named %q", previous.Kind.Singular(), to)
+	}
+	if err := d.put(previous.Kind, spec, previous, ""); err != nil || from == to {
+		return err
+	}
+	delete(d.next.entries[previous.Kind], from)
+	return d.redirect(previous.Kind, from, to)
+}
+
+// Delete removes an object. A tool leaves its agents, and a toolbox leaves its tools.
+func (d *Draft) Delete(entry *Entry) error {
+	delete(d.next.entries[entry.Kind], entry.Name())
+	return d.redirect(entry.Kind, entry.Name(), "")
+}
+
+// Move files tools in a toolbox.
+func (d *Draft) Move(names []string, toolbox string) error {
+	if _, err := d.next.Find(Toolboxes, toolbox); err != nil {
+		return err
+	}
+	for i, name := range names {
+		entry, err := d.next.Find(Tools, name)
+		if err == nil {
+			definition := entry.Copy().(*tool.Definition)
+			definition.Toolbox = toolbox
+			err = d.Put(Tools, definition)
+		}
+		if err != nil {
+			return fault.Under(fault.Index("tools", i), err)
+		}
+	}
+	return nil
+}
+
+func (d *Draft) put(kind Kind, spec object.Spec, previous *Entry, path string) error {
+	// A copy, as the draft keeps it and may be built again from the same request.
+	spec = kind.decode(jsonvalue.Encode(spec))
+	meta := spec.Metadata()
+	entry := &Entry{ID: id.New(kind.Singular()), Kind: kind, Spec: spec}
+	if previous != nil {
+		entry.ID = previous.ID
+	}
+	d.paths[entry.ID] = path
+	cleared := meta.ClearSecrets
+	meta.ClearSecrets = nil
+	// Looked at before the checks, so that an object of a type no longer offered can be applied as it was exported.
+	if len(cleared) == 0 && d.unchanged(spec, previous) {
+		return d.fileInToolbox(spec)
+	}
+	if err := check(spec); err != nil {
+		return err
+	}
+	for _, list := range attachmentsOf(spec) {
+		if err := d.expandToolboxes(list); err != nil {
+			return err
+		}
+	}
+	keepPublicKey(spec, previous)
+	if !d.discovering {
+		keepPin(spec, previous)
+	}
+	if err := keepSecrets(spec, previous, cleared); err != nil {
+		return err
+	}
+	if d.unchanged(spec, previous) && maps.Equal(secretsOf(spec), secretsOf(previous.Spec)) {
+		return d.fileInToolbox(spec)
+	}
+	if server, ok := spec.(*tool.MCPServer); ok && server.Command != "" && !d.Operator {
+		return fault.At("command", "runs a program, so only the file given to `toolcrib serve --config` can set or change it")
+	}
+	meta.Version, meta.UpdatedAt = 1, d.now
+	if previous != nil {
+		meta.Version = previous.Spec.Metadata().Version + 1
+	}
+	entry.Public = public(spec)
+	// A workflow's tool is compiled with the references, as the workflow may come later in the same draft.
+	if definition, ok := spec.(*tool.Definition); ok && definition.Workflow == nil {
+		entry.source = d.next.sourceOf(definition)
+		compiled, err := d.catalog.compile(d.base.Organisation, definition, entry.source)
+		if err != nil {
+			return err
+		}
+		compiled.ID = entry.ID
+		entry.tool = func() *Tool { return compiled }
+	}
+	d.next.entries[kind][meta.Name] = entry
+	return d.fileInToolbox(spec)
+}
+
+func check(spec object.Spec) error {
+	if definition, ok := spec.(*tool.Definition); ok {
+		if err := connector.Expand(definition); err != nil {
+			return err
+		}
+	}
+	return spec.Check()
+}
+
+// unchanged reports whether spec says nothing new. Omitted secrets say nothing.
+func (d *Draft) unchanged(spec object.Spec, previous *Entry) bool {
+	if previous == nil {
+		return false
+	}
+	meta, old := spec.Metadata(), previous.Spec.Metadata()
+	meta.Version, meta.UpdatedAt = old.Version, old.UpdatedAt
+	secrets := secretsOf(previous.Spec)
+	maps.Copy(secrets, secretsOf(spec))
+	return maps.Equal(secrets, secretsOf(previous.Spec)) && bytes.Equal(public(spec), jsonvalue.Encode(previous.Copy()))
+}
+
+// fileInToolbox creates the toolbox that a tool names.
+func (d *Draft) fileInToolbox(spec object.Spec) error {
+	definition, ok := spec.(*tool.Definition)
+	if !ok || definition.Toolbox == "" || d.next.Lookup(Toolboxes, definition.Toolbox) != nil {
+		return nil
+	}
+	if err := object.CheckName(definition.Toolbox); err != nil {
+		return fault.Under("toolbox", err)
+	}
+	return d.Put(Toolboxes, &Toolbox{Meta: object.Meta{Name: definition.Toolbox}})
+}
+
+func (d *Draft) listEdits(actor string) {
+	for _, info := range kinds {
+		before := map[string]*Entry{}
+		for _, entry := range d.base.entries[info.kind] {
+			before[entry.ID] = entry
+		}
+		note := func(action store.Action, name string, edit Edit) {
+			edit.Kind, edit.Name, edit.Action, edit.Actor, edit.At = string(info.kind), name, action, actor, d.now
+			if edit.After != nil {
+				edit.Version, edit.Spec = edit.After.Spec.Metadata().Version, edit.After.Public
+			}
+			d.Edits = append(d.Edits, edit)
+		}
+		for _, after := range d.next.List(info.kind) {
+			switch old := before[after.ID]; old {
+			case after:
+			case nil:
+				note(store.Created, after.Name(), Edit{After: after})
+			default:
+				note(store.Updated, after.Name(), Edit{Change: store.Change{Differences: differences(old, after)}, Before: old, After: after})
+			}
+			delete(before, after.ID)
+		}
+		for _, objectID := range keys(before) {
+			note(store.Deleted, before[objectID].Name(), Edit{Before: before[objectID]})
+		}
+	}
+}
+
+// Preview compiles a tool as it would be saved, secrets aside, without saving it.
+func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*Tool, error) {
+	if err := check(definition); err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	keepPin(definition, snapshot.Lookup(Tools, definition.Name))
+	return c.compile(organisation, definition, snapshot.sourceOf(definition))
+}

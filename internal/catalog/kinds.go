@@ -1,0 +1,122 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/kind/webhook"
+	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// Kind is a kind of object, by its name in routes and config files.
+type Kind string
+
+// The kinds of object.
+const (
+	Toolboxes         Kind = "toolboxes"
+	Connections       Kind = "connections"
+	MCPServers        Kind = "mcp_servers"
+	IdentityProviders Kind = "identity_providers"
+	Tools             Kind = "tools"
+	Providers         Kind = "providers"
+	KnowledgeBases    Kind = "knowledge_bases"
+	Workflows         Kind = "workflows"
+	Agents            Kind = "agents"
+	Apps              Kind = "apps"
+	Webhooks          Kind = "webhooks"
+)
+
+// kinds lists each kind after those that it can refer to, but that tools and workflows refer to each other.
+var kinds = []kindInfo{
+	{Toolboxes, "toolbox", func() object.Spec { return new(Toolbox) }},
+	{Connections, "connection", func() object.Spec { return new(Connection) }},
+	{MCPServers, "mcp_server", func() object.Spec { return new(tool.MCPServer) }},
+	{Providers, "provider", func() object.Spec { return new(model.Provider) }},
+	{KnowledgeBases, "knowledge_base", func() object.Spec { return new(KnowledgeBase) }},
+	{Tools, "tool", func() object.Spec { return new(tool.Definition) }},
+	{Workflows, "workflow", func() object.Spec { return new(Workflow) }},
+	{Agents, "agent", func() object.Spec { return new(AgentSpec) }},
+	{Apps, "app", func() object.Spec { return new(App) }},
+	{IdentityProviders, "identity_provider", func() object.Spec { return new(IdentityProvider) }},
+	{Webhooks, "webhook", func() object.Spec { return new(Subscription) }},
+}
+
+type kindInfo struct {
+	kind     Kind
+	singular string
+	empty    func() object.Spec
+}
+
+func (k Kind) info() kindInfo {
+	return kinds[slices.IndexFunc(kinds, func(info kindInfo) bool { return info.kind == k })]
+}
+
+// decode reads JSON that was encoded from the kind's own type.
+func (k Kind) decode(data jsonvalue.Raw) object.Spec {
+	spec := k.info().empty()
+	if err := jsonvalue.Load(data, &spec); err != nil {
+		panic(err)
+	}
+	return spec
+}
+
+// Singular is the word for one object of the kind.
+func (k Kind) Singular() string { return k.info().singular }
+
+// addresser is a definition that names where requests go.
+type addresser interface {
+	// Addresses maps fields to URLs.
+	Addresses() map[string]string
+}
+
+// Toolbox is a named group of tools. Each tool names the toolbox that it is in.
+type Toolbox struct {
+	object.Meta
+	Description string `json:"description,omitzero"`
+}
+
+// Check implements [object.Spec].
+func (t *Toolbox) Check() error { return fault.Under("name", object.CheckName(t.Name)) }
+
+// The events that an organisation can subscribe to.
+const (
+	ApprovalOpened = "approval.opened"
+	CallFinished   = "call.finished"
+)
+
+// Subscription is an address that is told when approvals open and paused calls end.
+type Subscription struct {
+	object.Meta
+	URL    string   `json:"url"`
+	Secret string   `json:"secret,omitzero" doc:"Signs each message. Write-only."`
+	Events []string `json:"events,omitempty" doc:"approval.opened or call.finished; all unless set."`
+}
+
+// Wants reports whether an event is subscribed to.
+func (s *Subscription) Wants(event string) bool {
+	return len(s.Events) == 0 || slices.Contains(s.Events, event)
+}
+
+// Secrets implements [object.Spec].
+func (s *Subscription) Secrets() []object.Secret {
+	return []object.Secret{{Path: "secret", Value: &s.Secret, Destination: tool.Origin(s.URL)}}
+}
+
+// Addresses lists where requests go.
+func (s *Subscription) Addresses() map[string]string { return map[string]string{"url": s.URL} }
+
+// Check implements [object.Spec].
+func (s *Subscription) Check() error {
+	var faults fault.Fields
+	faults.Nest("name", object.CheckName(s.Name))
+	if s.Secret != "" {
+		faults.Nest("secret", webhook.CheckSecret(s.Secret))
+	}
+	for i, event := range s.Events {
+		faults.Nest(fault.Index("events", i), fault.OneOf(event, ApprovalOpened, CallFinished))
+	}
+	return faults.Err()
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// AddApproval opens an approval of a call that a credential made.
+func (t *Tx) AddApproval(organisation, credential string, a *tool.Approval) error {
+	return t.exec(`INSERT INTO approvals (organisation, id, kind, agent, user_id, credential, status, expires_at, record)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		organisation, a.ID, string(a.Kind), a.Agent, a.User, credential, string(a.Status), a.ExpiresAt.UnixMicro(), encode(a))
+}
+
+// CloseApproval stores the outcome of an approval that is still open.
+func (t *Tx) CloseApproval(organisation string, a *tool.Approval) error {
+	return t.require(ErrSuperseded,
+		`UPDATE approvals SET status = $3, record = $4 WHERE organisation = $1 AND id = $2 AND status = 'pending'`,
+		organisation, a.ID, string(a.Status), encode(a))
+}
+
+// Approval returns one approval.
+func (r Reader) Approval(organisation, approvalID string) (*tool.Approval, error) {
+	return one(r, "approval", record[tool.Approval],
+		`SELECT record FROM approvals WHERE organisation = $1 AND id = $2`, organisation, approvalID)
+}
+
+// ApprovalFilter narrows the list of approvals. Empty fields match everything.
+type ApprovalFilter struct {
+	Status, Kind, Agent, User, Credential string
+}
+
+// Approvals lists approvals from the latest.
+func (r Reader) Approvals(organisation string, f ApprovalFilter, page Page) (List[tool.Approval], error) {
+	return newest[tool.Approval](r, "approvals", "id", within(organisation).and("status = ?", f.Status).and("kind = ?", f.Kind).
+		and("agent = ?", f.Agent).and("user_id = ?", f.User).and("credential = ?", f.Credential), page)
+}
+
+// Due is an open approval whose time is up.
+type Due struct{ Organisation, ID string }
+
+// DueApprovals lists some of the approvals to expire.
+func (r Reader) DueApprovals(now time.Time) ([]Due, error) {
+	return all(r, func(d *Due) []any { return []any{&d.Organisation, &d.ID} },
+		`SELECT organisation, id FROM approvals WHERE status = 'pending' AND expires_at <= $1 LIMIT 500`, now.UnixMicro())
+}
+
+// Remembered is a user's "always allow" for one version of a tool.
+type Remembered struct {
+	ID          string    `json:"id"`
+	User        string    `json:"user"`
+	Tool        string    `json:"tool"`
+	ToolVersion int       `json:"tool_version"`
+	CreatedAt   time.Time `json:"created_at"`
+}
+
+// Remember keeps an "always allow".
+func (t *Tx) Remember(organisation, toolID string, r Remembered) error {
+	return t.exec(`INSERT INTO remembered_approvals (organisation, id, user_id, tool_id, record) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (tool_id, user_id) DO UPDATE SET id = $2, record = $5`, organisation, r.ID, r.User, toolID, encode(r))
+}
+
+// RememberedVersion is the version of a tool that a user always allows, or 0.
+func (r Reader) RememberedVersion(toolID, user string) (int, error) {
+	found, err := orZero(r, record[Remembered], `SELECT record FROM remembered_approvals WHERE tool_id = $1 AND user_id = $2`, toolID, user)
+	return found.ToolVersion, err
+}
+
+// RememberedApprovals lists what is always allowed, by one user if given.
+func (r Reader) RememberedApprovals(organisation, user string, page Page) (List[Remembered], error) {
+	return newest[Remembered](r, "remembered_approvals", "id", within(organisation).and("user_id = ?", user), page)
+}
+
+// Forget revokes an "always allow", which must be the user's if one is given.
+func (t *Tx) Forget(organisation, user, rememberedID string) error {
+	f := within(organisation).and("id = ?", rememberedID).and("user_id = ?", user)
+	return t.require(fault.NotFound.New("there is no such remembered approval"), `DELETE FROM remembered_approvals`+f.where(), f.args...)
+}
+
+// ForgetTool lets every "always allow" for a tool lapse.
+func (t *Tx) ForgetTool(toolID string) error {
+	return t.exec(`DELETE FROM remembered_approvals WHERE tool_id = $1`, toolID)
+}
+
+// PendingApprovals counts them for each organisation.
+func (r Reader) PendingApprovals() (map[string]int, error) {
+	type row struct {
+		organisation string
+		count        int
+	}
+	rows, err := all(r, func(r *row) []any { return []any{&r.organisation, &r.count} },
+		`SELECT name, (SELECT count(*) FROM approvals WHERE organisation = name AND status = 'pending') FROM organisations`)
+	counts := map[string]int{}
+	for _, row := range rows {
+		counts[row.organisation] = row.count
+	}
+	return counts, err
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// ErrKeyUsed means that another call holds the idempotency key.
+var ErrKeyUsed = errors.New("the idempotency key is taken")
+
+// Call is a call's record with what the pipeline needs to carry it on.
+type Call struct {
+	tool.Call
+	Organisation   string
+	Credential     string
+	IdempotencyKey string
+	// Fingerprint tells a repeated request from another one with the same idempotency key.
+	Fingerprint string
+	// Fence counts the saves. A save from an older fence is refused; 0 means not stored yet.
+	Fence int64
+	// State is sealed, and kept only while the call is unfinished.
+	State []byte
+}
+
+// SaveCall stores the call as the successor of its fence. A running call is leased to this server.
+func (t *Tx) SaveCall(c *Call) error {
+	var code tool.Code
+	if c.Error != nil {
+		code = c.Error.Code
+	}
+	server := ""
+	if c.Status == tool.Running {
+		server = t.store.Server
+	}
+	args := []any{
+		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
+		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call),
+	}
+	if c.Fence > 0 {
+		return t.require(ErrSuperseded, `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7,
+			duration = $8, server = $9, state = $10, record = $11 WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
+	}
+	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server,
+			state, record, agent, tool, user_id, conversation, run, channel, credential, created_at, idempotency_key, fingerprint, parent)
+		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
+		ON CONFLICT DO NOTHING`,
+		append(args, c.Agent, c.Tool, c.User, c.Conversation, c.Run, string(c.Channel), c.Credential,
+			c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent)...)
+}
+
+const selectCall = `SELECT organisation, credential, fingerprint, fence, state, record FROM calls`
+
+func callColumns(c *Call) []any {
+	return []any{&c.Organisation, &c.Credential, &c.Fingerprint, &c.Fence, &c.State, document[tool.Call]{&c.Call}}
+}
+
+// Call returns one call.
+func (r Reader) Call(organisation, callID string) (*Call, error) {
+	return one(r, "call", callColumns, selectCall+` WHERE organisation = $1 AND id = $2`, organisation, callID)
+}
+
+// CallByKey returns the call that holds an idempotency key.
+func (r Reader) CallByKey(key string) (*Call, error) {
+	return one(r, "call", callColumns, selectCall+` WHERE idempotency_key = $1`, key)
+}
+
+// ReleaseKey frees a call's idempotency key for another call.
+func (t *Tx) ReleaseKey(organisation, callID string) error {
+	return t.exec(`UPDATE calls SET idempotency_key = NULL WHERE organisation = $1 AND id = $2`, organisation, callID)
+}
+
+// CallLeases lists the running calls that no other live server holds.
+func (s *Store) CallLeases() ([]Lease, error) { return s.leases("calls") }
+
+// CallFilter narrows the call log. Empty fields match everything.
+type CallFilter struct {
+	Agent        string    `query:"agent"`
+	Tool         string    `query:"tool"`
+	User         string    `query:"user"`
+	Conversation string    `query:"conversation"`
+	Run          string    `query:"run"`
+	Parent       string    `query:"parent" doc:"A workflow's call, for the calls of its steps."`
+	Channel      string    `query:"channel"`
+	Status       string    `query:"status" enum:"pending,running,succeeded,failed"`
+	ErrorCode    string    `query:"error_code"`
+	Since        time.Time `query:"since"`
+	Until        time.Time `query:"until"`
+	Credential   string
+}
+
+func (c CallFilter) within(organisation string) *filter {
+	// The partial indexes are used only when their own condition is spelled out.
+	f := within(organisation).and("agent = ?", c.Agent).and("tool = ?", c.Tool).
+		and("user_id = ? AND user_id <> ''", c.User).and("conversation = ?", c.Conversation).and("run = ? AND run <> ''", c.Run).
+		and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).and("status = ?", c.Status).and("error_code = ?", c.ErrorCode).and("credential = ?", c.Credential)
+	if !c.Since.IsZero() {
+		f.and("id >= ?", id.Floor("call", c.Since))
+	}
+	if !c.Until.IsZero() {
+		f.and("id < ?", id.Floor("call", c.Until))
+	}
+	return f
+}
+
+// Calls lists the log from the latest call.
+func (r Reader) Calls(organisation string, f CallFilter, page Page) (List[tool.Call], error) {
+	return newest[tool.Call](r, "calls", "id", f.within(organisation), page)
+}
+
+// AddResult keeps a whole result for a scope, and returns the number of its handle.
+func (t *Tx) AddResult(organisation, scope, callID string, result kind.Result) (int64, error) {
+	t.changed = true
+	handle, err := orZero(t.Reader, scalar[int64],
+		`UPDATE organisations SET last_handle = last_handle + 1 WHERE name = $1 RETURNING last_handle`, organisation)
+	if err != nil {
+		return 0, err
+	}
+	return handle, t.exec(`INSERT INTO results (organisation, handle, scope, call_id, is_json, content) VALUES ($1, $2, $3, $4, $5, $6)`,
+		organisation, handle, scope, callID, bit(result.JSON), result.Content)
+}
+
+// StoredResult is a whole result and the scope that may read it.
+type StoredResult struct {
+	kind.Result
+	Scope string
+}
+
+// Result returns the result behind a handle.
+func (r Reader) Result(organisation string, handle int64) (*StoredResult, error) {
+	return one(r, "result", func(s *StoredResult) []any { return []any{&s.Scope, &s.JSON, &s.Content} },
+		`SELECT scope, is_json, content FROM results WHERE organisation = $1 AND handle = $2`, organisation, handle)
+}

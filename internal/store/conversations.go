@@ -1,0 +1,39 @@
+package store
+
+import (
+	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// Conversation is what calls in one scope share.
+type Conversation struct {
+	SkipApproval bool
+	// Binding is nil until tools are bound.
+	Binding *Binding
+}
+
+// Binding is the tools selected for a conversation.
+type Binding struct {
+	// Tools are in the order in which they were bound, the latest first.
+	Tools []string `json:"tools"`
+	// Request is the redacted message that they were bound for, kept only when selection learns.
+	Request string `json:"request,omitzero"`
+}
+
+// Conversation returns a scope's state, which is zero for a scope never seen.
+func (r Reader) Conversation(scope string) (Conversation, error) {
+	return orZero(r, func(c *Conversation) []any { return []any{&c.SkipApproval, document[*Binding]{&c.Binding}} },
+		`SELECT skip_approval, binding FROM conversations WHERE id = $1`, scope)
+}
+
+// SetSkipApproval switches the skipping of prompts for a whole conversation.
+func (t *Tx) SetSkipApproval(caller *tool.Caller, skip bool) error {
+	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, skip_approval) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET last_use = $4, skip_approval = $5`, caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), bit(skip))
+}
+
+// SetBinding stores the tools that a conversation may call.
+func (t *Tx) SetBinding(caller *tool.Caller, binding *Binding) error {
+	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, binding) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET last_use = $4, binding = $5`, caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), encode(binding))
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/fault"
+)
+
+// Account is a person who can sign in to the dashboard.
+type Account struct {
+	ID    string `json:"id"`
+	Email string `json:"email"`
+	Name  string `json:"name"`
+	// Password is a hash, and empty when the account signs in by link only.
+	Password string `json:"-"`
+}
+
+func accountColumns(a *Account) []any { return []any{&a.ID, &a.Email, &a.Name, &a.Password} }
+
+// AccountByEmail finds an account by its lower-case address.
+func (r Reader) AccountByEmail(email string) (*Account, error) {
+	return one(r, "account", accountColumns, `SELECT id, email, name, password FROM accounts WHERE email = $1`, email)
+}
+
+// PutAccount creates an account or changes its password.
+func (t *Tx) PutAccount(a *Account) error {
+	return t.exec(`INSERT INTO accounts (id, email, name, password) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET password = $4`, a.ID, a.Email, a.Name, a.Password)
+}
+
+// AddSession starts a session.
+func (t *Tx) AddSession(hash, accountID string, expires time.Time) error {
+	return t.exec(`INSERT INTO sessions (hash, account_id, expires_at) VALUES ($1, $2, $3)`, hash, accountID, expires.UnixMicro())
+}
+
+// AccountBySession finds who holds a live session.
+func (r Reader) AccountBySession(hash string) (*Account, error) {
+	return one(r, "session", accountColumns, `SELECT id, email, name, password FROM accounts
+		JOIN sessions ON account_id = id WHERE hash = $1 AND expires_at > $2`, hash, time.Now().UnixMicro())
+}
+
+// EndSession signs one browser out.
+func (t *Tx) EndSession(hash string) error {
+	return t.exec(`DELETE FROM sessions WHERE hash = $1`, hash)
+}
+
+// EndSessions signs an account out everywhere.
+func (t *Tx) EndSessions(accountID string) error {
+	return t.exec(`DELETE FROM sessions WHERE account_id = $1`, accountID)
+}
+
+// Member is an account's place in an organisation.
+type Member struct {
+	Account
+	Organisation string `json:"organisation"`
+	Role         string `json:"role" enum:"owner,builder,approver,viewer"`
+}
+
+const selectMembers = `SELECT id, email, name, organisation, role FROM accounts JOIN members ON account_id = id`
+
+func memberColumns(m *Member) []any { return []any{&m.ID, &m.Email, &m.Name, &m.Organisation, &m.Role} }
+
+// Members lists an organisation's members.
+func (r Reader) Members(organisation string) ([]Member, error) {
+	return all(r, memberColumns, selectMembers+` WHERE organisation = $1 ORDER BY email`, organisation)
+}
+
+// Memberships lists an account's organisations.
+func (r Reader) Memberships(accountID string) ([]Member, error) {
+	return all(r, memberColumns, selectMembers+` WHERE id = $1 ORDER BY organisation`, accountID)
+}
+
+// PutMember adds a member or changes their role.
+func (t *Tx) PutMember(organisation, accountID, role string) error {
+	return t.exec(`INSERT INTO members (organisation, account_id, role) VALUES ($1, $2, $3)
+		ON CONFLICT (organisation, account_id) DO UPDATE SET role = $3`, organisation, accountID, role)
+}
+
+// DeleteMember takes an account out of an organisation.
+func (t *Tx) DeleteMember(organisation, accountID string) error {
+	return t.exec(`DELETE FROM members WHERE organisation = $1 AND account_id = $2`, organisation, accountID)
+}
+
+// Link lets whoever holds its token in, once.
+type Link struct {
+	ID           string    `json:"id"`
+	Organisation string    `json:"organisation"`
+	Purpose      string    `json:"purpose" enum:"setup,invitation,reset,demo"`
+	Email        string    `json:"email,omitzero"`
+	Role         string    `json:"role,omitzero" enum:"owner,builder,approver,viewer"`
+	ExpiresAt    time.Time `json:"expires_at"`
+}
+
+// AddLink stores a link.
+func (t *Tx) AddLink(link Link, hash string) error {
+	return t.exec(`INSERT INTO links (id, organisation, purpose, hash, expires_at, record) VALUES ($1, $2, $3, $4, $5, $6)`,
+		link.ID, link.Organisation, link.Purpose, hash, link.ExpiresAt.UnixMicro(), encode(link))
+}
+
+// LinkByHash finds a link that has not expired.
+func (r Reader) LinkByHash(hash string) (*Link, error) {
+	return one(r, "link; it may have been used or have expired", record[Link],
+		`SELECT record FROM links WHERE hash = $1 AND expires_at > $2`, hash, time.Now().UnixMicro())
+}
+
+// Links lists an organisation's links of one purpose.
+func (r Reader) Links(organisation, purpose string, page Page) (List[Link], error) {
+	return newest[Link](r, "links", "id", within(organisation).and("purpose = ?", purpose), page)
+}
+
+// DeleteLink uses a link up, or revokes it.
+func (t *Tx) DeleteLink(organisation, linkID string) error {
+	return t.require(fault.NotFound.New("there is no such link; it may have been used"),
+		`DELETE FROM links WHERE organisation = $1 AND id = $2`, organisation, linkID)
+}
+
+// DeleteLinks revokes all links of one purpose.
+func (t *Tx) DeleteLinks(organisation, purpose string) error {
+	return t.exec(`DELETE FROM links WHERE organisation = $1 AND purpose = $2`, organisation, purpose)
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river"
+)
+
+// Restore puts a backup, of this format or an older one, into a database that no server is using: all of it or none.
+// It returns the number of calls that had not finished.
+func Restore(ctx context.Context, file string, at Location, replace bool) (unfinished int, err error) {
+	// An older backup is upgraded, so work on a copy.
+	scratch, err := copyToScratch(file)
+	defer func() { _ = os.Remove(scratch) }()
+	if err != nil {
+		return 0, err
+	}
+	backup, err := sql.Open("sqlite", sqliteSource(scratch))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = backup.Close() }()
+	if err := checkBackup(ctx, backup); err != nil {
+		return 0, fmt.Errorf("%s: %w", file, err)
+	}
+	s, err := Open(ctx, at)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, s.EndLease(context.WithoutCancel(ctx)), s.Close()) }()
+	if err := s.checkUnused(replace); err != nil {
+		return 0, err
+	}
+	err = inTransaction(ctx, backup, func(from *sql.Tx) error {
+		return inTransaction(ctx, s.writer, func(to *sql.Tx) error {
+			if err := copyTables(from, to, from); err != nil {
+				return err
+			}
+			return s.restoreJobs(ctx, from, to)
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	return orZero(s.Reader, scalar[int], `SELECT count(*) FROM calls WHERE status IN ('pending', 'running')`)
+}
+
+func copyToScratch(file string) (name string, err error) {
+	original, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = original.Close() }()
+	scratch, err := os.CreateTemp("", "toolcrib-restore")
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(scratch, original)
+	return scratch.Name(), errors.Join(err, scratch.Close())
+}
+
+func checkBackup(ctx context.Context, backup *sql.DB) error {
+	var verdict string
+	if backup.QueryRowContext(ctx, `SELECT quick_check, (SELECT count(*) FROM `+jobsTable+`) FROM pragma_quick_check`).Scan(&verdict, new(int)) != nil || verdict != "ok" {
+		return errors.New("it is damaged or cut short, or toolcrib backup did not make it")
+	}
+	if _, err := storedFormat(ctx, goose.DialectSQLite3, backup); err != nil {
+		return err
+	}
+	return upgradeFile(ctx, backup, math.MaxInt64)
+}
+
+func (s *Store) checkUnused(replace bool) error {
+	if s.Shared() {
+		live, err := orZero(s.Reader, scalar[int], `SELECT count(*) FROM servers WHERE id <> $1 AND expires_at > `+databaseNow, s.Server)
+		if err != nil {
+			return err
+		}
+		if live > 0 {
+			return errors.New("a Toolcrib server is using the database; stop them all, and allow 10 seconds for one that was killed")
+		}
+	}
+	organisations, err := s.Organisations()
+	if len(organisations) > 0 && !replace {
+		return ErrNotEmpty
+	}
+	return err
+}
+
+// savedJob is a job of any kind, as its JSON.
+type savedJob struct{ kind, args string }
+
+func (j savedJob) Kind() string                 { return j.kind }
+func (j savedJob) MarshalJSON() ([]byte, error) { return []byte(j.args), nil }
+
+func (s *Store) restoreJobs(ctx context.Context, from, to *sql.Tx) error {
+	client, err := river.NewClient(jobDriver(s.writer, s.Shared()), &river.Config{MaxAttempts: jobAttempts})
+	if err != nil {
+		return err
+	}
+	if _, err := to.Exec(`DELETE FROM river_job`); err != nil {
+		return err
+	}
+	jobs, err := all(Reader{from.Query}, func(j *savedJob) []any { return []any{&j.kind, &j.args} }, `SELECT kind, args FROM `+jobsTable)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		_, err = client.InsertTx(ctx, to, jobs[i], nil)
+	}
+	return err
+}
