@@ -1,0 +1,77 @@
+package connection
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/store"
+)
+
+// Status says whether calls can be made.
+type Status string
+
+func statusOf(active bool) Status {
+	if active {
+		return "active"
+	}
+	return "needs_authentication"
+}
+
+// State is how a connection's shared credential stands.
+type State struct {
+	Name     string `json:"name"`
+	Status   Status `json:"status" enum:"active,needs_authentication"`
+	EndUsers bool   `json:"end_users" doc:"Users can connect their own accounts, whatever the status."`
+}
+
+// States returns the state of each of an organisation's connections.
+func (s *Service) States(organisation string) (states []State, err error) {
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range snapshot.List(catalog.Connections) {
+		h := holderOf(organisation, entry)
+		_, active, err := s.active(h, "")
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, State{h.name, statusOf(active), !h.machine()})
+	}
+	return states, nil
+}
+
+// UserConnection is a user who has connected their own account.
+type UserConnection struct {
+	User        string    `json:"user"`
+	Status      Status    `json:"status" enum:"active,needs_authentication"`
+	ConnectedAt time.Time `json:"connected_at"`
+}
+
+// Users lists who has connected.
+func (s *Service) Users(organisation string, entry *catalog.Entry, page store.Page) (list store.List[UserConnection], err error) {
+	grants, err := s.store.UserGrants(entry.ID, page)
+	if len(grants) > page.Size() {
+		grants = grants[:page.Size()]
+		list.NextCursor = grants[len(grants)-1].User
+	}
+	for i := 0; err == nil && i < len(grants); i++ {
+		var active bool
+		_, active, err = s.active(holderOf(organisation, entry), grants[i].User)
+		list.Items = append(list.Items, UserConnection{grants[i].User, statusOf(active), time.UnixMicro(grants[i].CreatedAt).UTC()})
+	}
+	return list, err
+}
+
+// Revoke forgets a user's credentials. They stay valid at the provider until revoked there too.
+func (s *Service) Revoke(ctx context.Context, organisation, actor string, entry *catalog.Entry, user string) error {
+	return s.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.DeleteGrant(entry.ID, user); err != nil {
+			return err
+		}
+		return tx.Audit(organisation, "grants of "+entry.ID, store.Change{
+			Kind: "user_connections", Name: entry.Name() + " of " + user, Action: store.Deleted, Actor: actor, At: time.Now().UTC().Truncate(time.Millisecond),
+		})
+	})
+}
