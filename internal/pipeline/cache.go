@@ -1,0 +1,108 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/signal"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+const (
+	cacheBytes    = 128 << 20
+	entryOverhead = 200
+)
+
+// cache holds results in memory, before shaping, so that each hit passes its own user's checks.
+type cache struct {
+	results  *otter.Cache[string, cached]
+	inFlight singleflight.Group
+	// epochs maps a tool's id to a part of its keys; a new epoch clears its entries, those in flight too.
+	epochs sync.Map
+}
+
+type cached struct {
+	result kind.Result
+	ttl    time.Duration
+}
+
+func (c cached) size() uint32 {
+	size := cap(c.result.Content) + entryOverhead
+	for _, media := range c.result.Media {
+		size += len(media.URI) + len(media.Text) + len(media.Data)
+	}
+	return uint32(size)
+}
+
+func newCache() *cache {
+	return &cache{results: otter.Must(&otter.Options[string, cached]{
+		MaximumWeight:    cacheBytes,
+		Weigher:          func(_ string, entry cached) uint32 { return entry.size() },
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[string, cached]) time.Duration { return entry.Value.ttl }),
+	})}
+}
+
+const cacheTopic = "cache:"
+
+// ClearCache has every server forget the cached results of a tool, or of [signal.Everything].
+func (p *Pipeline) ClearCache(toolID string) { p.signals.Send(cacheTopic + toolID) }
+
+func (c *cache) clear(toolID string) { c.epochs.Store(toolID, id.New("epoch")) }
+
+func (c *cache) epoch(toolID string) string {
+	stored, _ := c.epochs.Load(toolID)
+	epoch, _ := stored.(string)
+	return epoch
+}
+
+func (c *call) cacheKey() string {
+	user := c.state.Caller.User
+	if c.tool.Controls.Cache.Shared {
+		user.ID = ""
+	}
+	epoch := c.cache.epoch(c.tool.ID) + c.cache.epoch(signal.Everything)
+	credential := c.tool.Auth.Credential(user).Secret
+	if c.source != nil {
+		credential = c.source.Key
+	}
+	return tool.Digest(c.row.Organisation, c.tool.Revision(), epoch, user.ID, credential, string(jsonvalue.Encode(c.request.Preview())))
+}
+
+// fetchCached answers from the cache, or shares the answer to an identical read in flight.
+func (c *call) fetchCached(ctx context.Context) (*outcome, error) {
+	key := c.cacheKey()
+	led := false
+	shared, err, _ := c.cache.inFlight.Do(key, func() (any, error) {
+		if hit, ok := c.cache.results.GetIfPresent(key); ok {
+			return &outcome{result: hit.result}, nil
+		}
+		led = true
+		c.note("cache", "miss")
+		o, err := c.fetch(ctx)
+		if o != nil && o.failure == nil {
+			c.cache.results.Set(key, cached{o.result, time.Duration(c.tool.Controls.Cache.TTL)})
+		}
+		return o, err
+	})
+	o := shared.(*outcome)
+	switch {
+	case led:
+		return o, err
+	case o == nil, o.failure != nil && o.failure.Code == tool.Cancelled:
+		// The leader was refused or gave up, which says nothing about this call.
+		return c.fetchCached(ctx)
+	case o.failure != nil:
+		c.note("cache", "merged with a read that failed")
+	default:
+		c.row.Cached = true
+		c.note("cache", "hit")
+	}
+	return o, nil
+}

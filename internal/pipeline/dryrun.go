@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// DryRun is what a call would do. Nothing is sent, counted or recorded.
+type DryRun struct {
+	Request   *kind.Preview   `json:"request,omitzero" doc:"With secrets masked."`
+	Rules     []RuleOutcome   `json:"rules"`
+	Approvals []tool.Approver `json:"approvals" doc:"Who would be asked, in order."`
+	Error     *tool.Error     `json:"error,omitzero" doc:"Why the call would be refused."`
+}
+
+// DryRun says what a request would do.
+func (p *Pipeline) DryRun(request Request) (*DryRun, error) {
+	c := p.begin(request)
+	refusal, err := c.find()
+	if err != nil {
+		return nil, err
+	}
+	dry := &DryRun{Rules: []RuleOutcome{}, Approvals: []tool.Approver{}}
+	if dry.Error, err = c.accept(request.Arguments, refusal); dry.Error != nil || err != nil {
+		return dry, err
+	}
+	preview := c.scrub(kind.Result{Content: jsonvalue.Encode(c.request.Preview()), JSON: true})
+	if err := jsonvalue.Load(preview.Content, &dry.Request); err != nil {
+		return nil, err
+	}
+	dry.Rules = c.runRules()
+	v := c.judge(dry.Rules)
+	charges, refusal := c.charges()
+	v.refuse(refusal)
+	if _, err := weigh(c.store.Reader, charges, &v); err != nil {
+		return nil, err
+	}
+	for _, who := range askingOrder {
+		if _, asked := v.asks[who]; asked && v.refusal == nil {
+			dry.Approvals = append(dry.Approvals, who)
+		}
+	}
+	dry.Error = v.refusal
+	return dry, nil
+}

@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+const maxErrorBody = 2000
+
+// explain joins a failure with the upstream's own words, as far as they may be shown.
+func (c *call) explain(ctx context.Context, failure *kind.Failure) *tool.Error {
+	message := failure.Message
+	// What came under a successful status may be a result after all, so it must pass the ownership check.
+	foreign := failure.Body.Status/100 == 2 && c.tool.Require != nil && c.inspect(failure.Body) != nil
+	if body := c.tool.Shaper.PickError(failure.Body); len(body.Content) > 0 && !foreign && c.guard(ctx, body) == nil {
+		message += ": " + output.Preview(c.tool.Shaper.Redact(body), maxErrorBody)
+	}
+	if failure.RetryAfter > 0 {
+		message += fmt.Sprintf(" (it asks to wait %s)", object.Duration(failure.RetryAfter.Round(time.Second)))
+	}
+	return failure.Code.Errorf("%s", c.sanitise(message))
+}
+
+func (c *call) concludeFailure(ctx context.Context, failure *kind.Failure) error {
+	c.row.Error = c.explain(ctx, failure)
+	c.row.Error.Connect = failure.Connect
+	var refunds []measure
+	switch failure.Delivery {
+	case kind.Unsent:
+		c.row.Cost, refunds = 0, []measure{sum, cost}
+	case kind.Rejected:
+		refunds = []measure{sum}
+	default:
+		if !c.tool.Safety.IsRead() && c.tool.Workflow == nil {
+			c.row.Error = inDoubt(c.row.Error, failure)
+		}
+	}
+	return c.finish(func(tx *store.Tx) error { return c.refund(tx, refunds) })
+}
+
+// inDoubt keeps a model from taking a write that may have happened for one that did not.
+func inDoubt(shown *tool.Error, failure *kind.Failure) *tool.Error {
+	switch {
+	case failure.Delivery == kind.Unknown, failure.Code == tool.Timeout, failure.Code == tool.UpstreamUnreachable, failure.Code == tool.Cancelled:
+		return unknownOutcome(shown.Message)
+	case failure.Code != tool.UpstreamError || failure.Body.Status/100 > 2:
+		shown.Message += ". It may have taken effect all the same, so check before you repeat it"
+	}
+	return shown
+}
+
+func unknownOutcome(cause string) *tool.Error {
+	return tool.OutcomeUnknown.Errorf("the request was sent and may have taken effect. Do not repeat it; "+
+		"check its effect with a read, or tell the user that it needs checking. Cause: %s", cause)
+}

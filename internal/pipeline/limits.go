@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/meter"
+	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// measure is what a counter counts.
+type measure string
+
+const (
+	calls measure = "calls"
+	sum   measure = "sum"
+	cost  measure = "cost"
+)
+
+// charge is what a call adds to one counter.
+type charge struct {
+	Counter string          `json:"counter"`
+	Measure measure         `json:"measure"`
+	Amount  tool.Amount     `json:"amount"`
+	Window  object.Duration `json:"window"`
+	Added   time.Time       `json:"added"`
+	// caps are the limits on this counter; several can share one, as in "staff over 100, deny over 500".
+	caps []tool.Limit
+}
+
+// asyncEvents holds in every conversation, as each such event starts a turn that no limit on messages counts.
+var asyncEvents = tool.Limit{Allowance: tool.Allowance{Per: "conversation", Max: 30 * tool.One, Window: object.Duration(time.Hour)}}
+
+// charges works out what the call would add to each limit and budget.
+func (c *call) charges() ([]charge, *tool.Error) {
+	var list []charge
+	add := func(subject string, m measure, amount tool.Amount, limit tool.Limit) {
+		// The maximum is no part of the key, so that changing it keeps what has been used.
+		counter := tool.Digest(c.row.Organisation, subject, string(limit.Per), c.holder(limit.Per), limit.Window.String(), limit.Sum)
+		i := slices.IndexFunc(list, func(ch charge) bool { return ch.Counter == counter })
+		if i < 0 {
+			i, list = len(list), append(list, charge{Counter: counter, Measure: m, Amount: amount, Window: limit.Window})
+		}
+		list[i].caps = append(list[i].caps, limit)
+	}
+	for _, limit := range c.tool.Governance.Limits {
+		if limit.Amount == nil {
+			add(c.tool.ID, calls, tool.One, limit.Limit)
+			continue
+		}
+		amount, err := limit.Amount.Amount(c.facts())
+		if err != nil {
+			return nil, tool.PolicyDenied.Errorf("the amount %s cannot be counted towards its limit: %v", limit.Sum, err)
+		}
+		add(c.tool.ID, sum, amount, limit.Limit)
+	}
+	if event := c.tool.Event; event != nil && event.Mode == tool.EventAsync {
+		add(c.state.Caller.Scope(), calls, tool.One, asyncEvents)
+	}
+	if c.agent != nil && c.tool.Controls.Cost > 0 {
+		for _, budget := range c.agent.Budgets {
+			subject := c.agent.ID
+			if budget.Per == tool.PerOrganisation {
+				subject = "budget"
+			}
+			add(subject, cost, c.tool.Controls.Cost, tool.Limit{Allowance: budget})
+		}
+	}
+	return list, nil
+}
+
+// holder is who shares the allowance. Anonymous callers all have the same empty id.
+func (c *call) holder(per tool.Per) string {
+	switch {
+	case per == tool.PerUser:
+		return c.row.User
+	case per == tool.PerAgent && c.agent != nil:
+		return c.agent.ID
+	}
+	return ""
+}
+
+func (ch charge) read(r store.Reader, now time.Time) (*meter.Meter, error) {
+	stored, err := r.Counter(ch.Counter)
+	return meter.Read(stored, now, time.Duration(ch.Window)), err
+}
+
+func (ch charge) write(tx *store.Tx, organisation string, m *meter.Meter) error {
+	return tx.PutCounter(organisation, ch.Counter, m.Bytes(), time.Now().Add(time.Duration(ch.Window)))
+}
+
+// weigh adds to v what the limits say of the charges, and returns the meters that it read.
+func weigh(r store.Reader, charges []charge, v *verdict) ([]*meter.Meter, error) {
+	now, meters := time.Now(), make([]*meter.Meter, len(charges))
+	for i, ch := range charges {
+		var err error
+		if meters[i], err = ch.read(r, now); err != nil {
+			return nil, err
+		}
+		for _, limit := range ch.caps {
+			wait := meters[i].Wait(ch.Amount, limit.Max)
+			switch {
+			case wait == 0 && ch.Amount <= limit.Max:
+			case limit.Then.Approver() != tool.ByNobody:
+				v.ask(limit.Then.Approver(), "Over "+ch.describe(limit))
+			default:
+				v.refuse(ch.refusal(limit, wait))
+			}
+		}
+	}
+	return meters, nil
+}
+
+func (ch charge) describe(limit tool.Limit) string {
+	what := map[measure]string{calls: "limit of %s calls", sum: "limit of %s in total", cost: "budget of %s"}[ch.Measure]
+	return fmt.Sprintf("the "+what+" per %s in %s", limit.Max, limit.Per, limit.Window)
+}
+
+func (ch charge) refusal(limit tool.Limit, wait time.Duration) *tool.Error {
+	code := tool.RateLimited
+	if ch.Measure == cost {
+		code = tool.BudgetExceeded
+	}
+	if ch.Amount > limit.Max {
+		return code.Errorf("%s is by itself more than %s, so waiting will not help", ch.Amount, ch.describe(limit))
+	}
+	seconds := object.Duration((wait + time.Second - 1).Truncate(time.Second))
+	refusal := code.Errorf("this call would exceed %s; try again in %s", ch.describe(limit), seconds)
+	refusal.RetryAfter = seconds
+	return refusal
+}
+
+// refund takes back the amounts of a call that had no effect, and the cost of one that never left.
+// The call still counts towards the rate.
+func (c *call) refund(tx *store.Tx, measures []measure) error {
+	for _, ch := range c.state.Charges {
+		if !slices.Contains(measures, ch.Measure) {
+			continue
+		}
+		if err := tx.Lock(ch.Counter); err != nil {
+			return err
+		}
+		m, err := ch.read(tx.Reader, time.Now())
+		if err != nil {
+			return err
+		}
+		m.Refund(ch.Amount, ch.Added)
+		if err := ch.write(tx, c.row.Organisation, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}

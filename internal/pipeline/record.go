@@ -1,0 +1,122 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+// state is what it takes to carry a call on after a pause or a crash. It holds the user's token
+// and unmasked arguments, so it is stored sealed, and only until the call ends.
+type state struct {
+	Caller    *tool.Caller  `json:"caller"`
+	Arguments jsonvalue.Raw `json:"arguments,omitzero"`
+	ToolID    string        `json:"tool_id"`
+	Revision  string        `json:"revision"`
+	Write     bool          `json:"write"`
+	Workflow  bool          `json:"workflow"`
+	// Granted maps who has approved to the reasons that they were given.
+	Granted map[tool.Approver][]string `json:"granted"`
+	Charges []charge                   `json:"charges"`
+	// SentAt is set once the request may have left.
+	SentAt time.Time `json:"sent_at,omitzero"`
+	// Trace is the span that the call was made in.
+	Trace string `json:"trace,omitzero"`
+}
+
+func (c *call) seal() {
+	if c.row.Status.Finished() {
+		c.row.State = nil
+		return
+	}
+	if c.state.Revision == "" {
+		c.state.Arguments, c.state.Write = jsonvalue.Encode(c.args), !c.tool.Safety.IsRead()
+		c.state.ToolID, c.state.Revision, c.state.Workflow = c.tool.ID, c.tool.Revision(), c.tool.Workflow != nil
+	}
+	c.row.State = c.catalog.Box.Seal(c.row.ID, jsonvalue.Encode(&c.state))
+}
+
+// save commits the call, together with whatever also does first.
+func (c *call) save(also func(*store.Tx) error) error {
+	if err := c.life.Err(); err != nil {
+		return err // a call cut off by a shutdown is recovered like one cut off by a crash
+	}
+	c.openSpan()
+	c.seal()
+	change := store.InOrder(also, func(tx *store.Tx) error { return tx.SaveCall(&c.row) })
+	err := c.store.Write(c.life, change)
+	// The answer to a write cannot be had again, so it is worth waiting out a restart of the database.
+	for tries := 0; c.answered && errors.Is(err, store.ErrUnavailable) && tries < 20 && sleep(c.life, 500*time.Millisecond); tries++ {
+		err = c.store.Write(c.life, change)
+	}
+	if err != nil {
+		return err
+	}
+	if c.row.Fence++; c.row.Fence > 1 {
+		c.signals.Send(c.row.ID)
+	}
+	c.closeSpan()
+	for _, observe := range c.observers {
+		observe(c.state.Caller, &c.row.Call)
+	}
+	c.resumeWoken()
+	return nil
+}
+
+// refuse ends the call at a stage.
+func (c *call) refuse(stage string, refusal *tool.Error) error {
+	shown := *refusal
+	shown.Message, c.row.Error = c.sanitise(refusal.Message), &shown
+	c.note(stage, string(refusal.Code))
+	return c.finish(nil)
+}
+
+// succeed ends the call with a result, which the model gets whole or as a preview and a handle.
+func (c *call) succeed(result kind.Result, also func(*store.Tx) error) error {
+	limit := cmp.Or(c.tool.Output.MaxCharacters, tool.DefaultMaxCharacters)
+	if len(result.Content) <= limit || utf8.RuneCount(result.Content) <= limit {
+		c.row.Content = string(result.Content)
+		return c.finish(also)
+	}
+	const note = "\n\n[This is a preview of %d characters. Read any part with tool_history and the handle %s, by start and end or by a JSON pointer.]"
+	preview, length := output.Preview(result, max(limit-len(note)-32, limit/2)), utf8.RuneCount(result.Content)
+	c.note("record", "kept whole; the model gets a preview")
+	return c.finish(store.InOrder(also, func(tx *store.Tx) error {
+		handle, err := tx.AddResult(c.row.Organisation, c.state.Caller.Scope(), c.row.ID, result)
+		c.row.Handle = fmt.Sprint("#", handle)
+		c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle)
+		return err
+	}))
+}
+
+func (c *call) finish(also func(*store.Tx) error) error {
+	c.row.Status = tool.Succeeded
+	if failure := c.row.Error; failure != nil {
+		c.row.Status, c.row.Content = tool.Failed, failure.Error()
+		if failure.Connect != nil && c.row.Channel == tool.ChannelWidget {
+			c.row.Content += ". The chat shows them a button for it, and you will be told when they have"
+		} else if failure.Connect != nil {
+			c.row.Content += ". Give them this link: " + failure.Connect.URL
+		}
+		if failure.Code == tool.ApprovalDenied && failure.Message == tool.DeniedByUser {
+			c.row.Content = tool.DeniedByUser
+		}
+	}
+	if c.row.Approval == nil {
+		return c.save(also)
+	}
+	return c.save(store.InOrder(also, func(tx *store.Tx) error {
+		summary := c.row.Call
+		summary.Arguments, summary.Stages = nil, nil
+		return c.announce(tx, catalog.CallFinished, jsonvalue.Encode(&summary))
+	}))
+}
