@@ -1,0 +1,43 @@
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import type { Session } from "../api/types";
+import { Dialog } from "../ui/Dialog";
+import { Loaded } from "../ui/states";
+import { Doorway } from "./Doorway";
+import { SignIn } from "./SignIn";
+import { SessionContext, sessionQuery } from "./session";
+
+/** Shows its children to a member. When a session ends, they stay behind the sign-in, with whatever was typed. */
+export function Gate({ children }: { children: ReactNode }) {
+  const query = useQuery(sessionQuery);
+  const [session, setSession] = useState<Session>();
+  if (query.data?.account && query.data !== session) setSession(query.data);
+
+  if (!session) {
+    return (
+      <Doorway title={query.data ? "Sign in" : "Toolcrib"}>
+        <Loaded query={query}>
+          {() => (
+            <>
+              <SignIn />
+              <p className="hint">
+                First time here? Open the link that the server printed when it started, or ask an owner for an
+                invitation.
+              </p>
+            </>
+          )}
+        </Loaded>
+      </Doorway>
+    );
+  }
+  return (
+    <SessionContext value={session} key={`${session.account?.id} ${session.organisation}`}>
+      {children}
+      {!query.data?.account && (
+        <Dialog title="Your session has ended" bare onClose={() => location.reload()}>
+          <SignIn email={session.account?.email} />
+        </Dialog>
+      )}
+    </SessionContext>
+  );
+}

@@ -1,0 +1,108 @@
+import { useNavigate } from "@tanstack/react-router";
+import { useCan } from "../access/session";
+import { cache } from "../api/cache";
+import { api, body, named, unchanged } from "../api/client";
+import { agentQuery } from "../api/queries";
+import type { Agent } from "../api/types";
+import { SwitchField } from "../form/choices";
+import { number } from "../form/codecs";
+import { ParsedField, TextField } from "../form/inputs";
+import { Lens } from "../form/lens";
+import { Rows } from "../form/Rows";
+import { SaveBar } from "../form/SaveBar";
+import { useEditor } from "../form/useEditor";
+import { AllowanceFields } from "../tools/controls/governance";
+import { Section } from "../ui/Page";
+import { toast } from "../ui/toast";
+import { BindPreview } from "./BindPreview";
+import { ModelFields } from "./ModelFields";
+import { SelectionFields, selects } from "./SelectionFields";
+
+export function AgentSettings({ stored }: { stored: Agent }) {
+  const navigate = useNavigate();
+  const canWrite = useCan("write");
+  const editor = useEditor(stored, async (value, base) => {
+    const saved = await body(api.PUT("/api/v1/agents/{name}", { ...unchanged(base), body: value }));
+    cache.setQueryData(agentQuery(saved.name).queryKey, saved);
+    toast("Saved");
+    if (saved.name !== base.name) {
+      await navigate({
+        to: "/agents/$name/{-$tab}",
+        params: { name: saved.name, tab: "settings" },
+        replace: true,
+        ignoreBlocker: true,
+      });
+    }
+    return saved;
+  });
+  const agent = new Lens(editor.value, editor.update, editor.faults);
+  const model = agent.at("model");
+
+  return (
+    <>
+      <div className="with-aside">
+        <fieldset className="stack" disabled={!canWrite}>
+          <Section title="Agent">
+            <div className="columns">
+              <TextField bind={agent.at("name")} label="Name" code hint="It is part of the REST and MCP addresses." />
+              <TextField bind={agent.at("description")} label="Description" />
+            </div>
+            <TextField
+              bind={agent.at("instructions")}
+              label="Instructions"
+              rows={6}
+              placeholder="You help the customers of our shop with their orders."
+            />
+          </Section>
+          <Section title="Model">
+            <ModelFields model={model} />
+            {model.value && (
+              <div className="columns narrow">
+                <ParsedField bind={model.at("temperature")} codec={number} label="Temperature" placeholder="Default" />
+                <ParsedField bind={model.at("max_tokens")} codec={number} label="Reply tokens" placeholder="Default" />
+                <ParsedField
+                  bind={model.at("history_tokens")}
+                  codec={number}
+                  label="History tokens"
+                  placeholder="60000"
+                />
+                <ParsedField bind={agent.at("max_steps")} codec={number} label="Steps in a turn" placeholder="20" />
+              </div>
+            )}
+            <SwitchField
+              bind={agent.at("parallel_tool_calls")}
+              fallback
+              label="Call tools in parallel"
+              hint="When the model asks for several, all start at once."
+            />
+          </Section>
+          <Section title="Response settings" description="What the person in a chat sees of the agent's work.">
+            <SwitchField bind={agent.at("response").at("hide_status")} label="Hide status messages" />
+            <SwitchField bind={agent.at("response").at("hide_tool_name")} label="Hide the tool's name" />
+          </Section>
+          <Section title="Selection" description="Which of its tools the model sees.">
+            <SelectionFields selection={agent.at("selection")} />
+            {selects(editor.value.selection) && (
+              <SwitchField
+                bind={agent.at("selection").at("learn")}
+                label="Learn from successful calls"
+                hint="The redacted request behind each joins its tool's examples."
+              />
+            )}
+          </Section>
+          <Section title="Budgets" description="Caps on the summed invocation cost of this agent's calls.">
+            <Rows bind={agent.at("budgets")} noun="budget" blank={{ max: 5, window: "24h", per: "user" }}>
+              {(budget) => <AllowanceFields bind={budget} />}
+            </Rows>
+          </Section>
+        </fieldset>
+        {canWrite && <BindPreview agent={stored.name} unsaved={editor.dirty} />}
+      </div>
+      <SaveBar
+        editor={editor}
+        noun="agent"
+        readLatest={() => body(api.GET("/api/v1/agents/{name}", named(stored.name)))}
+      />
+    </>
+  );
+}

@@ -1,0 +1,186 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { ApiError, api, body } from "../api/client";
+import { applicationsQuery } from "../api/queries";
+import type { Schemas } from "../api/types";
+import { AuthFields } from "../connections/AuthFields";
+import { connectionsQuery } from "../connections/connections";
+import { Check, Radios } from "../form/choices";
+import { Field } from "../form/Field";
+import { FormDialog } from "../form/Form";
+import { TextField } from "../form/inputs";
+import { useForm } from "../form/useForm";
+import { plural } from "../lib/format";
+import { authTypes } from "../tools/vocabulary";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Section } from "../ui/Page";
+import { Busy } from "./Busy";
+import { OperationPicker, usePicking } from "./OperationPicker";
+import { Report } from "./Report";
+
+type Request = Schemas["ImportRequest"];
+type Outline = Schemas["Outline"];
+
+interface Props {
+  /** The application to import again. */
+  earlier?: Schemas["Application"];
+  onImported(application: Pick<Outline, "name" | "title">): void;
+  onClose(): void;
+}
+
+const largestSpec = 64 * 1024 * 1024;
+
+const sendImport = (request: Request, dry_run: boolean) =>
+  body(api.POST("/api/v1/applications/import", { params: { query: { dry_run } }, body: request }));
+
+/** Leads from a spec, by way of its operations, to the report of what was imported. */
+export function ImportDrawer({ earlier, onImported, onClose }: Props) {
+  const [read, setRead] = useState<{ source: Request; outline: Outline }>();
+  const [report, setReport] = useState<Schemas["ImportReport"]>();
+  const [from, setFrom] = useState<"file" | "url">(earlier?.url ? "url" : "file");
+  const form = useForm<{ spec?: File; url?: string }, void>({ url: earlier?.url }, async ({ spec, url }) => {
+    if (from === "file" && spec && spec.size > largestSpec)
+      throw new ApiError(0, "the file is too large", [{ field: "spec", message: "is larger than the limit of 64 MB" }]);
+    const source = from === "url" ? { url } : { spec: await spec?.text() };
+    const request = { ...source, name: earlier?.name, base_url: earlier?.base_url };
+    setRead({ source, outline: await body(api.POST("/api/v1/applications/preview", { body: request })) });
+  });
+
+  if (report) {
+    const done = (
+      <Button variant="primary" onClick={() => onImported({ name: report.name, title: report.title })}>
+        Done
+      </Button>
+    );
+    return (
+      <Dialog title={`Imported ${report.title}`} size="drawer" onClose={onClose} footer={done}>
+        <Report report={report} />
+      </Dialog>
+    );
+  }
+  if (read) return <Choose {...read} onReport={setReport} onBack={() => setRead(undefined)} onClose={onClose} />;
+  const file = form.fields.at("spec");
+  return (
+    <FormDialog
+      title={earlier ? `Import ${earlier.name} again` : "Import a custom application"}
+      size="drawer"
+      form={form}
+      action="Preview"
+      onClose={onClose}
+    >
+      <p className="muted">Swagger 2.0, or OpenAPI 3.0 or 3.1, as JSON or YAML of up to 64 MB.</p>
+      <Radios<typeof from>
+        label="Read the spec from"
+        options={{ file: "A file", url: "A URL" }}
+        value={from}
+        onChange={setFrom}
+      />
+      {from === "url" ? (
+        <TextField
+          bind={form.fields.at("url")}
+          label="Spec URL"
+          code
+          required
+          placeholder="https://api.example.com/openapi.json"
+        />
+      ) : (
+        <Field label="Spec file" faults={file.faults} hint={file.value && `${file.value.name} is chosen.`}>
+          {(control) => (
+            <input
+              {...control}
+              type="file"
+              required={!file.value}
+              onChange={({ target }) => file.set(target.files?.[0])}
+            />
+          )}
+        </Field>
+      )}
+      {form.pending && <Busy>Reading the spec</Busy>}
+    </FormDialog>
+  );
+}
+
+interface ChooseProps {
+  source: Request;
+  outline: Outline;
+  onReport(report: Schemas["ImportReport"]): void;
+  onBack(): void;
+  onClose(): void;
+}
+
+function Choose({ source, outline, onReport, ...dialog }: ChooseProps) {
+  const applications = useQuery(applicationsQuery).data;
+  const connections = useQuery(connectionsQuery).data;
+  const picking = usePicking(outline.operations);
+  const [changesAuth, setChangesAuth] = useState(false);
+  const [plan, setPlan] = useState<{ request: Request; report: Schemas["ImportReport"] }>();
+  // A connection of the same name is taken over, so that too is shown as a difference first.
+  const isKnown = (name = outline.name) =>
+    applications?.some((other) => other.name === name) ||
+    connections?.some(({ connection }) => connection.name === name);
+
+  const form = useForm<Request, void>(
+    { name: outline.name, base_url: outline.base_url, auth: outline.auth },
+    async ({ name, base_url, auth = { type: "none" } }) => {
+      const again = isKnown(name);
+      const request = {
+        ...source,
+        ...picking.filters(),
+        name,
+        base_url,
+        auth: again && !changesAuth ? undefined : auth,
+      };
+      if (again) setPlan({ request, report: await sendImport(request, true) });
+      else onReport(await sendImport(request, false));
+    },
+  );
+  const applying = useForm({}, async () => plan && onReport(await sendImport(plan.request, false)));
+  const again = isKnown(form.value.name);
+
+  if (plan)
+    return (
+      <FormDialog
+        key="plan"
+        title="What would change"
+        size="drawer"
+        form={applying}
+        action="Apply changes"
+        onBack={() => setPlan(undefined)}
+        onClose={dialog.onClose}
+      >
+        <p className="muted">Nothing is saved yet. Your own edits to the tools are kept.</p>
+        <Report report={plan.report} />
+        {applying.pending && <Busy>Importing</Busy>}
+      </FormDialog>
+    );
+  return (
+    <FormDialog
+      {...dialog}
+      title={`Import ${outline.title}`}
+      size="drawer"
+      form={form}
+      action={again ? "Show the difference" : `Import ${plural(picking.count, "operation")}`}
+      disabled={picking.count === 0 || !applications || !connections}
+    >
+      <div className="columns">
+        <TextField bind={form.fields.at("name")} label="Name" code hint="Also of its toolbox and its connection." />
+        <TextField bind={form.fields.at("base_url")} label="Base URL" code placeholder="https://api.example.com" />
+      </div>
+      {again && (
+        <Check
+          kind="switch"
+          label="Change the authentication"
+          hint="Otherwise the connection of this name is used as it is."
+          checked={changesAuth}
+          onChange={setChangesAuth}
+        />
+      )}
+      {(!again || changesAuth) && <AuthFields auth={form.fields.at("auth")} types={authTypes} signsIn />}
+      <Section plain title="Operations">
+        <OperationPicker picking={picking} />
+      </Section>
+      {form.pending && <Busy>{again ? "Comparing" : `Importing ${plural(picking.count, "operation")}`}</Busy>}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,110 @@
+import { useSession } from "../access/session";
+import type { Auth } from "../api/types";
+import { type Options, SelectField } from "../form/choices";
+import { words } from "../form/codecs";
+import { GroupFaults } from "../form/Field";
+import { ParsedField, SecretField, TextField } from "../form/inputs";
+import type { Lens } from "../form/lens";
+import { Code } from "../ui/Code";
+import { ConnectionPicker } from "./ConnectionPicker";
+
+interface Props {
+  auth: Lens<Auth>;
+  /** The types to choose from. Without them the type is fixed. */
+  types?: Options<NonNullable<Auth["type"]>>;
+  storedType?: Auth["type"];
+  /** Set for a connection, to which people can sign in. */
+  signsIn?: boolean;
+}
+
+export function AuthFields({ auth, types, storedType, signsIn }: Props) {
+  const type = auth.value?.type ?? "none";
+  const stored = type === storedType;
+  const name = auth.at("name");
+  return (
+    <>
+      <div className="columns">
+        {types && (
+          <SelectField
+            bind={auth.at("type")}
+            label="Auth type"
+            options={types}
+            fallback="none"
+            onChange={(type) => auth.set(type === "none" ? undefined : { type })}
+          />
+        )}
+        {type === "api_key" && (
+          <>
+            <SelectField
+              bind={auth.at("in")}
+              label="Send in"
+              options={{ header: "A header", query: "The query" }}
+              fallback="header"
+            />
+            <TextField
+              bind={name}
+              label="Key name"
+              code
+              placeholder={auth.value?.in === "query" ? "api_key" : "X-API-Key"}
+            />
+            <SecretField bind={auth.at("key")} label="API key" stored={stored} />
+          </>
+        )}
+        {type === "bearer" && <SecretField bind={auth.at("token")} label="Token" stored={stored} />}
+        {type === "basic" && (
+          <>
+            <TextField bind={auth.at("username")} label="User name" code />
+            <SecretField bind={auth.at("password")} label="Password" stored={stored} />
+          </>
+        )}
+        {type === "header" && (
+          <>
+            <TextField bind={name} label="Header name" code />
+            <SecretField bind={auth.at("value")} label="Header value" stored={stored} />
+          </>
+        )}
+        {type === "end_user_token" && (
+          <TextField
+            bind={name}
+            label="Header name"
+            code
+            placeholder="Authorization"
+            hint="Users with no tool token are not offered this tool."
+          />
+        )}
+      </div>
+      {type === "oauth2" && <OAuthFields auth={auth} stored={stored} signsIn={signsIn} />}
+      {type === "connection" && <ConnectionPicker auth={auth} />}
+      <GroupFaults of={auth} />
+    </>
+  );
+}
+
+function OAuthFields({ auth, stored, signsIn }: { auth: Lens<Auth>; stored: boolean; signsIn?: boolean }) {
+  return (
+    <>
+      <div className="columns">
+        <TextField bind={auth.at("client_id")} label="Client ID" code />
+        <SecretField bind={auth.at("client_secret")} label="Client secret" stored={stored} />
+      </div>
+      {signsIn && (
+        <TextField
+          bind={auth.at("authorize_url")}
+          label="Authorization URL"
+          code
+          hint="People sign in here, with PKCE. Leave it empty for client credentials."
+        />
+      )}
+      <TextField
+        bind={auth.at("token_url")}
+        label="Token URL"
+        code
+        hint={!signsIn && "Uses client credentials. For a person's sign-in, use a connection."}
+      />
+      <ParsedField bind={auth.at("scopes")} codec={words} label="Scopes" code hint="With spaces between them." />
+      {auth.value?.authorize_url && <CallbackAddress />}
+    </>
+  );
+}
+
+export const CallbackAddress = () => <Code label="OAuth callback address" text={useSession().oauth_callback_url} />;

@@ -1,0 +1,63 @@
+import { durationInMilliseconds } from "../lib/format";
+import { isObject, parseJson, prettyJson, tryParseJson } from "../lib/json";
+
+/** Converts between a value and the text that is typed for it. `parse` throws what is wrong with the text. */
+export interface Codec<T> {
+  format(value: T): string;
+  parse(text: string): T;
+}
+
+function parseNumber(text: string): number {
+  const digits = text
+    .trim()
+    .replace(/^(-?)\./, "$10.")
+    .replace(/\.$/, "");
+  const value = tryParseJson(digits);
+  if (typeof value !== "number" && !JSON.isRawJSON(value)) throw new Error("must be a number");
+  return value as number;
+}
+
+export const number: Codec<number> = { format: prettyJson, parse: parseNumber };
+
+export const milliseconds: Codec<string> = {
+  format: (duration) => String(durationInMilliseconds(duration)),
+  parse(text) {
+    if (!/^\d+(\.\d*)?$/.test(text.trim())) throw new Error("must be a number of milliseconds");
+    return `${text.trim()}ms`;
+  },
+};
+
+export const json: Codec<unknown> = {
+  format: prettyJson,
+  parse(text) {
+    try {
+      return parseJson(text);
+    } catch (error) {
+      throw new Error(`is not valid JSON: ${(error as Error).message}`);
+    }
+  },
+};
+
+export const jsonObject: Codec<unknown> = {
+  format: prettyJson,
+  parse(text) {
+    const value = json.parse(text);
+    if (!isObject(value)) throw new Error("must be a JSON object");
+    return value;
+  },
+};
+
+export const plainText: Codec<unknown> = {
+  format: (value) => (typeof value === "string" ? value : prettyJson(value)),
+  parse: (text) => text,
+};
+
+export const lines: Codec<string[]> = {
+  format: (items) => items.join("\n"),
+  parse: (text) => text.split("\n").filter((line) => line.trim()),
+};
+
+export const words: Codec<string[]> = {
+  format: (items) => items.join(" "),
+  parse: (text) => text.trim().split(/\s+/),
+};

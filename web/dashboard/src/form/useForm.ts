@@ -1,0 +1,29 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Lens, refuseUnparsed, standingFaults } from "./lens";
+
+export interface Submission {
+  submit(): void;
+  pending: boolean;
+  error: Error | null;
+}
+
+/** Holds what is typed, sends it, and puts the server's errors at their fields. */
+export function useForm<T extends object, Result>(initial: T, action: (value: T) => Promise<Result>) {
+  const [value, setValue] = useState(initial);
+  const sending = useMutation({
+    mutationFn: async (sent: T) => {
+      refuseUnparsed(sent);
+      return action(sent);
+    },
+  });
+  const faults = standingFaults(sending.error, sending.variables, value);
+  return {
+    value,
+    fields: new Lens<T>(value, (change) => setValue((old) => change(old) ?? ({} as T)), faults),
+    submit: () => sending.mutate(value),
+    pending: sending.isPending,
+    error: sending.error,
+    result: sending.data,
+  };
+}

@@ -1,0 +1,37 @@
+import { useNavigate } from "@tanstack/react-router";
+import { api, body, unchanged } from "../api/client";
+import type { McpServer } from "../api/types";
+import { AuthFields } from "../connections/AuthFields";
+import { FormDialog } from "../form/Form";
+import { TextField } from "../form/inputs";
+import { useForm } from "../form/useForm";
+import { authTypes } from "../tools/vocabulary";
+
+export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(): void }) {
+  const navigate = useNavigate();
+  const form = useForm<McpServer, void>(stored ?? { name: "" }, async (server) => {
+    const { name } = await body(
+      stored
+        ? api.PUT("/api/v1/mcp_servers/{name}", { ...unchanged({ ...server, name: stored.name }), body: server })
+        : api.POST("/api/v1/mcp_servers", { body: server }),
+    );
+    onClose();
+    await navigate({ to: "/servers/$name", params: { name }, replace: Boolean(stored) });
+  });
+  const { fields } = form;
+  return (
+    <FormDialog title={stored ? "Edit server" : "Add server"} form={form} action="Save" onClose={onClose}>
+      <TextField bind={fields.at("name")} label="Name" code placeholder="docs" />
+      <TextField
+        bind={fields.at("url")}
+        label="Address"
+        code
+        required
+        placeholder="https://mcp.example.com/mcp"
+        hint="Streamable HTTP. A stdio program can be named only in the operator's own config file."
+      />
+      <AuthFields auth={fields.at("auth")} types={authTypes} storedType={stored?.auth?.type} />
+      {!fields.at("auth").value && <p className="hint">If the server has its own OAuth, you set that up next.</p>}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,77 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { ShieldQuestion } from "lucide-react";
+import { type MouseEvent, useState } from "react";
+import { useCan } from "../access/session";
+import { api } from "../api/client";
+import type { Approval, Schemas } from "../api/types";
+import { TextControl } from "../form/inputs";
+import { Button } from "../ui/Button";
+import { Code } from "../ui/Code";
+import { Facts } from "../ui/Page";
+import { Pill } from "../ui/Pill";
+import { ErrorNotice } from "../ui/states";
+import { Time } from "../ui/Time";
+import { toast } from "../ui/toast";
+
+/** An open approval. `own` says that the member made the call, and so may answer for its user. */
+export function ApprovalCard({ approval, own }: { approval: Approval; own?: boolean }) {
+  const { id, kind, tool } = approval;
+  const isStaff = useCan("approve");
+  const [reason, setReason] = useState("");
+  const deciding = useMutation({
+    mutationFn: (body: Schemas["Decision"]) =>
+      api.POST("/api/v1/approvals/{id}/decision", { params: { path: { id }, query: { wait: "0s" } }, body }),
+    onSuccess: (_, { decision }) => toast(`${decision === "approve" ? "Approved" : "Denied"} ${tool}`),
+  });
+  const decide = (decision: "approve" | "deny", remember?: boolean) => (click: MouseEvent) => {
+    // The second half of a double click would land on the card that took this one's place.
+    if (click.detail < 2) deciding.mutate({ decision, remember, reason: reason || undefined });
+  };
+
+  return (
+    <article className="card stack approval" aria-label={`Approval of ${tool}`}>
+      <div className="row wrap">
+        <ShieldQuestion />
+        <Link to="/calls/$id" params={{ id: approval.call }} className="name truncate">
+          {tool}
+        </Link>
+        <Pill tone="amber">{kind === "staff" ? "Staff approval" : "User approval"}</Pill>
+        <span className="push hint">
+          Expires <Time at={approval.expires_at} />
+        </span>
+      </div>
+      {approval.why?.map((why) => (
+        <p key={why}>{why}</p>
+      ))}
+      <Code label="What will run" text={approval.prompt.trimEnd()} whole />
+      {!own && (
+        <Facts
+          of={{
+            Agent: approval.agent,
+            User: approval.user,
+            Conversation: approval.conversation,
+            Asked: <Time at={approval.created_at} />,
+          }}
+        />
+      )}
+      {isStaff || (own && kind === "user") ? (
+        <fieldset className="row wrap end" disabled={deciding.isPending || deciding.isSuccess}>
+          {kind === "staff" && (
+            <div className="grow reason">
+              <TextControl label="Reason" hideLabel placeholder="Reason (optional)" text={reason} onText={setReason} />
+            </div>
+          )}
+          <Button onClick={decide("deny")}>Deny</Button>
+          {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
+          <Button variant="primary" onClick={decide("approve")}>
+            Approve
+          </Button>
+        </fieldset>
+      ) : (
+        <p className="muted">Waiting for {kind === "user" ? "the user" : "an approver or an owner"}.</p>
+      )}
+      <ErrorNotice error={deciding.error} />
+    </article>
+  );
+}

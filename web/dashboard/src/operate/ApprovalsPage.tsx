@@ -1,0 +1,111 @@
+import { Link, useNavigate, useSearch } from "@tanstack/react-router";
+import { ShieldCheck } from "lucide-react";
+import { api } from "../api/client";
+import { usePages } from "../api/queries";
+import type { Approval } from "../api/types";
+import { humanise } from "../lib/format";
+import { Filter } from "../ui/filters";
+import { Page } from "../ui/Page";
+import { StatusPill } from "../ui/Pill";
+import { Empty, LoadedPages } from "../ui/states";
+import { None, Table } from "../ui/Table";
+import { Tabs, tabIn } from "../ui/Tabs";
+import { Time } from "../ui/Time";
+import { ApprovalCard } from "./ApprovalCard";
+
+const tabs = { pending: "Waiting", all: "History" };
+
+export function ApprovalsPage() {
+  const search = useSearch({ from: "/app/approvals" });
+  const navigate = useNavigate({ from: "/approvals" });
+  const status = tabIn(tabs, search.tab);
+  const kind = search.kind as Approval["kind"] | undefined;
+  const query = usePages(
+    ["approvals", status, kind],
+    (page) => api.GET("/api/v1/approvals", { params: { query: { ...page, status, kind } } }),
+    1500,
+  );
+  const empty = (
+    <Empty icon={ShieldCheck} title={status === "pending" ? "Nothing is waiting" : "No approvals yet"}>
+      When a call needs a person's word, it appears here at once.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Approvals"
+      description="Calls that wait for a person. Approving runs exactly what is shown, once."
+      actions={
+        <Filter
+          label="Kind"
+          all="Staff and user"
+          options={{ staff: "Staff only", user: "User only" }}
+          value={kind}
+          onChange={(kind) => navigate({ search: { ...search, kind }, replace: true })}
+        />
+      }
+    >
+      <Tabs
+        label="Approvals"
+        tabs={tabs}
+        selected={status}
+        onSelect={(tab) => navigate({ search: { ...search, tab }, replace: true })}
+      >
+        <LoadedPages query={query} empty={empty}>
+          {(approvals) =>
+            status === "all" ? (
+              <History approvals={approvals} />
+            ) : (
+              // Oldest first, so that a new card does not push another's Approve button under the pointer.
+              <div className="stack readable">
+                {approvals.toReversed().map((approval) => (
+                  <ApprovalCard key={approval.id} approval={approval} />
+                ))}
+              </div>
+            )
+          }
+        </LoadedPages>
+      </Tabs>
+    </Page>
+  );
+}
+
+const History = ({ approvals }: { approvals: Approval[] }) => (
+  <Table
+    label="Approvals"
+    rows={approvals}
+    rowKey={({ id }) => id}
+    columns={[
+      {
+        title: "Tool",
+        cell: ({ call, tool }) => (
+          <Link to="/calls/$id" params={{ id: call }} className="row-link name">
+            {tool}
+          </Link>
+        ),
+      },
+      { title: "Status", cell: ({ status }) => <StatusPill status={status} /> },
+      { title: "Kind", minor: true, cell: ({ kind }) => humanise(kind) },
+      { title: "User", minor: true, cell: ({ user }) => user ?? <None /> },
+      { title: "Decided by", minor: true, cell: ({ decided_by }) => decided_by ?? <None /> },
+      {
+        title: "Reason",
+        kind: "fill",
+        minor: true,
+        cell: ({ reason }) => (
+          <span className="muted" title={reason}>
+            {reason}
+          </span>
+        ),
+      },
+      {
+        title: "Asked",
+        kind: "number",
+        cell: ({ created_at }) => (
+          <span className="muted">
+            <Time at={created_at} />
+          </span>
+        ),
+      },
+    ]}
+  />
+);

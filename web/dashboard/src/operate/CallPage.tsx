@@ -1,0 +1,86 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "@tanstack/react-router";
+import { ListTree } from "lucide-react";
+import { callQuery, isFinished } from "../api/queries";
+import type { Call } from "../api/types";
+import { formatAmount, formatDateTime, formatMilliseconds } from "../lib/format";
+import { prettyJson } from "../lib/json";
+import { Code } from "../ui/Code";
+import { Facts, Page, Section } from "../ui/Page";
+import { Loaded } from "../ui/states";
+import { ApprovalCard } from "./ApprovalCard";
+import { CallResult, CallStatus, channels, Timeline } from "./CallParts";
+import { EventRecord } from "./events";
+import { WorkflowTrace } from "./WorkflowTrace";
+
+export function CallPage() {
+  const { id } = useParams({ from: "/app/calls/$id" });
+  const query = useQuery(callQuery(id));
+  const call = query.data;
+  return (
+    <Page
+      title={call?.tool ?? "Call"}
+      parent={<Link to="/calls">Calls</Link>}
+      badges={call && <CallStatus call={call} />}
+      description={id}
+      actions={
+        call?.run && (
+          <Link to="/runs/$id" params={{ id: call.run }} className="button">
+            <ListTree /> Trace of its run
+          </Link>
+        )
+      }
+    >
+      <Loaded query={query}>{(call) => <CallRecord key={id} call={call} />}</Loaded>
+    </Page>
+  );
+}
+
+function CallRecord({ call }: { call: Call }) {
+  const { approval, tool, agent } = call;
+  return (
+    <>
+      <div className="card">
+        <Facts
+          of={{
+            Time: formatDateTime(call.created_at),
+            Tool: call.tool_version && (
+              <Link to="/tools/$name" params={{ name: tool }}>
+                Version {call.tool_version}
+              </Link>
+            ),
+            Agent: agent && (
+              <Link to="/agents/$name/{-$tab}" params={{ name: agent }}>
+                {agent}
+              </Link>
+            ),
+            "Step of a workflow": call.parent && (
+              <Link to="/calls/$id" params={{ id: call.parent }}>
+                {call.step}
+              </Link>
+            ),
+            User: call.user,
+            Channel: channels[call.channel] ?? call.channel,
+            Duration: formatMilliseconds(call.duration_ms),
+            Attempts: call.attempts,
+            Cost: call.cost && formatAmount(call.cost),
+            Conversation: call.conversation,
+            "Approver's reason": approval?.reason,
+          }}
+        />
+      </div>
+      {approval?.status === "pending" && <ApprovalCard key={approval.id} approval={approval} />}
+      {call.event && <EventRecord event={call.event} />}
+      <WorkflowTrace call={call.id} finished={isFinished(call)} title="Steps" />
+      <Section title="Timeline">
+        <Timeline stages={call.stages} />
+      </Section>
+      <div className="columns wide">
+        <Code label="Input" text={prettyJson(call.arguments ?? {})} />
+        <div className="stack">
+          <CallResult call={call} />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+import { type KeyboardEvent, type PointerEvent, useState } from "react";
+import type { Tone } from "../ui/Pill";
+
+export interface Point {
+  label: string;
+  value: number;
+}
+
+interface Props {
+  title: string;
+  /** The figure for the whole period. */
+  total: string;
+  note?: string;
+  points: Point[];
+  format(value: number): string;
+  tone?: Tone;
+}
+
+/** A bar chart. Pointing at a bar, or moving along with the arrow keys, reads it out. */
+export function Chart({ title, total, note, points, format, tone = "accent" }: Props) {
+  const [pointed, setPointed] = useState<number>();
+  const last = points.length - 1;
+  const at = Math.min(pointed ?? last, last);
+  const top = Math.max(...points.map(({ value }) => value));
+  const reading = `${points[at]?.label}: ${format(points[at]?.value ?? 0)}`;
+  const move = (index: number) => setPointed(Math.max(0, Math.min(last, index)));
+
+  function onPointerMove({ currentTarget, clientX }: PointerEvent) {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    move(Math.floor(((clientX - left) / width) * points.length));
+  }
+
+  function onKeyDown({ key }: KeyboardEvent) {
+    if (key === "ArrowLeft" || key === "ArrowRight") move(at + (key === "ArrowLeft" ? -1 : 1));
+  }
+
+  return (
+    <section className="card chart" data-tone={tone} aria-label={title}>
+      <h2>{title}</h2>
+      <p className="row">
+        <span className="chart-total">{total}</span>{" "}
+        <span className="hint truncate">{pointed === undefined ? note : reading}</span>
+      </p>
+      <div
+        className="plot"
+        role="slider"
+        tabIndex={0}
+        aria-label={`${title} over time`}
+        aria-valuemin={0}
+        aria-valuemax={last}
+        aria-valuenow={at}
+        aria-valuetext={reading}
+        onPointerMove={onPointerMove}
+        onPointerLeave={() => setPointed(undefined)}
+        onBlur={() => setPointed(undefined)}
+        onKeyDown={onKeyDown}
+      >
+        {top > 0 && <span className="hint">{format(top)}</span>}
+        <svg viewBox={`0 0 ${points.length} 100`} preserveAspectRatio="none" aria-hidden="true">
+          {pointed !== undefined && <rect className="pointed" x={at} width={1} height={100} />}
+          {points.map(({ label, value }, index) => {
+            const height = value > 0 ? Math.max(1.5, (100 * value) / top) : 0;
+            return <rect key={label} x={index + 0.14} y={100 - height} width={0.72} height={height} />;
+          })}
+        </svg>
+      </div>
+      <p className="row hint">
+        <span className="grow">{points[0]?.label}</span> Now
+      </p>
+    </section>
+  );
+}

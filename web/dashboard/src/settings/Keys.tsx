@@ -1,0 +1,115 @@
+import { useQuery } from "@tanstack/react-query";
+import { KeyRound } from "lucide-react";
+import { ApiError, api, body, identified } from "../api/client";
+import { agentsQuery, usePages } from "../api/queries";
+import type { Schemas, Scope } from "../api/types";
+import { CheckList, SelectField } from "../form/choices";
+import { jsonObject } from "../form/codecs";
+import { FormDialog } from "../form/Form";
+import { ParsedField, TextField } from "../form/inputs";
+import { useForm } from "../form/useForm";
+import { CreateButton, DeleteButton } from "../ui/actions";
+import { Section } from "../ui/Page";
+import { Empty, LoadedPages } from "../ui/states";
+import { None, Table } from "../ui/Table";
+import { Time } from "../ui/Time";
+import { ShownOnce } from "./ShownOnce";
+
+const scopes: Record<Scope, string> = {
+  call: "Call tools and run agents.",
+  read: "Read definitions and every record.",
+  write: "Change and test tools, agents and providers.",
+  approve: "Decide approvals as staff.",
+  skip_approval: "Pass approval prompts in automated runs.",
+  admin: "Manage members and keys.",
+};
+
+export function Keys() {
+  const query = usePages(["keys"], (query) => api.GET("/api/v1/keys", { params: { query } }));
+  return (
+    <Section
+      plain
+      title="API keys"
+      description="For REST, MCP and the command line. One that is tied to a user is their personal token."
+      actions={
+        <CreateButton label="New key" scope="admin">
+          {(close) => <NewKey onClose={close} />}
+        </CreateButton>
+      }
+    >
+      <LoadedPages
+        query={query}
+        empty={
+          <Empty icon={KeyRound} title="No keys yet">
+            Give each client its own, with no more scopes than it needs.
+          </Empty>
+        }
+      >
+        {(keys) => (
+          <Table
+            label="API keys"
+            rows={keys}
+            rowKey={({ id }) => id}
+            columns={[
+              {
+                title: "Key",
+                cell: ({ name, hint }) => (
+                  <>
+                    <span className="strong">{name}</span> <span className="method">…{hint}</span>
+                  </>
+                ),
+              },
+              { title: "Scopes", kind: "fill", cell: (key) => key.scopes.join(", ") },
+              { title: "Agent", minor: true, cell: ({ agent }) => agent ?? <None /> },
+              { title: "User", minor: true, cell: ({ user }) => user?.id ?? <None /> },
+              { title: "Created", kind: "number", minor: true, cell: ({ created_at }) => <Time at={created_at} /> },
+              {
+                title: "Actions",
+                kind: "actions",
+                cell: ({ id, name }) => (
+                  <DeleteButton
+                    verb="Revoke"
+                    what={name}
+                    onConfirm={() => api.DELETE("/api/v1/keys/{id}", identified(id))}
+                  >
+                    Whatever uses this key stops working at once.
+                  </DeleteButton>
+                ),
+              },
+            ]}
+          />
+        )}
+      </LoadedPages>
+    </Section>
+  );
+}
+
+function NewKey({ onClose }: { onClose(): void }) {
+  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const form = useForm({ name: "", scopes: ["call"] } as Schemas["KeyRequest"], async (request) => {
+    // The server would give such a key the call scope, which was unticked.
+    if (!request.scopes)
+      throw new ApiError(0, "a key needs a scope", [{ field: "scopes", message: "tick at least one" }]);
+    return body(api.POST("/api/v1/keys", { body: request }));
+  });
+  if (form.result)
+    return (
+      <ShownOnce title="API key" secret={form.result.key} onClose={onClose}>
+        Send it as a bearer token.
+      </ShownOnce>
+    );
+  const user = form.fields.at("user");
+  return (
+    <FormDialog title="New key" form={form} action="Create key" onClose={onClose}>
+      <TextField bind={form.fields.at("name")} label="Name" placeholder="Storefront server" />
+      <CheckList label="Scopes" options={Object.keys(scopes)} hints={scopes} bind={form.fields.at("scopes")} />
+      <div className="columns">
+        <SelectField bind={form.fields.at("agent")} label="Only for the agent" unset="Any agent" options={agents} />
+        <TextField bind={user.at("id")} label="Only for the user" code placeholder="Any user" />
+      </div>
+      {user.value && (
+        <ParsedField bind={user.at("claims")} codec={jsonObject} label="The user's claims" code rows={2} />
+      )}
+    </FormDialog>
+  );
+}

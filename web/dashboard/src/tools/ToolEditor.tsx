@@ -1,0 +1,116 @@
+import { Link, useNavigate, useSearch } from "@tanstack/react-router";
+import { useCan } from "../access/session";
+import { changeTools } from "../agents/changeTools";
+import { cache } from "../api/cache";
+import { api, body, named, unchanged } from "../api/client";
+import { toolQuery } from "../api/queries";
+import type { Tool } from "../api/types";
+import { Lens } from "../form/lens";
+import { SaveBar } from "../form/SaveBar";
+import { useEditor } from "../form/useEditor";
+import { ChangeNotice } from "../mcp/changes";
+import { Page } from "../ui/Page";
+import { Pill } from "../ui/Pill";
+import { Notice } from "../ui/states";
+import { Tabs, tabIn } from "../ui/Tabs";
+import { toast } from "../ui/toast";
+import { ContextTab } from "./context/ContextTab";
+import { ControlsTab } from "./controls/ControlsTab";
+import { InputTab } from "./input/InputTab";
+import { ToolActions } from "./ToolActions";
+import { TestPanel } from "./test/TestPanel";
+import { typeLabel } from "./toolTypes";
+import { useChecks } from "./useChecks";
+import { SafetyPill, safetyOf } from "./vocabulary";
+
+const tabs = { input: "Input", controls: "Controls", context: "Context" };
+
+function tabOf(field: string, isNew: boolean): keyof typeof tabs {
+  if (/^(safety|read_only|controls|output\.require)\b/.test(field)) return "controls";
+  if (/^(name|description|toolbox)\b/.test(field)) return isNew ? "input" : "context";
+  return /^(examples|output|widget)\b/.test(field) ? "context" : "input";
+}
+
+/** Edits a tool, or creates one when `stored` has no version. */
+export function ToolEditor({ stored }: { stored: Tool }) {
+  const navigate = useNavigate();
+  const { tab: wanted, agent } = useSearch({ strict: false });
+  const tab = tabIn(tabs, wanted);
+  const canWrite = useCan("write");
+  const isNew = !stored.version;
+
+  const editor = useEditor(stored, async (value, base) => {
+    const saved = await body(
+      isNew
+        ? api.POST("/api/v1/tools", { body: value })
+        : api.PUT("/api/v1/tools/{name}", { ...unchanged(base), body: value }),
+    );
+    cache.setQueryData(toolQuery(saved.name).queryKey, saved);
+    toast(isNew ? "Tool created" : "Saved");
+    if (isNew && agent) {
+      await changeTools(agent, (tools) => [...tools, { name: saved.name }]).then(
+        () => toast(`Tool created, and added to ${agent}`),
+        (error: Error) => toast(`Tool created, but not added to ${agent}: ${error.message}`),
+      );
+    }
+    if (isNew || saved.name !== base.name) {
+      await navigate({
+        to: "/tools/$name",
+        params: { name: saved.name },
+        search: { tab },
+        replace: true,
+        ignoreBlocker: true,
+      });
+    }
+    return saved;
+  });
+  const checks = useChecks(editor.value, stored);
+  const faults = [...editor.faults, ...checks.faults];
+  const tool = new Lens(editor.value, editor.update, faults);
+
+  return (
+    <Page
+      title={isNew ? "New tool" : stored.name}
+      parent={<Link to="/tools">Tools</Link>}
+      badges={
+        <>
+          <Pill>{typeLabel(stored.type ?? "")}</Pill>
+          {!isNew && <SafetyPill safety={checks.safety ?? safetyOf(stored)} />}
+        </>
+      }
+      description={isNew && agent ? `It will be added to ${agent}.` : stored.description}
+      actions={!isNew && <ToolActions tool={stored} />}
+    >
+      {stored.mcp?.changed ? (
+        <ChangeNotice name={stored.name} />
+      ) : (
+        checks.unusable && <Notice tone="amber">No agent can use this tool: {checks.unusable}</Notice>
+      )}
+      <Tabs
+        label="Parts of the tool"
+        tabs={tabs}
+        selected={tab}
+        flagged={faults.map(({ field }) => tabOf(field, isNew))}
+        onSelect={(chosen) =>
+          navigate({ to: ".", search: (others: object) => ({ ...others, tab: chosen }), replace: true })
+        }
+      >
+        <div className="with-aside">
+          <fieldset className="stack" disabled={!canWrite}>
+            {tab === "input" && <InputTab tool={tool} stored={stored} schema={checks.schema} />}
+            {tab === "controls" && <ControlsTab tool={tool} stored={stored} schema={checks.schema} />}
+            {tab === "context" && <ContextTab tool={tool} stored={stored} />}
+          </fieldset>
+          {canWrite && <TestPanel editor={editor} schema={checks.schema} claims={checks.claims} />}
+        </div>
+      </Tabs>
+      {canWrite && (
+        <SaveBar
+          editor={editor}
+          noun="tool"
+          readLatest={() => body(api.GET("/api/v1/tools/{name}", named(stored.name)))}
+        />
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,124 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, body } from "../../api/client";
+import { wholeResult } from "../../api/queries";
+import type { Schemas, Tool } from "../../api/types";
+import { Check, Radios } from "../../form/choices";
+import { lines, number } from "../../form/codecs";
+import { ParsedField, TextField } from "../../form/inputs";
+import type { Lens } from "../../form/lens";
+import { tryParseJson } from "../../lib/json";
+import { Section } from "../../ui/Page";
+import { Loaded, Notice } from "../../ui/states";
+import { covers, fieldsOf, isUnder, type ResultField, withField } from "./resultFields";
+
+export function ResponseSection({ output, stored }: { output: Lens<Schemas["Output"]>; stored: Tool }) {
+  const fields = output.at("fields");
+  const [picking, setPicking] = useState(Boolean(fields.value));
+  const partial = picking || Boolean(fields.value);
+  function choose(mode: "full" | "partial") {
+    setPicking(mode === "partial");
+    if (mode === "full") fields.set(undefined);
+  }
+  return (
+    <Section title="Response" description="Less text makes for quicker, cheaper and better answers.">
+      <Radios
+        label="What the model receives"
+        options={{ full: "Send full response", partial: "Send partial response" }}
+        value={partial ? "partial" : "full"}
+        onChange={choose}
+      />
+      {partial && (
+        <>
+          <FieldPicker tool={stored} fields={fields} />
+          <ParsedField
+            bind={fields}
+            codec={lines}
+            label="Fields to send"
+            code
+            rows={2}
+            placeholder="lines.sku"
+            hint="One path on each line. With none, the full response is sent."
+          />
+        </>
+      )}
+      <div className="columns">
+        <ParsedField
+          bind={output.at("max_characters")}
+          codec={number}
+          label="Longest result, in characters"
+          placeholder="8000"
+          hint="A longer one becomes a preview that the model can page through."
+        />
+        <TextField
+          bind={output.at("error_when")}
+          label="Treat as an error when"
+          code
+          placeholder="result.ok == false"
+          hint="In CEL, for an API that fails with a 200."
+        />
+      </div>
+    </Section>
+  );
+}
+
+function FieldPicker({ tool, fields }: { tool: Tool; fields: Lens<string[]> }) {
+  // Several tests are merged, as those since fields were first picked hold only the picked ones.
+  const query = useQuery({
+    queryKey: ["result fields", tool.name],
+    async queryFn() {
+      if (!tool.version) return [];
+      const query = { tool: tool.name, channel: "test", status: "succeeded", limit: 10 } as const;
+      const { items } = await body(api.GET("/api/v1/calls", { params: { query } }));
+      const results = await Promise.all(items.map((call) => (call.handle ? wholeResult(call.id) : call.content)));
+      return fieldsOf(results.toReversed().map(tryParseJson));
+    },
+  });
+  const picked = fields.value ?? [];
+  return (
+    <Loaded query={query}>
+      {(tree) => {
+        if (tree.length === 0)
+          return <Notice>Run a test that returns JSON, and its fields appear here to tick.</Notice>;
+        function toggle(path: string, on: boolean) {
+          const paths = withField(picked, tree, path, on);
+          fields.set(paths.length > 0 ? paths : undefined);
+        }
+        return (
+          <fieldset className="tree" aria-label="Fields of the test result">
+            <Branch fields={tree} picked={picked} onToggle={toggle} />
+          </fieldset>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Branch({
+  fields,
+  picked,
+  onToggle,
+}: {
+  fields: ResultField[];
+  picked: string[];
+  onToggle(path: string, on: boolean): void;
+}) {
+  return (
+    <ul>
+      {fields.map(({ path, key, sample, children }) => (
+        <li key={path}>
+          <div className="row">
+            <Check
+              label={key}
+              checked={covers(picked, path)}
+              mixed={picked.some((other) => isUnder(other, path))}
+              onChange={(on) => onToggle(path, on)}
+            />
+            <span className="grow muted truncate">{children.size === 0 && sample}</span>
+          </div>
+          {children.size > 0 && <Branch fields={[...children.values()]} picked={picked} onToggle={onToggle} />}
+        </li>
+      ))}
+    </ul>
+  );
+}

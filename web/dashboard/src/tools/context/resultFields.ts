@@ -1,0 +1,52 @@
+import { isObject } from "../../lib/json";
+
+export interface ResultField {
+  /** As `output.fields` writes it: keys joined by dots, with no index for a list. */
+  path: string;
+  key: string;
+  sample: string;
+  children: Map<string, ResultField>;
+}
+
+const mostFields = 500;
+
+/** Merges the fields of some results into one tree. */
+export function fieldsOf(results: unknown[]): ResultField[] {
+  const root: ResultField = { path: "", key: "", sample: "", children: new Map() };
+  let count = 0;
+  function visit(field: ResultField, value: unknown) {
+    if (Array.isArray(value)) {
+      for (const item of value) visit(field, item);
+    } else if (!isObject(value)) {
+      field.sample ||= JSON.stringify(value)?.slice(0, 80) ?? "";
+    } else {
+      for (const [key, member] of Object.entries(value)) {
+        if (!field.children.has(key) && count++ < mostFields) {
+          const path = `${field.path}${field.path && "."}${key.replaceAll(".", "\\.")}`;
+          field.children.set(key, { path, key, sample: "", children: new Map() });
+        }
+        const child = field.children.get(key);
+        if (child) visit(child, member);
+      }
+    }
+  }
+  visit(root, results);
+  return [...root.children.values()];
+}
+
+export const isUnder = (path: string, ancestor: string) => path.startsWith(`${ancestor}.`);
+
+export const covers = (picked: string[], path: string) =>
+  picked.some((other) => other === path || isUnder(path, other));
+
+/** Ticks or unticks a field. Unticking a part of a ticked field leaves the other parts ticked. */
+export function withField(picked: string[], tree: ResultField[], path: string, on: boolean): string[] {
+  const others = picked.filter((other) => other !== path && !isUnder(other, path));
+  if (on) return [...others, path];
+  const siblings = (fields: ResultField[]): string[] =>
+    fields.flatMap((field) => {
+      if (isUnder(path, field.path)) return siblings([...field.children.values()]);
+      return field.path !== path && covers(others, field.path) ? [field.path] : [];
+    });
+  return [...new Set([...others.filter((other) => !isUnder(path, other)), ...siblings(tree)])];
+}

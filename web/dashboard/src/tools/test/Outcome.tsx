@@ -1,0 +1,44 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { callQuery, isFinished } from "../../api/queries";
+import { ConnectCard } from "../../connections/connecting";
+import { formatMilliseconds } from "../../lib/format";
+import { ApprovalCard } from "../../operate/ApprovalCard";
+import { CallResult, CallStatus } from "../../operate/CallParts";
+import { EventCard, EventRecord } from "../../operate/events";
+import { WorkflowTrace } from "../../operate/WorkflowTrace";
+import { Loaded } from "../../ui/states";
+
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
+/** A call that the builder has just made, with whatever it needs from them. */
+export function Outcome({ id, hasSteps }: { id: string; hasSteps?: boolean }) {
+  const query = useQuery(callQuery(id));
+  return (
+    <Loaded query={query}>
+      {(call) => (
+        <div className="stack" ref={reveal}>
+          <div className="row" role="status">
+            <CallStatus call={call} />
+            <span className="grow muted">{formatMilliseconds(call.duration_ms)}</span>
+            <Link to="/calls/$id" params={{ id }}>
+              Timeline
+            </Link>
+          </div>
+          {hasSteps && <WorkflowTrace call={id} finished={isFinished(call)} />}
+          {call.approval?.status === "pending" ? (
+            <ApprovalCard key={call.approval.id} approval={call.approval} own />
+          ) : call.event?.status === "open" ? (
+            <EventCard key={call.event.id} event={call.event} />
+          ) : (
+            <CallResult call={call} />
+          )}
+          {call.event?.mode === "async" && call.event.status !== "open" && <EventRecord event={call.event} />}
+          {call.error?.connect && (
+            <ConnectCard key={id} connect={call.error.connect} user={call.user} next="Run the test again." />
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,92 @@
+import { button, expect, expectAccessible, looks, test } from "./fixtures";
+
+const lists = [
+  "/tools",
+  "/toolboxes",
+  "/workflows",
+  "/knowledge",
+  "/agents",
+  "/apps",
+  "/connections",
+  "/servers",
+  "/applications",
+  "/approvals",
+  "/inbox",
+  "/calls",
+  "/settings/providers",
+  "/settings/webhooks",
+  "/settings/remembered",
+  "/settings/keys",
+  "/settings/identity",
+];
+
+test("each list has a loading, an error and an empty state", async ({ app, refusals }) => {
+  refusals.push(403);
+  for (const path of lists) {
+    let fail = () => {};
+    const failing = new Promise<void>((resolve) => {
+      fail = resolve;
+    });
+    await app.route(/\/api\/v1\/(?!session)/, (route) =>
+      failing.then(() => route.fulfill({ status: 403, json: { detail: "not today" } })),
+    );
+    await app.goto(path);
+    await expect(app.locator("#content").getByRole("status", { name: "Loading" })).toBeVisible();
+    fail();
+    await expect(app.getByRole("alert")).toContainText("Not today");
+    const retry = await button(app, "Try again").elementHandle();
+    await app.unrouteAll({ behavior: "wait" });
+    // A list that polls may have recovered by itself.
+    await retry?.evaluate((element: HTMLElement) => element.click());
+    await expect(app.getByRole("main")).toContainText(/No [\w ]+ yet|Nothing is/);
+  }
+});
+
+for (const { name, ...look } of looks) {
+  test.describe(name, () => {
+    test.use(look);
+
+    test("each page is accessible and fits the screen", async ({ app, admin, shop, seeded: _ }, { outputDir }) => {
+      test.slow();
+      const user = { id: "customer_42" };
+      const run = JSON.parse(
+        await admin("POST", "agents/support/runs", { message: "Please refund 20 of order A1", user }),
+      );
+      await admin("POST", "agents/support/calls", { tool: "get_order", arguments: { order_id: "missing" }, user });
+      await admin("POST", "agents/support/calls", {
+        tool: "refund_order",
+        arguments: { order_id: "A1", amount: 60 },
+        user,
+      });
+      await admin("POST", "keys", { name: "Storefront" });
+      await admin("POST", "apps", { name: "storefront", agent: "support", tools: ["get_order"] });
+      await admin("POST", "connections", { name: "shop", hosts: [shop.url], auth: { type: "bearer" } });
+      const paths = [
+        "/",
+        ...lists,
+        ...["new/webhook", "new/event", "refund_order", "refund_order?tab=controls", "get_order?tab=context"].map(
+          (page) => `/tools/${page}`,
+        ),
+        "/toolboxes/orders",
+        ...["widget", "identity"].map((tab) => `/apps/storefront?tab=${tab}`),
+        ...["tools", "capabilities", "settings", "connect", "chat"].map((tab) => `/agents/support/${tab}`),
+        `/inbox?conversation=${run.conversation_id}`,
+        `/runs/${run.id}`,
+        `/calls/${run.calls[0].id}`,
+        ...["members", "users", "organisations", "audit", "account"].map((section) => `/settings/${section}`),
+        "/nowhere",
+      ];
+      for (const [index, path] of paths.entries()) {
+        await app.goto(path);
+        await expect(app.locator("#content h1")).toBeVisible();
+        await expect(app.getByRole("status", { name: "Loading" })).toHaveCount(0);
+        if (process.env.TOOLCRIB_TEST_SCREENSHOTS)
+          await app.screenshot({ path: `${outputDir}/${String(index).padStart(2, "0")}.png`, fullPage: true });
+        expect(await app.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(
+          look.viewport.width,
+        );
+        await expectAccessible(app);
+      }
+    });
+  });
+}
