@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/toolcrib/toolcrib/internal/api"
+	"github.com/toolcrib/toolcrib/internal/config"
+	"github.com/toolcrib/toolcrib/internal/store"
+)
+
+func applyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "apply", Usage: "apply a config file, all of it or nothing; - is standard input", ArgsUsage: "FILE",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "dry-run", Usage: "print the difference and change nothing"},
+			&cli.BoolFlag{Name: "prune", Usage: "delete the objects that the file lacks"},
+			jsonFlag(),
+		},
+		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
+			file, err := readConfig(command.Args().First())
+			if err != nil {
+				return err
+			}
+			applied, err := c.apply(ctx, file, command.Bool("dry-run"), command.Bool("prune"))
+			switch {
+			case err != nil:
+			case command.Bool("json"):
+				sayJSON(applied)
+			default:
+				sayChanges(applied.Changes, command.Bool("dry-run"))
+			}
+			return err
+		}),
+	}
+}
+
+func readConfig(name string) (file *config.File, err error) {
+	source := os.Stdin
+	if name == "-" {
+		name = "stdin"
+	} else if source, err = os.Open(name); err != nil {
+		return nil, err
+	}
+	defer func() { _ = source.Close() }()
+	// One byte more lets config.Read tell that the file is too large.
+	data, err := io.ReadAll(io.LimitReader(source, config.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return config.Read(name, data, os.LookupEnv)
+}
+
+func (c *client) apply(ctx context.Context, file *config.File, dryRun, prune bool) (api.Applied, error) {
+	applied, err := send[api.Applied](ctx, c, http.MethodPost, fmt.Sprintf("/apply?dry_run=%t&prune=%t", dryRun, prune), file.JSON())
+	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) > 0 {
+		err = file.Locate(problem.Errors)
+	}
+	return applied, err
+}
+
+func sayChanges(changes []store.Change, dryRun bool) {
+	if len(changes) == 0 {
+		say("No changes.\n")
+		return
+	}
+	signs, counts := map[store.Action]string{store.Created: "+", store.Updated: "~", store.Deleted: "-"}, map[store.Action]int{}
+	for _, change := range changes {
+		counts[change.Action]++
+		say("%s %s/%s\n", signs[change.Action], change.Kind, change.Name)
+		for _, d := range change.Differences {
+			say("    %s: %s -> %s\n", oneLine(d.Field), cmp.Or(string(d.Before), "(not set)"), cmp.Or(string(d.After), "(not set)"))
+		}
+	}
+	summary := "%d created, %d updated, %d deleted.\n"
+	if dryRun {
+		summary = "Dry run: %d to create, %d to update, %d to delete.\n"
+	}
+	say(summary, counts[store.Created], counts[store.Updated], counts[store.Deleted])
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/toolcrib/toolcrib/internal/store"
+)
+
+func locationOf(command *cli.Command) store.Location {
+	return store.Location{Folder: command.String("data"), Postgres: command.String("database")}
+}
+
+func backupCommand() *cli.Command {
+	return &cli.Command{
+		Name: "backup", ArgsUsage: "FILE", Usage: "copy the database to a new file, also while it is in use",
+		Flags: []cli.Flag{dataFlag(defaultData), databaseFlag()},
+		Action: func(ctx context.Context, command *cli.Command) error {
+			file := command.Args().First()
+			if _, err := os.Lstat(file); err == nil {
+				return fmt.Errorf("%s exists; give the backup a new name", file)
+			}
+			if err := store.Backup(ctx, locationOf(command), file); err != nil {
+				return err
+			}
+			say("Wrote %s. It does not hold the master key (TOOLCRIB_MASTER_KEY, or master.key in the data folder), which a restored server needs.\n", file)
+			return nil
+		},
+	}
+}
+
+func restoreCommand() *cli.Command {
+	return &cli.Command{
+		Name: "restore", ArgsUsage: "FILE", Usage: "fill a database from a backup, with its servers stopped",
+		Flags: []cli.Flag{dataFlag(defaultData), databaseFlag(), &cli.BoolFlag{Name: "replace", Usage: "discard what the database holds"}},
+		Action: func(ctx context.Context, command *cli.Command) error {
+			unfinished, err := store.Restore(ctx, command.Args().First(), locationOf(command), command.Bool("replace"))
+			if errors.Is(err, store.ErrNotEmpty) {
+				return fmt.Errorf("%w; restore into an empty one, or add --replace to discard it", err)
+			} else if err != nil {
+				return err
+			}
+			say("Restored. Start the server with the master key that the backup was made under.\n")
+			if unfinished > 0 {
+				say("Calls that had not finished: %d. They may have run since the backup, so check before you approve one.\n", unfinished)
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/mcpwire"
+)
+
+func mcpCommand() *cli.Command {
+	return &cli.Command{
+		Name: "mcp", Usage: "serve an agent to an MCP client that speaks over stdio", ArgsUsage: "AGENT",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "user", Usage: "act for the end user with this `ID`"}},
+		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
+			b := &bridge{client: c, address: c.url + "/mcp/" + url.PathEscape(command.Args().First()), user: command.String("user")}
+			// Reading standard input cannot be interrupted, so a signal must not wait for it.
+			ended := make(chan error, 1)
+			go func() { ended <- b.run(ctx) }()
+			select {
+			case err := <-ended:
+				return err
+			case <-ctx.Done():
+				return nil
+			}
+		}),
+	}
+}
+
+// bridge posts each line of standard input, and writes each answer as a line.
+type bridge struct {
+	*client
+	address, user string
+	// open maps the id of each request under way to the function that cancels it.
+	open sync.Map
+
+	mu sync.Mutex
+	// revision is the one that the handshake agreed, for an older client.
+	revision string
+}
+
+// rpc is as much of a JSON-RPC message as the bridge needs.
+type rpc struct {
+	ID     jsonvalue.Raw `json:"id"`
+	Method string        `json:"method"`
+	Params struct {
+		Name      string        `json:"name"`
+		RequestID jsonvalue.Raw `json:"requestId"`
+		Meta      mcpwire.Meta  `json:"_meta"`
+	} `json:"params"`
+	Result struct {
+		Revision string `json:"protocolVersion"`
+	} `json:"result"`
+	Version string `json:"jsonrpc"`
+	// Detail is set when the server answered with a problem instead.
+	Detail string `json:"detail"`
+}
+
+func (b *bridge) run(ctx context.Context) error {
+	var requests sync.WaitGroup
+	defer requests.Wait()
+	lines := bufio.NewScanner(os.Stdin)
+	lines.Buffer(nil, mcpwire.MaxRequest)
+	for lines.Scan() {
+		var message rpc
+		line := bytes.Clone(lines.Bytes())
+		switch err := jsonvalue.Load(line, &message); {
+		case len(bytes.TrimSpace(line)) == 0:
+		case err != nil:
+			b.refuse(message.ID, mcpwire.ParseError.Errorf("the line is not a JSON-RPC message"))
+		case message.Method == "notifications/cancelled":
+			if cancel, ok := b.open.Load(string(message.Params.RequestID)); ok {
+				cancel.(context.CancelFunc)()
+			}
+		case message.ID != nil && message.Method != "": // the server is stateless, and needs no other notification
+			ctx, cancel := context.WithCancel(ctx)
+			b.open.Store(string(message.ID), cancel)
+			requests.Go(func() {
+				defer b.open.Delete(string(message.ID))
+				defer cancel()
+				if err := b.forward(ctx, message, line); err != nil && ctx.Err() == nil {
+					b.refuse(message.ID, mcpwire.InternalError.Errorf("%v", err))
+				}
+			})
+		}
+	}
+	return lines.Err()
+}
+
+func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.address, bytes.NewReader(line))
+	if err != nil {
+		return err
+	}
+	b.mu.Lock()
+	revision := cmp.Or(message.Params.Meta.Revision, b.revision)
+	b.mu.Unlock()
+	for name, value := range map[string]string{
+		"Authorization": "Bearer " + b.key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+		"Toolcrib-User": b.user, mcpwire.RevisionHeader: revision, mcpwire.MethodHeader: message.Method, mcpwire.NameHeader: mcpwire.ToHeader(message.Params.Name),
+	} {
+		if value != "" {
+			request.Header.Set(name, value)
+		}
+	}
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", b.url, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		return b.relay(response.Body)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return err
+	}
+	var answer rpc
+	if jsonvalue.Load(body, &answer) != nil || answer.Version == "" {
+		return fmt.Errorf("the server answered %s: %.200s", response.Status, cmp.Or(answer.Detail, string(body)))
+	}
+	b.write(body, answer.Result.Revision)
+	return nil
+}
+
+// relay writes the progress in a stream, and the answer that ends it. Toolcrib sends each on one line.
+func (b *bridge) relay(stream io.Reader) error {
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(nil, maxReply)
+	for lines.Scan() {
+		var message rpc
+		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data: ")); ok && jsonvalue.Load(data, &message) == nil {
+			if b.write(data, ""); message.ID != nil {
+				// Hanging up before the end would count as an answer that was not delivered.
+				_, _ = io.Copy(io.Discard, stream)
+				return nil
+			}
+		}
+	}
+	return cmp.Or(lines.Err(), io.ErrUnexpectedEOF)
+}
+
+func (b *bridge) refuse(id jsonvalue.Raw, why *mcpwire.Error) {
+	b.write(jsonvalue.Encode(why.Answering(id)), "")
+}
+
+func (b *bridge) write(message jsonvalue.Raw, agreed string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.revision = cmp.Or(agreed, b.revision)
+	_, _ = os.Stdout.Write(append(jsonvalue.Encode(message), '\n'))
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v3"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	"go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/toolcrib/toolcrib/internal/telemetry"
+)
+
+func startLog(command *cli.Command) error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(command.String("log-level"))) != nil {
+		return fmt.Errorf("--log-level is debug, info, warn or error, not %q", command.String("log-level"))
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch format := command.String("log-format"); format {
+	case "text":
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+	case "json":
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
+	default:
+		return fmt.Errorf("--log-format is text or json, not %q", format)
+	}
+	return nil
+}
+
+// startTracing exports spans if the standard OpenTelemetry variables name a collector. flush sends the last ones.
+func startTracing(ctx context.Context) (flush func(), err error) {
+	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {
+		return func() {}, nil
+	}
+	exporter, err := otlptracehttp.New(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_ENDPOINT: %w", err)
+	}
+	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "toolcrib"), attribute.String("service.version", version())), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(service))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn("spans could not be exported", "error", err) }))
+	otel.SetTracerProvider(provider)
+	telemetry.Recording = true
+	return func() {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = provider.Shutdown(last)
+	}, nil
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/secret"
+	"github.com/toolcrib/toolcrib/internal/store"
+)
+
+const keyProof = "master_key_proof"
+
+// openStore opens the database, and the box for its secrets.
+func openStore(ctx context.Context, options Options) (db *store.Store, box *secret.Box, err error) {
+	if options.Database != "" && options.MasterKey == "" {
+		return nil, nil, fmt.Errorf("with --database, set TOOLCRIB_MASTER_KEY to %d or more random characters, and keep it: it encrypts the stored secrets", secret.MinKeyLength)
+	}
+	if db, err = store.Open(ctx, store.Location{Folder: options.Data, Postgres: options.Database}); err != nil {
+		return nil, nil, err
+	}
+	if box, err = openBox(ctx, db, options); err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return db, box, nil
+}
+
+// openBox refuses a key other than the database's, before anything is sealed with it.
+func openBox(ctx context.Context, db *store.Store, options Options) (*secret.Box, error) {
+	proof, err := db.Setting(keyProof)
+	if err != nil {
+		return nil, err
+	}
+	key := options.MasterKey
+	if key == "" {
+		if key, err = keyInFolder(filepath.Join(options.Data, "master.key"), proof == nil); err != nil {
+			return nil, err
+		}
+	}
+	box, err := secret.NewBox(key)
+	if err != nil {
+		return nil, fmt.Errorf("TOOLCRIB_MASTER_KEY: %w", err)
+	}
+	return box, db.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock(keyProof); err != nil {
+			return err
+		}
+		if _, err := tx.AddSetting(keyProof, box.Seal(keyProof, nil)); err != nil {
+			return err
+		}
+		proof, err := tx.Setting(keyProof)
+		if _, wrong := box.Open(keyProof, proof); err != nil || wrong == nil {
+			return err
+		}
+		return rotate(tx, proof, options.PreviousMasterKey, box)
+	})
+}
+
+// rotate moves the whole database from the previous key to the new one, or none of it.
+func rotate(tx *store.Tx, proof []byte, previousKey string, box *secret.Box) error {
+	previous, err := secret.NewBox(previousKey)
+	if err == nil {
+		_, err = previous.Open(keyProof, proof)
+	}
+	if err != nil {
+		return errors.New("this database's secrets were encrypted with another master key; " +
+			"set TOOLCRIB_MASTER_KEY to that one or, to change to this one, set TOOLCRIB_PREVIOUS_MASTER_KEY to it")
+	}
+	if err := tx.SetSetting(keyProof, box.Seal(keyProof, nil)); err != nil {
+		return err
+	}
+	return tx.Reseal(func(row string, sealed []byte) ([]byte, error) {
+		value, err := previous.Open(row, sealed)
+		return box.Seal(row, value), err
+	})
+}
+
+func keyInFolder(path string, create bool) (string, error) {
+	stored, err := os.ReadFile(path)
+	if create && len(stored) == 0 {
+		key := secret.NewToken("")
+		return key, writeDurably(path, key+"\n")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the master key is missing; set TOOLCRIB_MASTER_KEY, or put back %s", path)
+	}
+	return strings.TrimSpace(string(stored)), err
+}
+
+func writeDurably(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Sync(), file.Close())
+}
