@@ -60,6 +60,29 @@ test("an app is created, previewed and given a secret", async ({ app, admin, ref
   await expect(app.getByRole("row", { name: "get_order" })).toContainText("c7Widget");
 });
 
+test("removing the shared secret lets the app secret verify tokens again", async ({ app, admin }) => {
+  await admin("POST", "apps", {
+    name: "storefront",
+    agent: "support",
+    identity: { secret: "a secret shared with the site" },
+  });
+  const { secret } = JSON.parse(await admin("POST", "apps/storefront/secret"));
+  await app.goto("/apps/storefront?tab=identity");
+  await field(app, "Remove the stored secret").check();
+  await inspect(app, "remove-secret");
+  await save(app);
+  await expect(field(app, "Remove the stored secret")).not.toBeChecked();
+
+  const preview = app.getByRole("complementary", { name: "Preview" });
+  await app.getByText("Sign in as a visitor").click();
+  await field(app, "Identity token").fill(sign({ sub: "c7", exp: Math.round(Date.now() / 1000) + 600 }, secret));
+  await preview.getByRole("textbox", { name: "Message" }).fill("Where is order A1?");
+  await app.keyboard.press("Enter");
+  await expect(preview.getByText("The shop says")).toBeVisible();
+  await link(app, "Calls").click();
+  await expect(app.getByRole("row", { name: "get_order" })).toContainText("c7Widget");
+});
+
 test("the builder answers an event tool's test, in both modes", async ({ app, admin }) => {
   await admin("PUT", "agents/support", { model: { provider: "local", name: "small" } });
   await admin("DELETE", "tools/get_order");

@@ -1,7 +1,7 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { api, body, named } from "../api/client";
-import type { Schemas } from "../api/types";
+import type { App, Schemas } from "../api/types";
 import { Confirm } from "../form/Confirm";
 import { Radios } from "../form/choices";
 import { words } from "../form/codecs";
@@ -28,12 +28,14 @@ const token = jwt.sign(
 );`;
 }
 
-export function AppIdentity({ identity, name, dirty }: { identity: Lens<Identity>; name: string; dirty: boolean }) {
+export function AppIdentity({ app, name, dirty }: { app: Lens<App>; name: string; dirty: boolean }) {
+  const [identity, cleared] = [app.at("identity"), app.at("clear_secrets")];
   const [choseKeys, setChoseKeys] = useState(Boolean(identity.value?.jwks_url));
   const byKeys = choseKeys || Boolean(identity.value?.jwks_url);
   function choose(way: "secret" | "jwks") {
     setChoseKeys(way === "jwks");
     for (const field of ["secret", "jwks_url", "algorithms"] as const) identity.at(field).set(undefined);
+    cleared.set(undefined);
   }
   return (
     <>
@@ -65,6 +67,7 @@ export function AppIdentity({ identity, name, dirty }: { identity: Lens<Identity
           <SecretField
             bind={identity.at("secret")}
             stored={false}
+            cleared={cleared}
             label="Shared secret"
             hint="Optional, in place of the app secret. Left empty, one that was saved before is kept."
           />

@@ -89,9 +89,7 @@ function AppEditor({ stored }: { stored: App }) {
               {tab === "widget" && <AppearanceSection appearance={app.at("appearance")} />}
               {tab === "settings" && <AppSettings app={app} />}
               {tab === "tools" && <AppTools tools={app.at("tools")} />}
-              {tab === "identity" && (
-                <AppIdentity identity={app.at("identity")} name={stored.name} dirty={editor.dirty} />
-              )}
+              {tab === "identity" && <AppIdentity app={app} name={stored.name} dirty={editor.dirty} />}
             </fieldset>
           </div>
           <Preview publicKey={stored.public_key ?? ""} appearance={editor.value.appearance} />

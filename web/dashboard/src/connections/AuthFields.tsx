@@ -15,23 +15,24 @@ interface Props {
   storedType?: Auth["type"];
   /** Set for a connection, to which people can sign in. */
   signsIn?: boolean;
+  /** A connection's `clear_secrets`. */
+  cleared?: Lens<string[]>;
 }
 
-export function AuthFields({ auth, types, storedType, signsIn }: Props) {
+export function AuthFields({ auth, types, storedType, signsIn, cleared }: Props) {
   const type = auth.value?.type ?? "none";
   const stored = type === storedType;
+  const secret = { stored, cleared: stored ? cleared : undefined };
   const name = auth.at("name");
+  function choose(type: Auth["type"]) {
+    auth.set(type === "none" ? undefined : { type });
+    cleared?.set(undefined);
+  }
   return (
     <>
       <div className="columns">
         {types && (
-          <SelectField
-            bind={auth.at("type")}
-            label="Auth type"
-            options={types}
-            fallback="none"
-            onChange={(type) => auth.set(type === "none" ? undefined : { type })}
-          />
+          <SelectField bind={auth.at("type")} label="Auth type" options={types} fallback="none" onChange={choose} />
         )}
         {type === "api_key" && (
           <>
@@ -47,20 +48,20 @@ export function AuthFields({ auth, types, storedType, signsIn }: Props) {
               code
               placeholder={auth.value?.in === "query" ? "api_key" : "X-API-Key"}
             />
-            <SecretField bind={auth.at("key")} label="API key" stored={stored} />
+            <SecretField bind={auth.at("key")} label="API key" {...secret} />
           </>
         )}
-        {type === "bearer" && <SecretField bind={auth.at("token")} label="Token" stored={stored} />}
+        {type === "bearer" && <SecretField bind={auth.at("token")} label="Token" {...secret} />}
         {type === "basic" && (
           <>
             <TextField bind={auth.at("username")} label="User name" code />
-            <SecretField bind={auth.at("password")} label="Password" stored={stored} />
+            <SecretField bind={auth.at("password")} label="Password" {...secret} />
           </>
         )}
         {type === "header" && (
           <>
             <TextField bind={name} label="Header name" code />
-            <SecretField bind={auth.at("value")} label="Header value" stored={stored} />
+            <SecretField bind={auth.at("value")} label="Header value" {...secret} />
           </>
         )}
         {type === "end_user_token" && (
@@ -73,19 +74,19 @@ export function AuthFields({ auth, types, storedType, signsIn }: Props) {
           />
         )}
       </div>
-      {type === "oauth2" && <OAuthFields auth={auth} stored={stored} signsIn={signsIn} />}
+      {type === "oauth2" && <OAuthFields auth={auth} {...secret} signsIn={signsIn} />}
       {type === "connection" && <ConnectionPicker auth={auth} />}
       <GroupFaults of={auth} />
     </>
   );
 }
 
-function OAuthFields({ auth, stored, signsIn }: { auth: Lens<Auth>; stored: boolean; signsIn?: boolean }) {
+function OAuthFields({ auth, signsIn, ...secret }: Pick<Props, "auth" | "signsIn" | "cleared"> & { stored: boolean }) {
   return (
     <>
       <div className="columns">
         <TextField bind={auth.at("client_id")} label="Client ID" code />
-        <SecretField bind={auth.at("client_secret")} label="Client secret" stored={stored} />
+        <SecretField bind={auth.at("client_secret")} label="Client secret" {...secret} />
       </div>
       {signsIn && (
         <TextField

@@ -37,7 +37,13 @@ export function ConnectionDialog({ stored, onClose }: { stored?: Connection; onC
         placeholder="api.example.com"
         hint="It is sent nowhere else. One on each line: a host for HTTPS, or a scheme, host and port."
       />
-      <AuthFields auth={fields.at("auth")} types={credentialTypes} storedType={stored?.auth.type} signsIn />
+      <AuthFields
+        auth={fields.at("auth")}
+        types={credentialTypes}
+        storedType={stored?.auth.type}
+        cleared={fields.at("clear_secrets")}
+        signsIn
+      />
       <p className="hint">
         Secrets are stored encrypted. A key, token or password can stay empty if only end users connect.
       </p>

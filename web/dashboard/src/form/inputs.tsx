@@ -1,5 +1,6 @@
 import { type ClipboardEventHandler, type KeyboardEventHandler, useState } from "react";
 import { same } from "../lib/json";
+import { Check, toggled } from "./choices";
 import type { Codec } from "./codecs";
 import { Field, type Labelled } from "./Field";
 import { type Lens, Unparsed } from "./lens";
@@ -64,16 +65,38 @@ export function TextField({ bind, ...look }: Look & { bind: Lens<string> }) {
   );
 }
 
+interface SecretProps extends Labelled {
+  bind: Lens<string>;
+  stored: boolean;
+  /** The object's `clear_secrets`, where it can do without this one. */
+  cleared?: Lens<string[]>;
+}
+
 /** A write-only field. The server never sends its value, and keeps the stored one when it is left empty. */
-export function SecretField({ stored, ...props }: Labelled & { bind: Lens<string>; stored: boolean }) {
-  return (
-    <TextField
-      {...props}
+export function SecretField({ bind, stored, cleared, ...labelled }: SecretProps) {
+  const removing = cleared?.value?.includes(bind.path) ?? false;
+  function change(text: string, remove: boolean) {
+    bind.set(text || undefined);
+    cleared?.update((paths) => toggled(paths, bind.path, remove));
+  }
+  const field = (
+    <TextControl
+      {...labelled}
+      text={bind.value ?? ""}
+      onText={(text) => change(text, false)}
+      faults={removing ? [] : bind.faults}
       code
       type="password"
       autoComplete="new-password"
-      placeholder={stored ? "Unchanged" : undefined}
+      placeholder={stored && !removing ? "Unchanged" : undefined}
     />
+  );
+  if (!cleared) return field;
+  return (
+    <div className="stack tight">
+      {field}
+      <Check label="Remove the stored secret" checked={removing} onChange={(remove) => change("", remove)} />
+    </div>
   );
 }
 

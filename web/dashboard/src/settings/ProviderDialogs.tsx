@@ -24,11 +24,16 @@ export function ProviderDialog({ stored, onClose }: { stored?: Provider; onClose
   });
   const { fields, value } = form;
   const compatible = value.type === "openai_compatible";
+  const cleared = fields.at("clear_secrets");
+  function choose(type: Provider["type"] | undefined) {
+    fields.at("type").set(type);
+    cleared.set(undefined);
+  }
   return (
     <FormDialog title={stored ? "Edit provider" : "Add provider"} form={form} action="Save" onClose={onClose}>
       <div className="columns">
         <TextField bind={fields.at("name")} label="Name" code placeholder="main" />
-        <SelectField bind={fields.at("type")} label="Type" options={providerTypes} />
+        <SelectField bind={fields.at("type")} label="Type" options={providerTypes} onChange={choose} />
       </div>
       <TextField
         bind={fields.at("base_url")}
@@ -41,6 +46,7 @@ export function ProviderDialog({ stored, onClose }: { stored?: Provider; onClose
         bind={fields.at("api_key")}
         label="API key"
         stored={Boolean(stored)}
+        cleared={stored && compatible ? cleared : undefined}
         hint={compatible && "Only if the server asks for one."}
       />
       {(value.type !== "anthropic" || value.embedding_model) && (
