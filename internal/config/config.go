@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/toolcrib/toolcrib/internal/config/yamltext"
 	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 )
@@ -44,7 +45,7 @@ func Read(name string, data []byte, lookup func(string) (string, bool)) (*File, 
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if i := bytes.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); i >= 0 && (text[i] == 0 || !utf8.Valid(text)) {
-		return nil, report(name, mistake{line: lineAt(text, i), message: "the text is not UTF-8; save the file as UTF-8"})
+		return nil, report(name, mistake{line: yamltext.LineAt(text, i), message: "the text is not UTF-8; save the file as UTF-8"})
 	}
 	root, wrong := parse(name, text)
 	if wrong != nil {
@@ -127,8 +128,4 @@ func report(name string, mistakes ...mistake) error {
 		lines = append(lines, fmt.Sprintf("and %d more", rest))
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-func lineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }

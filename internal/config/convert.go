@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/toolcrib/toolcrib/internal/config/yamltext"
 	"github.com/toolcrib/toolcrib/internal/fault"
 )
 
@@ -235,7 +236,7 @@ func (c *converter) merged(node *yaml.Node, depth int) (all []member) {
 func (c *converter) hasTextKeys(node *yaml.Node) bool {
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := resolve(pair[0])
-		bare := node.Style&yaml.FlowStyle != 0 && isBlank(pair[1])
+		bare := node.Style&yaml.FlowStyle != 0 && yamltext.IsBlank(pair[1])
 		switch {
 		case bare && key.Kind == yaml.MappingNode:
 			c.fail(key.Line, `put the placeholder in quotes, as in "{{auth.user_id}}"; without them YAML reads a mapping`)

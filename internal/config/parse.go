@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"github.com/toolcrib/toolcrib/internal/config/yamltext"
 )
 
 var (
@@ -20,8 +22,7 @@ var (
 
 // parse reads JSON with a JSON parser, as YAML's refuses some of it, such as escaped emoji.
 func parse(name string, text []byte) (*yaml.Node, *mistake) {
-	// A tree takes far more memory than its text, so count first what separates values.
-	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte("- ")) > 2*maxValues {
+	if yamltext.Separators(text) > 2*maxValues {
 		return nil, &mistake{message: errTooMany.Error()}
 	}
 	switch start := bytes.TrimSpace(text); {
@@ -37,35 +38,22 @@ func parse(name string, text []byte) (*yaml.Node, *mistake) {
 }
 
 func parseYAML(text []byte) (*yaml.Node, *mistake) {
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(
+	root, second, err := yamltext.Load(text, yaml.WithPlugin(loaderlimits.New(
 		loaderlimits.DepthFunc(func(depth int, _ *loaderlimits.DepthContext) error {
 			if depth > maxDepth {
 				return errTooDeep
 			}
 			return nil
 		}))))
-	var root *yaml.Node
-	for err == nil {
-		var document yaml.Node
-		if err = loader.Load(&document); err != nil || len(document.Content) == 0 || isBlank(document.Content[0]) {
-			continue
-		}
-		if root != nil {
-			return nil, &mistake{line: document.Line, message: "a second YAML document starts here; a config file holds one, so remove the --- and join the lists"}
-		}
-		root = document.Content[0]
-	}
 	switch {
-	case !errors.Is(err, io.EOF):
+	case err != nil:
 		return nil, explainYAML(text, err)
+	case second != nil:
+		return nil, &mistake{line: second.Line, message: "a second YAML document starts here; a config file holds one, so remove the --- and join the lists"}
 	case root == nil:
 		return nil, &mistake{message: "the file is empty"}
 	}
 	return root, nil
-}
-
-func isBlank(node *yaml.Node) bool {
-	return node.Kind == yaml.ScalarNode && node.Style == 0 && node.Value == ""
 }
 
 func explainYAML(text []byte, err error) *mistake {
@@ -73,16 +61,12 @@ func explainYAML(text []byte, err error) *mistake {
 	if !ok {
 		return &mistake{message: "not valid YAML: " + err.Error()}
 	}
-	wrong := &mistake{line: failure.Mark.Line, message: "not valid YAML: " + failure.Message}
-	if wrong.line == 0 {
-		wrong.line = lineAt(text, failure.Mark.Index)
-	}
+	wrong := &mistake{line: yamltext.LineOf(text, failure), message: "not valid YAML: " + failure.Message}
 	if start := failure.ContextMark.Line; start > 0 && start != wrong.line {
 		wrong.message += fmt.Sprintf(" (%s that starts on line %d)", failure.ContextMsg, start)
 	}
-	// This mistake shows only a line or more after its cause.
-	if i := bytes.Index(text, []byte(":\u00a0")); i >= 0 && lineAt(text, i) <= wrong.line {
-		wrong.message += fmt.Sprintf("; line %d has a no-break space after a colon", lineAt(text, i))
+	if advice := yamltext.NoBreakAdvice(text, wrong.line); advice != "" {
+		wrong.message += advice
 		return wrong
 	}
 	number := 0
@@ -129,7 +113,7 @@ func parseJSON(text []byte) (*yaml.Node, *mistake) {
 		return nil, &mistake{line: p.line, message: "not valid JSON: there is more text after the document"}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, &mistake{line: lineAt(text, int(syntax.ByteOffset)), message: "not valid JSON: " + syntax.Err.Error() + jsonAdvice(text[syntax.ByteOffset:])}
+		return nil, &mistake{line: yamltext.LineAt(text, int(syntax.ByteOffset)), message: "not valid JSON: " + syntax.Err.Error() + jsonAdvice(text[syntax.ByteOffset:])}
 	}
 	return nil, &mistake{line: p.line, message: err.Error()}
 }

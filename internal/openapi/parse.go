@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/toolcrib/toolcrib/internal/config/yamltext"
 )
 
 const (
@@ -58,7 +59,7 @@ func (p *parser) parse(address string, data []byte) (*file, error) {
 	}
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		at := bytes.IndexFunc(data, func(r rune) bool { return r == 0 || r == utf8.RuneError })
-		return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", lineAt(data, at))
+		return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", yamltext.LineAt(data, at))
 	}
 	p.file = &file{address: address}
 	switch start := bytes.TrimSpace(data); {
@@ -74,10 +75,6 @@ func (p *parser) parse(address string, data []byte) (*file, error) {
 		p.file.root, err = p.yaml(data)
 	}
 	return p.file, err
-}
-
-func lineAt(data []byte, offset int) int {
-	return 1 + bytes.Count(data[:min(max(offset, 0), len(data))], []byte("\n"))
 }
 
 func (p *parser) node(depth int) (*node, error) {
@@ -103,7 +100,7 @@ func (p *parser) json(data []byte) (*node, error) {
 		err = errors.New("not valid JSON: there is more text after the document")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("line %d: %w", lineAt(data, offset), err)
+		return nil, fmt.Errorf("line %d: %w", yamltext.LineAt(data, offset), err)
 	}
 	return root, nil
 }
@@ -154,32 +151,19 @@ func (p *parser) jsonValue(decoder *jsontext.Decoder) (*node, error) {
 }
 
 func (p *parser) yaml(data []byte) (*node, error) {
-	// The library's tree takes far more memory than its text, so count first what separates values.
-	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte("- ")) > maxValues {
+	if yamltext.Separators(data) > maxValues {
 		return nil, errTooMany
 	}
-	loader, err := yaml.NewLoader(bytes.NewReader(data))
-	var root *yaml.Node
-	for err == nil {
-		var document yaml.Node
-		if err = loader.Load(&document); err != nil || len(document.Content) == 0 || isBlank(document.Content[0]) {
-			continue
-		}
-		if root != nil {
-			return nil, fmt.Errorf("line %d: a second YAML document starts here, and a spec is one", document.Line)
-		}
-		root = document.Content[0]
-	}
+	root, second, err := yamltext.Load(data)
 	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line := failure.Mark.Line
-		if line == 0 {
-			line = lineAt(data, failure.Mark.Index)
-		}
+		line := yamltext.LineOf(data, failure)
 		return nil, fmt.Errorf("line %d: not valid YAML: %s%s", line, failure.Message, yamlAdvice(data, line))
 	}
 	switch {
-	case !errors.Is(err, io.EOF):
+	case err != nil:
 		return nil, fmt.Errorf("not valid YAML: %w", err)
+	case second != nil:
+		return nil, fmt.Errorf("line %d: a second YAML document starts here, and a spec is one", second.Line)
 	case root == nil:
 		return nil, errors.New("is empty")
 	}
@@ -190,16 +174,14 @@ func (p *parser) yaml(data []byte) (*node, error) {
 }
 
 func yamlAdvice(data []byte, line int) string {
-	if i := bytes.Index(data, []byte(":\u00a0")); i >= 0 && lineAt(data, i) <= line {
-		return fmt.Sprintf("; line %d has a no-break space after a colon", lineAt(data, i))
+	if advice := yamltext.NoBreakAdvice(data, line); advice != "" {
+		return advice
 	}
-	if i := bytes.Index(data, []byte("\n\t")); i >= 0 && lineAt(data, i+1) == line {
+	if i := bytes.Index(data, []byte("\n\t")); i >= 0 && yamltext.LineAt(data, i+1) == line {
 		return "; indent with spaces, not tabs"
 	}
 	return ""
 }
-
-func isBlank(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value == "" }
 
 // yamlValue shares the children of an anchor among its aliases, so that they cost no memory.
 func (p *parser) yamlValue(source *yaml.Node, depth int) (tree subtree, err error) {
