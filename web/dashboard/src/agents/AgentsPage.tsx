@@ -10,7 +10,7 @@ import { useForm } from "../form/useForm";
 import { formatCount, humanise } from "../lib/format";
 import { CreateButton } from "../ui/actions";
 import { Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { None, PagedTable } from "../ui/Table";
 import { updatedColumn } from "../ui/Time";
 import { ModelFields } from "./ModelFields";
@@ -27,50 +27,51 @@ export function AgentsPage() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(agents) =>
-          agents.length === 0 ? (
-            <Empty icon={Bot} title="No agents yet">
-              Create one, give it tools, and try it in the test chat.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Agents"
-              rows={agents}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "Agent",
-                  kind: "fill",
-                  cell: ({ name, description }) => (
-                    <div className="lines">
-                      <Link to="/agents/$name/{-$tab}" params={{ name }} className="row-link name truncate">
-                        {name}
-                      </Link>
-                      <span className="muted truncate">{description}</span>
-                    </div>
-                  ),
-                },
-                {
-                  title: "Model",
-                  minor: true,
-                  cell: ({ model }) =>
-                    model ? (
-                      <>
-                        {model.name} <span className="muted">{model.provider}</span>
-                      </>
-                    ) : (
-                      <None />
-                    ),
-                },
-                { title: "Selection", minor: true, cell: ({ selection }) => humanise(selection?.mode ?? "all") },
-                { title: "Tools", kind: "number", cell: ({ tools = [] }) => formatCount(tools.length) },
-                updatedColumn,
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Bot} title="No agents yet">
+            Create one, give it tools, and try it in the test chat.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(agents) => (
+          <PagedTable
+            label="Agents"
+            rows={agents}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "Agent",
+                kind: "fill",
+                cell: ({ name, description }) => (
+                  <div className="lines">
+                    <Link to="/agents/$name/{-$tab}" params={{ name }} className="row-link name truncate">
+                      {name}
+                    </Link>
+                    <span className="muted truncate">{description}</span>
+                  </div>
+                ),
+              },
+              {
+                title: "Model",
+                minor: true,
+                cell: ({ model }) =>
+                  model ? (
+                    <>
+                      {model.name} <span className="muted">{model.provider}</span>
+                    </>
+                  ) : (
+                    <None />
+                  ),
+              },
+              { title: "Selection", minor: true, cell: ({ selection }) => humanise(selection?.mode ?? "all") },
+              { title: "Tools", kind: "number", cell: ({ tools = [] }) => formatCount(tools.length) },
+              updatedColumn,
+            ]}
+          />
+        )}
+      </LoadedList>
     </Page>
   );
 }

@@ -8,7 +8,7 @@ import { FormDialog } from "../form/Form";
 import { useForm } from "../form/useForm";
 import { CreateButton } from "../ui/actions";
 import { Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { None, PagedTable } from "../ui/Table";
 import { AppFields } from "./AppSettings";
 
@@ -27,34 +27,35 @@ export function AppsPage() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(apps) =>
-          apps.length === 0 ? (
-            <Empty icon={AppWindow} title="No apps yet">
-              Create one, and put an agent on your site with one script tag.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Apps"
-              rows={apps}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "App",
-                  cell: ({ name }) => (
-                    <Link to="/apps/$name" params={{ name }} className="row-link name">
-                      {name}
-                    </Link>
-                  ),
-                },
-                { title: "Agent", cell: ({ agent }) => agent },
-                { title: "Origins", kind: "fill", minor: true, cell: ({ origins }) => origins?.join(", ") ?? <None /> },
-                { title: "Visitors", cell: ({ anonymous }) => (anonymous?.refused ? "Signed in only" : "Anyone") },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={AppWindow} title="No apps yet">
+            Create one, and put an agent on your site with one script tag.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(apps) => (
+          <PagedTable
+            label="Apps"
+            rows={apps}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "App",
+                cell: ({ name }) => (
+                  <Link to="/apps/$name" params={{ name }} className="row-link name">
+                    {name}
+                  </Link>
+                ),
+              },
+              { title: "Agent", cell: ({ agent }) => agent },
+              { title: "Origins", kind: "fill", minor: true, cell: ({ origins }) => origins?.join(", ") ?? <None /> },
+              { title: "Visitors", cell: ({ anonymous }) => (anonymous?.refused ? "Signed in only" : "Anyone") },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Page>
   );
 }

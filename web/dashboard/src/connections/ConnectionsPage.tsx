@@ -10,7 +10,7 @@ import { IconButton } from "../ui/Button";
 import { Opener } from "../ui/Dialog";
 import { Page, Section } from "../ui/Page";
 import { StatusPill } from "../ui/Pill";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { CallbackAddress } from "./AuthFields";
 import { ConnectedUsers } from "./ConnectedUsers";
@@ -33,39 +33,40 @@ export function ConnectionsPage() {
         </>
       }
     >
-      <Loaded query={query}>
-        {(standings) =>
-          standings.length === 0 ? (
-            <Empty icon={Plug} title="No connections yet">
-              Create one here, or while you add an app's tool to an agent.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Connections"
-              rows={standings}
-              rowKey={({ connection }) => connection.name}
-              columns={[
-                {
-                  title: "Connection",
-                  kind: "fill",
-                  cell: ({ connection: { name, hosts }, status }) => (
-                    <div className="lines">
-                      <span className="name truncate">{name}</span>
-                      <span className="muted truncate">{hosts.join(", ")}</span>
-                      <span className="narrow-only">
-                        <StatusPill status={status} />
-                      </span>
-                    </div>
-                  ),
-                },
-                { title: "Type", minor: true, cell: ({ connection }) => authTypes[connection.auth.type ?? "none"] },
-                { title: "Status", minor: true, cell: ({ status }) => <StatusPill status={status} /> },
-                { title: "Actions", kind: "actions", cell: (standing) => <Actions standing={standing} /> },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Plug} title="No connections yet">
+            Create one here, or while you add an app's tool to an agent.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(standings) => (
+          <PagedTable
+            label="Connections"
+            rows={standings}
+            rowKey={({ connection }) => connection.name}
+            columns={[
+              {
+                title: "Connection",
+                kind: "fill",
+                cell: ({ connection: { name, hosts }, status }) => (
+                  <div className="lines">
+                    <span className="name truncate">{name}</span>
+                    <span className="muted truncate">{hosts.join(", ")}</span>
+                    <span className="narrow-only">
+                      <StatusPill status={status} />
+                    </span>
+                  </div>
+                ),
+              },
+              { title: "Type", minor: true, cell: ({ connection }) => authTypes[connection.auth.type ?? "none"] },
+              { title: "Status", minor: true, cell: ({ status }) => <StatusPill status={status} /> },
+              { title: "Actions", kind: "actions", cell: (standing) => <Actions standing={standing} /> },
+            ]}
+          />
+        )}
+      </LoadedList>
       <div className="readable">
         <Section
           title="OAuth providers"

@@ -10,7 +10,7 @@ import { Button, IconButton } from "../ui/Button";
 import { Opener } from "../ui/Dialog";
 import { Section } from "../ui/Page";
 import { Pill } from "../ui/Pill";
-import { Empty, ErrorNotice, Loaded, Notice } from "../ui/states";
+import { Empty, ErrorNotice, LoadedList, Notice } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { AddDocuments, ReplaceDocument } from "./AddDocuments";
 import { Passages } from "./passages";
@@ -37,33 +37,34 @@ export function Documents({ base, hybrid }: { base: string; hybrid: boolean }) {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(documents) =>
-          documents.length === 0 ? (
-            <Empty icon={FileText} title="No documents yet">
-              Add text, Markdown, HTML, PDF, DOCX or CSV files, or a web page.
-            </Empty>
-          ) : (
-            <>
-              {hybrid && <Embedding base={base} documents={documents} />}
-              <PagedTable
-                label="Documents"
-                rows={documents}
-                rowKey={({ id }) => id}
-                columns={[
-                  { title: "Document", kind: "fill", cell: (document) => <Summary base={base} document={document} /> },
-                  { title: "Status", cell: (document) => <Status document={document} /> },
-                  canWrite && {
-                    title: "Actions",
-                    kind: "actions",
-                    cell: (document) => <Actions base={base} document={document} />,
-                  },
-                ]}
-              />
-            </>
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={FileText} title="No documents yet">
+            Add text, Markdown, HTML, PDF, DOCX or CSV files, or a web page.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(documents) => (
+          <>
+            {hybrid && <Embedding base={base} documents={documents} />}
+            <PagedTable
+              label="Documents"
+              rows={documents}
+              rowKey={({ id }) => id}
+              columns={[
+                { title: "Document", kind: "fill", cell: (document) => <Summary base={base} document={document} /> },
+                { title: "Status", cell: (document) => <Status document={document} /> },
+                canWrite && {
+                  title: "Actions",
+                  kind: "actions",
+                  cell: (document) => <Actions base={base} document={document} />,
+                },
+              ]}
+            />
+          </>
+        )}
+      </LoadedList>
     </Section>
   );
 }

@@ -5,7 +5,7 @@ import { formatCount, humanise } from "../lib/format";
 import { CreateButton } from "../ui/actions";
 import { Page } from "../ui/Page";
 import { Pill } from "../ui/Pill";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { BaseDialog } from "./BaseDialog";
 import { summariesQuery } from "./knowledge";
@@ -22,47 +22,48 @@ export function KnowledgeBasesPage() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(bases) =>
-          bases.length === 0 ? (
-            <Empty icon={BookOpen} title="No knowledge bases yet">
-              Create a knowledge base, and add files or web pages to it.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Knowledge bases"
-              rows={bases}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "Knowledge base",
-                  kind: "fill",
-                  cell: ({ name, description }) => (
-                    <div className="lines">
-                      <Link to="/knowledge/$name" params={{ name }} className="row-link name truncate">
-                        {name}
-                      </Link>
-                      <span className="muted truncate">{description}</span>
-                    </div>
-                  ),
-                },
-                { title: "Search", minor: true, cell: ({ mode }) => humanise(mode) },
-                {
-                  title: "Documents",
-                  kind: "number",
-                  cell: ({ documents, failed }) => (
-                    <div className="row end">
-                      {failed > 0 && <Pill tone="red">{formatCount(failed)} failed</Pill>}
-                      {formatCount(documents)}
-                    </div>
-                  ),
-                },
-                { title: "Passages", kind: "number", minor: true, cell: ({ passages }) => formatCount(passages) },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={BookOpen} title="No knowledge bases yet">
+            Create a knowledge base, and add files or web pages to it.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(bases) => (
+          <PagedTable
+            label="Knowledge bases"
+            rows={bases}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "Knowledge base",
+                kind: "fill",
+                cell: ({ name, description }) => (
+                  <div className="lines">
+                    <Link to="/knowledge/$name" params={{ name }} className="row-link name truncate">
+                      {name}
+                    </Link>
+                    <span className="muted truncate">{description}</span>
+                  </div>
+                ),
+              },
+              { title: "Search", minor: true, cell: ({ mode }) => humanise(mode) },
+              {
+                title: "Documents",
+                kind: "number",
+                cell: ({ documents, failed }) => (
+                  <div className="row end">
+                    {failed > 0 && <Pill tone="red">{formatCount(failed)} failed</Pill>}
+                    {formatCount(documents)}
+                  </div>
+                ),
+              },
+              { title: "Passages", kind: "number", minor: true, cell: ({ passages }) => formatCount(passages) },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Page>
   );
 }

@@ -5,7 +5,7 @@ import { toolsQuery } from "../api/queries";
 import { formatCount } from "../lib/format";
 import { CreateButton } from "../ui/actions";
 import { Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { ChangedTools } from "./changes";
 import { ServerDialog } from "./ServerDialog";
@@ -26,42 +26,43 @@ export function ServersPage() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(servers) =>
-          servers.length === 0 ? (
-            <Empty icon={Server} title="No servers yet">
-              Add one by its Streamable HTTP address.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="MCP servers"
-              rows={servers}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "Server",
-                  kind: "fill",
-                  cell: (server) => (
-                    <div className="lines">
-                      <Link to="/servers/$name" params={{ name: server.name }} className="row-link name truncate">
-                        {server.name}
-                      </Link>
-                      <span className="muted truncate">{addressOf(server)}</span>
-                    </div>
-                  ),
-                },
-                { title: "Status", cell: (server) => <ServerStatus server={server} /> },
-                {
-                  title: "Tools picked",
-                  kind: "number",
-                  minor: true,
-                  cell: ({ name }) => tools && formatCount(picked.get(name)?.length ?? 0),
-                },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Server} title="No servers yet">
+            Add one by its Streamable HTTP address.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(servers) => (
+          <PagedTable
+            label="MCP servers"
+            rows={servers}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "Server",
+                kind: "fill",
+                cell: (server) => (
+                  <div className="lines">
+                    <Link to="/servers/$name" params={{ name: server.name }} className="row-link name truncate">
+                      {server.name}
+                    </Link>
+                    <span className="muted truncate">{addressOf(server)}</span>
+                  </div>
+                ),
+              },
+              { title: "Status", cell: (server) => <ServerStatus server={server} /> },
+              {
+                title: "Tools picked",
+                kind: "number",
+                minor: true,
+                cell: ({ name }) => tools && formatCount(picked.get(name)?.length ?? 0),
+              },
+            ]}
+          />
+        )}
+      </LoadedList>
       <ChangedTools />
     </Page>
   );

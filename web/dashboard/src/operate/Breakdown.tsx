@@ -6,7 +6,7 @@ import { api, body } from "../api/client";
 import { formatAmount, formatCount, formatMilliseconds } from "../lib/format";
 import { Filter } from "../ui/filters";
 import { Section } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { type Period, stepsOf } from "./periods";
 
@@ -26,43 +26,39 @@ export function Breakdown({ period, agent }: { period: Period; agent: string | u
       title="Breakdown"
       actions={<Filter label="Group by" options={groupings} value={by} onChange={(chosen = "tool") => setBy(chosen)} />}
     >
-      <Loaded query={query}>
-        {(groups) =>
-          groups.length === 0 ? (
-            <Empty icon={ChartColumn} title="No calls in this period" />
-          ) : (
-            <PagedTable
-              label="Breakdown"
-              rows={groups.toSorted((a, b) => b.calls - a.calls)}
-              rowKey={({ group }) => group}
-              columns={[
-                {
-                  title: groupings[by],
-                  kind: "fill",
-                  cell: ({ group }) =>
-                    group ? (
-                      <Link to="/calls" search={{ agent, period, [by]: group }} className="row-link name">
-                        {group}
-                      </Link>
-                    ) : (
-                      <span className="muted">None</span>
-                    ),
-                },
-                { title: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
-                { title: "Errors", kind: "number", cell: ({ errors }) => formatCount(errors) },
-                { title: "Cache hits", kind: "number", minor: true, cell: ({ cache_hits }) => formatCount(cache_hits) },
-                {
-                  title: "Mean latency",
-                  kind: "number",
-                  minor: true,
-                  cell: ({ mean_ms }) => formatMilliseconds(mean_ms),
-                },
-                { title: "Cost", kind: "number", cell: ({ cost }) => formatAmount(cost) },
-              ]}
-            />
-          )
-        }
-      </Loaded>
+      <LoadedList query={query} empty={<Empty icon={ChartColumn} title="No calls in this period" />}>
+        {(groups) => (
+          <PagedTable
+            label="Breakdown"
+            rows={groups.toSorted((a, b) => b.calls - a.calls)}
+            rowKey={({ group }) => group}
+            columns={[
+              {
+                title: groupings[by],
+                kind: "fill",
+                cell: ({ group }) =>
+                  group ? (
+                    <Link to="/calls" search={{ agent, period, [by]: group }} className="row-link name">
+                      {group}
+                    </Link>
+                  ) : (
+                    <span className="muted">None</span>
+                  ),
+              },
+              { title: "Calls", kind: "number", cell: ({ calls }) => formatCount(calls) },
+              { title: "Errors", kind: "number", cell: ({ errors }) => formatCount(errors) },
+              { title: "Cache hits", kind: "number", minor: true, cell: ({ cache_hits }) => formatCount(cache_hits) },
+              {
+                title: "Mean latency",
+                kind: "number",
+                minor: true,
+                cell: ({ mean_ms }) => formatMilliseconds(mean_ms),
+              },
+              { title: "Cost", kind: "number", cell: ({ cost }) => formatAmount(cost) },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Section>
   );
 }

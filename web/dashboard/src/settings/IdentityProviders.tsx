@@ -11,7 +11,7 @@ import { ParsedField, TextField } from "../form/inputs";
 import { useForm } from "../form/useForm";
 import { CreateButton, DeleteButton, OpenButton } from "../ui/actions";
 import { Section } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { Table } from "../ui/Table";
 
 type IdentityProvider = Schemas["IdentityProvider"];
@@ -35,49 +35,50 @@ export function IdentityProviders() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(providers) =>
-          providers.length === 0 ? (
-            <Empty icon={Fingerprint} title="No providers yet">
-              Until there is one, MCP clients need an API key.
-            </Empty>
-          ) : (
-            <Table
-              label="Identity providers"
-              rows={providers}
-              rowKey={({ name }) => name}
-              columns={[
-                { title: "Provider", cell: ({ name }) => <span className="name">{name}</span> },
-                {
-                  title: "Issuer",
-                  kind: "fill",
-                  minor: true,
-                  cell: ({ issuer }) => <span className="muted">{issuer}</span>,
-                },
-                { title: "Agents", cell: ({ agents }) => agents.join(", ") },
-                canWrite && {
-                  title: "Actions",
-                  kind: "actions",
-                  cell: (provider) => (
-                    <div className="row">
-                      <OpenButton label="Edit">
-                        {(close) => <ProviderDialog stored={provider} onClose={close} />}
-                      </OpenButton>
-                      <DeleteButton
-                        verb="Delete"
-                        what={provider.name}
-                        onConfirm={() => api.DELETE("/api/v1/identity_providers/{name}", named(provider.name))}
-                      >
-                        Its tokens are refused at once.
-                      </DeleteButton>
-                    </div>
-                  ),
-                },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Fingerprint} title="No providers yet">
+            Until there is one, MCP clients need an API key.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(providers) => (
+          <Table
+            label="Identity providers"
+            rows={providers}
+            rowKey={({ name }) => name}
+            columns={[
+              { title: "Provider", cell: ({ name }) => <span className="name">{name}</span> },
+              {
+                title: "Issuer",
+                kind: "fill",
+                minor: true,
+                cell: ({ issuer }) => <span className="muted">{issuer}</span>,
+              },
+              { title: "Agents", cell: ({ agents }) => agents.join(", ") },
+              canWrite && {
+                title: "Actions",
+                kind: "actions",
+                cell: (provider) => (
+                  <div className="row">
+                    <OpenButton label="Edit">
+                      {(close) => <ProviderDialog stored={provider} onClose={close} />}
+                    </OpenButton>
+                    <DeleteButton
+                      verb="Delete"
+                      what={provider.name}
+                      onConfirm={() => api.DELETE("/api/v1/identity_providers/{name}", named(provider.name))}
+                    >
+                      Its tokens are refused at once.
+                    </DeleteButton>
+                  </div>
+                ),
+              },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Section>
   );
 }

@@ -7,7 +7,7 @@ import { formatCount } from "../lib/format";
 import { CreateButton, DeleteButton, OpenButton } from "../ui/actions";
 import { Button } from "../ui/Button";
 import { Section } from "../ui/Page";
-import { Empty, ErrorNotice, Loaded } from "../ui/states";
+import { Empty, ErrorNotice, Loaded, LoadedList } from "../ui/states";
 import { None, Table } from "../ui/Table";
 import { ProviderDialog, ProviderTest, providerTypes } from "./ProviderDialogs";
 
@@ -25,53 +25,54 @@ export function Providers() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(providers) =>
-          providers.length === 0 ? (
-            <Empty icon={Cpu} title="No providers yet">
-              Add OpenAI, Anthropic, Gemini, or a compatible server such as Ollama.
-            </Empty>
-          ) : (
-            <Table
-              label="Providers"
-              rows={providers}
-              rowKey={({ name }) => name}
-              columns={[
-                { title: "Provider", cell: ({ name }) => <span className="name">{name}</span> },
-                { title: "Type", minor: true, cell: ({ type }) => providerTypes[type] },
-                {
-                  title: "Address",
-                  kind: "fill",
-                  minor: true,
-                  cell: ({ base_url }) => <span className="muted">{base_url ?? "The vendor's own"}</span>,
-                },
-                { title: "Embedding model", minor: true, cell: ({ embedding_model }) => embedding_model ?? <None /> },
-                canWrite && {
-                  title: "Actions",
-                  kind: "actions",
-                  cell: (provider) => (
-                    <div className="row">
-                      <OpenButton label="Test connection">
-                        {(close) => <ProviderTest provider={provider} onClose={close} />}
-                      </OpenButton>
-                      <OpenButton label="Edit">
-                        {(close) => <ProviderDialog stored={provider} onClose={close} />}
-                      </OpenButton>
-                      <DeleteButton
-                        verb="Delete"
-                        what={provider.name}
-                        onConfirm={() => api.DELETE("/api/v1/providers/{name}", named(provider.name))}
-                      >
-                        Its key goes with it. A provider that an agent uses cannot be deleted.
-                      </DeleteButton>
-                    </div>
-                  ),
-                },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Cpu} title="No providers yet">
+            Add OpenAI, Anthropic, Gemini, or a compatible server such as Ollama.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(providers) => (
+          <Table
+            label="Providers"
+            rows={providers}
+            rowKey={({ name }) => name}
+            columns={[
+              { title: "Provider", cell: ({ name }) => <span className="name">{name}</span> },
+              { title: "Type", minor: true, cell: ({ type }) => providerTypes[type] },
+              {
+                title: "Address",
+                kind: "fill",
+                minor: true,
+                cell: ({ base_url }) => <span className="muted">{base_url ?? "The vendor's own"}</span>,
+              },
+              { title: "Embedding model", minor: true, cell: ({ embedding_model }) => embedding_model ?? <None /> },
+              canWrite && {
+                title: "Actions",
+                kind: "actions",
+                cell: (provider) => (
+                  <div className="row">
+                    <OpenButton label="Test connection">
+                      {(close) => <ProviderTest provider={provider} onClose={close} />}
+                    </OpenButton>
+                    <OpenButton label="Edit">
+                      {(close) => <ProviderDialog stored={provider} onClose={close} />}
+                    </OpenButton>
+                    <DeleteButton
+                      verb="Delete"
+                      what={provider.name}
+                      onConfirm={() => api.DELETE("/api/v1/providers/{name}", named(provider.name))}
+                    >
+                      Its key goes with it. A provider that an agent uses cannot be deleted.
+                    </DeleteButton>
+                  </div>
+                ),
+              },
+            ]}
+          />
+        )}
+      </LoadedList>
       {query.data?.some((provider) => provider.embedding_model) && <EmbeddingProgress />}
     </Section>
   );

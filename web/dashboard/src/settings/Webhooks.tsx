@@ -12,7 +12,7 @@ import { SigningSecret } from "../form/SigningSecret";
 import { useForm } from "../form/useForm";
 import { CreateButton, DeleteButton, OpenButton } from "../ui/actions";
 import { Section } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { Table } from "../ui/Table";
 
 type Subscription = Schemas["Subscription"];
@@ -34,44 +34,45 @@ export function Webhooks() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(webhooks) =>
-          webhooks.length === 0 ? (
-            <Empty icon={Webhook} title="No webhooks yet">
-              Add one to alert your staff wherever they work.
-            </Empty>
-          ) : (
-            <Table
-              label="Webhooks"
-              rows={webhooks}
-              rowKey={({ name }) => name}
-              columns={[
-                { title: "Webhook", cell: ({ name }) => <span className="name">{name}</span> },
-                { title: "URL", kind: "fill", cell: ({ url }) => <span className="muted">{url}</span> },
-                { title: "Events", minor: true, cell: ({ events }) => events?.join(", ") ?? "All" },
-                canWrite && {
-                  title: "Actions",
-                  kind: "actions",
-                  cell: (webhook) => (
-                    <div className="row">
-                      <OpenButton label="Edit">
-                        {(close) => <WebhookDialog stored={webhook} onClose={close} />}
-                      </OpenButton>
-                      <DeleteButton
-                        verb="Delete"
-                        what={webhook.name}
-                        onConfirm={() => api.DELETE("/api/v1/webhooks/{name}", named(webhook.name))}
-                      >
-                        Its address is sent no more messages.
-                      </DeleteButton>
-                    </div>
-                  ),
-                },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Webhook} title="No webhooks yet">
+            Add one to alert your staff wherever they work.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(webhooks) => (
+          <Table
+            label="Webhooks"
+            rows={webhooks}
+            rowKey={({ name }) => name}
+            columns={[
+              { title: "Webhook", cell: ({ name }) => <span className="name">{name}</span> },
+              { title: "URL", kind: "fill", cell: ({ url }) => <span className="muted">{url}</span> },
+              { title: "Events", minor: true, cell: ({ events }) => events?.join(", ") ?? "All" },
+              canWrite && {
+                title: "Actions",
+                kind: "actions",
+                cell: (webhook) => (
+                  <div className="row">
+                    <OpenButton label="Edit">
+                      {(close) => <WebhookDialog stored={webhook} onClose={close} />}
+                    </OpenButton>
+                    <DeleteButton
+                      verb="Delete"
+                      what={webhook.name}
+                      onConfirm={() => api.DELETE("/api/v1/webhooks/{name}", named(webhook.name))}
+                    >
+                      Its address is sent no more messages.
+                    </DeleteButton>
+                  </div>
+                ),
+              },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Section>
   );
 }

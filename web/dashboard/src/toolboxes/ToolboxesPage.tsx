@@ -5,7 +5,7 @@ import { toolboxesQuery, toolsQuery } from "../api/queries";
 import { formatCount } from "../lib/format";
 import { CreateButton } from "../ui/actions";
 import { Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { ToolboxDialog } from "./ToolboxDialog";
 
@@ -23,41 +23,42 @@ export function ToolboxesPage() {
         </CreateButton>
       }
     >
-      <Loaded query={query}>
-        {(toolboxes) =>
-          toolboxes.length === 0 ? (
-            <Empty icon={Boxes} title="No toolboxes yet">
-              Make one for each API or team, such as orders or billing.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Toolboxes"
-              rows={toolboxes}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "Toolbox",
-                  cell: ({ name }) => (
-                    <Link to="/toolboxes/$name" params={{ name }} className="row-link name">
-                      {name}
-                    </Link>
-                  ),
-                },
-                {
-                  title: "Description",
-                  kind: "fill",
-                  cell: ({ description }) => <span className="muted">{description}</span>,
-                },
-                {
-                  title: "Tools",
-                  kind: "number",
-                  cell: ({ name }) => tools && formatCount(members.get(name)?.length ?? 0),
-                },
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Boxes} title="No toolboxes yet">
+            Make one for each API or team, such as orders or billing.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(toolboxes) => (
+          <PagedTable
+            label="Toolboxes"
+            rows={toolboxes}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "Toolbox",
+                cell: ({ name }) => (
+                  <Link to="/toolboxes/$name" params={{ name }} className="row-link name">
+                    {name}
+                  </Link>
+                ),
+              },
+              {
+                title: "Description",
+                kind: "fill",
+                cell: ({ description }) => <span className="muted">{description}</span>,
+              },
+              {
+                title: "Tools",
+                kind: "number",
+                cell: ({ name }) => tools && formatCount(members.get(name)?.length ?? 0),
+              },
+            ]}
+          />
+        )}
+      </LoadedList>
     </Page>
   );
 }

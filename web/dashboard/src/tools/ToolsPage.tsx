@@ -6,7 +6,7 @@ import type { ToolSummary } from "../api/types";
 import { matches, plural } from "../lib/format";
 import { Filter, SearchBox } from "../ui/filters";
 import { Page } from "../ui/Page";
-import { Empty, Loaded, NoMatches } from "../ui/states";
+import { Empty, LoadedList, NoMatches } from "../ui/states";
 import { NewToolButton } from "./NewToolButton";
 import { ToolTable } from "./ToolTable";
 import { typeLabel } from "./toolTypes";
@@ -23,17 +23,16 @@ export function ToolsPage() {
       description="What your agents can do, and the controls on each action."
       actions={<NewToolButton />}
     >
-      <Loaded query={query}>
-        {(tools) =>
-          tools.length > 0 ? (
-            <FilteredTools tools={tools} />
-          ) : (
-            <Empty icon={Wrench} title="No tools yet">
-              A tool is one request to one of your APIs. Choose New tool, and paste a curl command to start.
-            </Empty>
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Wrench} title="No tools yet">
+            A tool is one request to one of your APIs. Choose New tool, and paste a curl command to start.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(tools) => <FilteredTools tools={tools} />}
+      </LoadedList>
     </Page>
   );
 }

@@ -92,19 +92,22 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children(data:
   );
 }
 
-/** Shows a list that is read a page at a time. */
-export function LoadedPages<T>({
-  query,
-  empty,
-  children,
-}: {
-  query: UseInfiniteQueryResult<T[]>;
+interface ListProps<T> {
+  query: Query<T[]>;
   empty: ReactNode;
   children(items: T[]): ReactNode;
-}) {
+}
+
+/** As Loaded, for a list. `empty` stands in for one with no items. */
+export function LoadedList<T>({ query, empty, children }: ListProps<T>) {
+  return <Loaded query={query}>{(items) => (items.length === 0 ? empty : children(items))}</Loaded>;
+}
+
+/** Shows a list that is read a page at a time. */
+export function LoadedPages<T>({ query, ...list }: ListProps<T> & { query: UseInfiniteQueryResult<T[]> }) {
   return (
     <>
-      <Loaded query={query}>{(items) => (items.length > 0 ? children(items) : empty)}</Loaded>
+      <LoadedList query={query} {...list} />
       {query.hasNextPage && (
         <div className="row centred">
           <Button busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>

@@ -4,7 +4,7 @@ import { Plus, Workflow } from "lucide-react";
 import { useCan } from "../access/session";
 import { formatCount } from "../lib/format";
 import { Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, LoadedList } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { updatedColumn } from "../ui/Time";
 import { workflowsQuery } from "./workflows";
@@ -22,37 +22,38 @@ export function WorkflowsPage() {
       description="Ordered steps that run as one call, each under its own tool's controls."
       actions={create}
     >
-      <Loaded query={query}>
-        {(workflows) =>
-          workflows.length === 0 ? (
-            <Empty icon={Workflow} title="No workflows yet">
-              Chain tools and model steps, such as looking up an order and then refunding it.
-            </Empty>
-          ) : (
-            <PagedTable
-              label="Workflows"
-              rows={workflows}
-              rowKey={({ name }) => name}
-              columns={[
-                {
-                  title: "Workflow",
-                  kind: "fill",
-                  cell: ({ name, description }) => (
-                    <div className="lines">
-                      <Link to="/workflows/$name" params={{ name }} className="row-link name truncate">
-                        {name}
-                      </Link>
-                      <span className="muted truncate">{description}</span>
-                    </div>
-                  ),
-                },
-                { title: "Steps", kind: "number", cell: ({ steps }) => formatCount(steps.length) },
-                updatedColumn,
-              ]}
-            />
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <Empty icon={Workflow} title="No workflows yet">
+            Chain tools and model steps, such as looking up an order and then refunding it.
+          </Empty>
         }
-      </Loaded>
+      >
+        {(workflows) => (
+          <PagedTable
+            label="Workflows"
+            rows={workflows}
+            rowKey={({ name }) => name}
+            columns={[
+              {
+                title: "Workflow",
+                kind: "fill",
+                cell: ({ name, description }) => (
+                  <div className="lines">
+                    <Link to="/workflows/$name" params={{ name }} className="row-link name truncate">
+                      {name}
+                    </Link>
+                    <span className="muted truncate">{description}</span>
+                  </div>
+                ),
+              },
+              { title: "Steps", kind: "number", cell: ({ steps }) => formatCount(steps.length) },
+              updatedColumn,
+            ]}
+          />
+        )}
+      </LoadedList>
     </Page>
   );
 }

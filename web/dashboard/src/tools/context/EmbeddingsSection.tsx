@@ -5,7 +5,7 @@ import { api, body, named } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { Section } from "../../ui/Page";
 import { StatusPill } from "../../ui/Pill";
-import { ErrorNotice, Loaded } from "../../ui/states";
+import { ErrorNotice, LoadedList } from "../../ui/states";
 
 export function EmbeddingsSection({ tool }: { tool: string }) {
   const query = useQuery({
@@ -26,27 +26,28 @@ export function EmbeddingsSection({ tool }: { tool: string }) {
         )
       }
     >
-      <Loaded query={query}>
-        {(states) =>
-          states.length === 0 ? (
-            <p className="muted">
-              No{" "}
-              <Link to="/settings/{-$section}" params={{ section: "providers" }}>
-                provider
-              </Link>{" "}
-              has an embedding model, so selection goes by keywords.
-            </p>
-          ) : (
-            states.map(({ provider, state, reason }) => (
-              <div key={provider} className="row">
-                <span className="name">{provider}</span>
-                <StatusPill status={state} />
-                <span className="grow muted">{reason}</span>
-              </div>
-            ))
-          )
+      <LoadedList
+        query={query}
+        empty={
+          <p className="muted">
+            No{" "}
+            <Link to="/settings/{-$section}" params={{ section: "providers" }}>
+              provider
+            </Link>{" "}
+            has an embedding model, so selection goes by keywords.
+          </p>
         }
-      </Loaded>
+      >
+        {(states) =>
+          states.map(({ provider, state, reason }) => (
+            <div key={provider} className="row">
+              <span className="name">{provider}</span>
+              <StatusPill status={state} />
+              <span className="grow muted">{reason}</span>
+            </div>
+          ))
+        }
+      </LoadedList>
       <ErrorNotice error={again.error} />
     </Section>
   );
