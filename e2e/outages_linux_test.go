@@ -33,6 +33,11 @@ func outage(t *testing.T, database string, breakIt, mend func(*server)) {
 		}
 	}
 	until(t, "readiness to fail", answers("/readyz", http.StatusServiceUnavailable))
+	// A load balancer now sends no calls, so the probe alone must find that storage is still broken.
+	time.Sleep(1500 * time.Millisecond)
+	if !answers("/readyz", http.StatusServiceUnavailable)() {
+		t.Error("readiness returned while storage was broken")
+	}
 	until(t, "the process to answer", answers("/healthz", http.StatusOK))
 	mend(f.at(0))
 	until(t, "readiness to return", answers("/readyz", http.StatusOK))

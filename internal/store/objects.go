@@ -18,9 +18,9 @@ func (t *Tx) AddSetting(name string, value []byte) (bool, error) {
 	return t.change(`INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
 }
 
-// SetSetting replaces a value.
+// SetSetting stores a value in place of any earlier one.
 func (t *Tx) SetSetting(name string, value []byte) error {
-	return t.exec(`UPDATE settings SET value = $2 WHERE name = $1`, name, value)
+	return t.exec(`INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
 }
 
 // Organisation is a tenant. Its revision counts the changes to its objects.
