@@ -53,6 +53,13 @@ const nobody = " "
 // PublicClient returns a client for addresses that a model picks, to which --allow-address does not apply.
 func (g *Guard) PublicClient() *http.Client { return g.Client(nobody) }
 
+// WithoutRedirects returns a copy of a client that hands back a redirect instead of following it.
+func WithoutRedirects(client *http.Client) *http.Client {
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &direct
+}
+
 // Close drops the idle connections of every organisation.
 func (g *Guard) Close() {
 	g.mu.Lock()

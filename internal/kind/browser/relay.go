@@ -43,9 +43,7 @@ type relay struct {
 
 func newRelay(client *http.Client, first *outbound.Download) *relay {
 	// Chromium follows redirects itself, so that it knows each document's origin.
-	direct := *client
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &relay{client: &direct, first: first, turns: make(chan struct{}, maxAtOnce), last: time.Now()}
+	return &relay{client: outbound.WithoutRedirects(client), first: first, turns: make(chan struct{}, maxAtOnce), last: time.Now()}
 }
 
 // idle is how long there has been no request under way.

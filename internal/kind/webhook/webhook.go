@@ -79,9 +79,7 @@ func newRequest(client *http.Client, address string) (outbound.Request, error) {
 	if parsed.User != nil {
 		return outbound.Request{}, outbound.ErrUserinfo
 	}
-	direct := *client
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return outbound.Request{Client: &direct, Method: http.MethodPost, URL: *parsed, Headers: jsonContent, Write: true}, nil
+	return outbound.Request{Client: outbound.WithoutRedirects(client), Method: http.MethodPost, URL: *parsed, Headers: jsonContent, Write: true}, nil
 }
 
 var jsonContent = []kind.Header{{Name: "Content-Type", Value: "application/json"}}
