@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -195,10 +196,7 @@ func (r *request) setFormat(b *body) {
 
 // canTakeRest reports whether the fields can be inputs under their own names.
 func (r *request) canTakeRest(fields []child) bool {
-	trial := inputNames{}
-	for name := range r.names {
-		trial[name] = true
-	}
+	trial := maps.Clone(r.names)
 	renamed := func(field child) bool { return trial.take(field.name, "body") != field.name }
 	return r.op.Method != "DELETE" && r.op.Method != "OPTIONS" && len(fields) > 0 && !slices.ContainsFunc(fields, renamed)
 }

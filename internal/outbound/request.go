@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/kind"
@@ -30,7 +31,7 @@ func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text
 func (r *Request) Preview() kind.Preview {
 	headers := r.Headers
 	if c := r.Credential; c.Name != "" && !c.InQuery {
-		headers = append(headers[:len(headers):len(headers)], kind.Header{Name: c.Name, Value: c.Prefix + kind.Mask})
+		headers = append(slices.Clip(headers), kind.Header{Name: c.Name, Value: c.Prefix + kind.Mask})
 	}
 	return kind.Preview{Method: r.Method, URL: r.address(kind.Mask).String(), Headers: headers, Body: string(r.Body)}
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -95,12 +96,7 @@ func itemOf(part *jsonschema.Schema, index int) *jsonschema.Schema {
 	if index < len(prefix) {
 		return prefix[index]
 	}
-	for _, rest := range (parts{part.Items2020, asPart(part.Items), asPart(part.AdditionalItems)}) {
-		if rest != nil {
-			return rest
-		}
-	}
-	return part.UnevaluatedItems
+	return cmp.Or(part.Items2020, asPart(part.Items), asPart(part.AdditionalItems), part.UnevaluatedItems)
 }
 
 func (p parts) require(name string) bool {

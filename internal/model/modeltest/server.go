@@ -189,9 +189,7 @@ func (s *Server) Rejections() (reasons []string) {
 	return reasons
 }
 
-func (s *Server) departs(departures ...Departure) bool {
-	return slices.ContainsFunc(departures, func(d Departure) bool { return slices.Contains(s.departures, d) })
-}
+func (s *Server) departs(departure Departure) bool { return slices.Contains(s.departures, departure) }
 
 func (s *Server) locked(change func()) {
 	s.mu.Lock()
