@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -46,11 +47,7 @@ func (r *Runner) load(organisation, runID string) (*turn, error) {
 	if row.Phase == store.Ended {
 		return t, nil
 	}
-	opened, err := r.catalog.Box.Open(runID, row.State)
-	if err != nil {
-		return nil, err
-	}
-	if err := jsonvalue.Load(opened, &t.caller); err != nil {
+	if err := secret.Load(r.catalog.Box, runID, row.State, &t.caller); err != nil {
 		return nil, err
 	}
 	if t.caller.Auth, err = t.caller.User.Auth(); err != nil {

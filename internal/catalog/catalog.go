@@ -136,12 +136,8 @@ func (c *Catalog) restore(stored store.Object) (*Entry, error) {
 		return nil, err
 	}
 	if len(stored.Secrets) > 0 {
-		opened, err := c.Box.Open(stored.ID, stored.Secrets)
-		if err != nil {
-			return nil, err
-		}
 		var values map[string]string
-		if err := jsonvalue.Load(opened, &values); err != nil {
+		if err := secret.Load(c.Box, stored.ID, stored.Secrets, &values); err != nil {
 			return nil, err
 		}
 		setSecrets(entry.Spec, values)

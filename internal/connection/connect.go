@@ -90,11 +90,7 @@ func (s *Service) attempt(token string, signedIn bool) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := s.catalog.Box.Open(row, sealed)
-	if err != nil {
-		return nil, err
-	}
-	if err := jsonvalue.Load(opened, a); err != nil {
+	if err := secret.Load(s.catalog.Box, row, sealed, a); err != nil {
 		return nil, err
 	}
 	if a.snapshot, err = s.catalog.Snapshot(a.Caller.Organisation); err != nil {

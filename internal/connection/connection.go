@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/id"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -82,11 +83,7 @@ func (s *Service) grant(r store.Reader, h holder, user string) (g store.Grant, t
 	if g, err = r.Grant(h.id, user); err != nil || g.Digest != h.digest() {
 		return store.Grant{}, t, err
 	}
-	opened, err := s.catalog.Box.Open(g.ID, g.State)
-	if err != nil {
-		return g, t, err
-	}
-	err = jsonvalue.Load(opened, &t)
+	err = secret.Load(s.catalog.Box, g.ID, g.State, &t)
 	return g, t, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/mcpwire"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -107,10 +108,7 @@ func (d *dialogue) ask(q question, params elicitation) *callResult {
 
 func (d *dialogue) asked() (q question, err error) {
 	sealed, err := stateText.DecodeString(d.request.Params.State)
-	if err == nil {
-		sealed, err = d.Catalog.Box.Open(d.binding(), sealed)
-	}
-	if err != nil || jsonvalue.Load(sealed, &q) != nil || time.Now().After(q.Expires) {
+	if err != nil || secret.Load(d.Catalog.Box, d.binding(), sealed, &q) != nil || time.Now().After(q.Expires) {
 		return q, mcpwire.InvalidParams.Errorf("the request state is not for this call, or has expired")
 	}
 	return q, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -66,11 +67,7 @@ func (p *Pipeline) load(organisation, callID string) (*call, error) {
 }
 
 func (p *Pipeline) unseal(rowID string, sealed []byte) (s state, err error) {
-	opened, err := p.catalog.Box.Open(rowID, sealed)
-	if err != nil {
-		return s, err
-	}
-	if err := jsonvalue.Load(opened, &s); err != nil {
+	if err := secret.Load(p.catalog.Box, rowID, sealed, &s); err != nil {
 		return s, err
 	}
 	s.Caller.Auth, err = s.Caller.User.Auth()

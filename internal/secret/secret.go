@@ -11,6 +11,8 @@ import (
 	"fmt"
 
 	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 )
 
 // MinKeyLength is the shortest master key or admin key accepted.
@@ -59,6 +61,15 @@ func (b *Box) Open(row string, sealed []byte) ([]byte, error) {
 		return nil, ErrWrongKey
 	}
 	return value, nil
+}
+
+// Load opens a value that was sealed as JSON.
+func Load[T any](b *Box, row string, sealed []byte, into *T) error {
+	opened, err := b.Open(row, sealed)
+	if err != nil {
+		return err
+	}
+	return jsonvalue.Load(opened, into)
 }
 
 // NewToken returns a credential of 256 random bits that starts with prefix.
