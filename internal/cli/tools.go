@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/internal/api"
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 )
 
@@ -34,10 +35,7 @@ func toolsCommand() *cli.Command {
 func sayTools(bound api.Bound) error {
 	var rows [][2]string
 	for _, declaration := range bound.Tools {
-		var t struct {
-			Name        string `json:"name"`
-			Description string `json:"description"`
-		}
+		var t catalog.Declaration
 		if err := jsonvalue.Load(declaration, &t); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/subtle"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -15,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/token"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -22,11 +22,11 @@ var environmentAdmin = &Principal{Organisation: DefaultOrganisation, Credential:
 
 // Bearer authenticates the value of an Authorization header.
 func (s *Service) Bearer(ctx context.Context, authorization string) (*Principal, error) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
+	presented := token.Bearer(authorization)
+	if presented == "" {
 		return nil, fault.Unauthenticated.New("send an API key as Authorization: Bearer KEY")
 	}
-	hashed := hash(token)
+	hashed := hash(presented)
 	if subtle.ConstantTimeCompare([]byte(hashed), []byte(s.adminHash)) == 1 {
 		return environmentAdmin, nil
 	}
@@ -101,15 +101,15 @@ func (s *Service) CreateKey(ctx context.Context, by *Principal, request KeyReque
 }
 
 func addKey(tx *store.Tx, organisation, actor string, request KeyRequest) (NewKey, error) {
-	token := secret.NewToken("tck_")
+	made := secret.NewToken("tck_")
 	key := store.Key{
 		ID: id.New("key"), Organisation: organisation, Name: request.Name, Scopes: request.Scopes, Agent: request.Agent, User: request.User,
-		Hint: token[len(token)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Hint: made[len(made)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
 	}
-	if err := tx.AddKey(key, hash(token)); err != nil {
+	if err := tx.AddKey(key, hash(made)); err != nil {
 		return NewKey{}, err
 	}
-	return NewKey{key, token}, audit(tx, organisation, key.ID,
+	return NewKey{key, made}, audit(tx, organisation, key.ID,
 		store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
 }
 

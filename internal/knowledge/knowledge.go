@@ -164,9 +164,7 @@ func (b *Base) summarise(documents []store.KnowledgeDocument) Summary {
 	}
 	for _, d := range documents {
 		summary.Passages += d.Passages
-		if d.EmbeddedBy == present {
-			summary.Embedded += d.Embedded
-		}
+		summary.Embedded += embedded(&d, present)
 		if d.Upload != "" {
 			summary.Pending++
 		} else if d.Status == tool.Failed {

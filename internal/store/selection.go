@@ -29,26 +29,16 @@ func (t *Tx) PutEmbedding(organisation, providerID string, e Embedding) error {
 
 // Embeddings returns a provider's embeddings by tool id, of one tool if given, with their vectors if asked.
 func (r Reader) Embeddings(organisation, providerID, toolID string, vectors bool) (map[string]Embedding, error) {
-	type row struct {
-		Embedding
-		raw []byte
-	}
 	column := "NULL"
 	if vectors {
 		column = "vector"
 	}
 	f := within(organisation).and("provider_id = ?", providerID).and("tool_id = ?", toolID)
-	rows, err := all(r, func(r *row) []any { return []any{&r.ToolID, &r.Digest, &r.Failure, &r.raw} },
+	rows, err := all(r, func(e *Embedding) []any { return []any{&e.ToolID, &e.Digest, &e.Failure, vector{&e.Vector}} },
 		`SELECT tool_id, digest, failure, `+column+` FROM embeddings`+f.where(), f.args...)
 	embeddings := make(map[string]Embedding, len(rows))
 	for _, row := range rows {
-		if len(row.raw) > 0 {
-			row.Vector = make([]float32, len(row.raw)/4)
-			if _, err := binary.Decode(row.raw, binary.LittleEndian, row.Vector); err != nil {
-				return nil, err
-			}
-		}
-		embeddings[row.ToolID] = row.Embedding
+		embeddings[row.ToolID] = row
 	}
 	return embeddings, err
 }

@@ -54,7 +54,7 @@ func (s *MCPServer) Check() error {
 		faults.Add("command", "is required beside args or env")
 	case s.URL != "" && !isURL(s.URL):
 		faults.Add("url", "must be a URL that starts with http:// or https://, with no user name")
-	case s.Command != "" && s.Auth.Type != "" && s.Auth.Type != AuthNone:
+	case s.Command != "" && s.Auth.IsSet():
 		faults.Add("auth", "does not apply to a program; pass it a credential in env")
 	}
 	return faults.Err()
