@@ -66,7 +66,7 @@ func (a *API) toolSummaries(_ context.Context, by *identity.Principal, _ *struct
 		if d.MCP != nil {
 			auth, summary.MCPServer, summary.Changed = snapshot.Lookup(catalog.MCPServers, d.MCP.Server).Spec.(*tool.MCPServer).Auth, d.MCP.Server, d.MCP.Changed != nil
 		}
-		summary.Auth, summary.EndUser = cmp.Or(auth.Type, tool.AuthNone), auth.EndUser || auth.Type == tool.AuthEndUserToken
+		summary.Auth, summary.EndUser = cmp.Or(auth.Type, tool.AuthNone), auth.IsPersonal()
 		if auth.Type == tool.AuthConnection {
 			summary.Connection = auth.Name
 		}

@@ -100,7 +100,7 @@ func (a *Attachment) Withheld(caller *tool.Caller) string {
 		return a.Unusable
 	case a.MCP != nil && a.MCP.Changed != nil:
 		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
-	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.EndUser && a.Auth.Type != tool.AuthEndUserToken:
+	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
 		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
 	case a.problem != nil:
 		return "its attachment no longer fits it: " + a.problem.Error()

@@ -13,14 +13,14 @@ import (
 // differences lists the fields in which two versions differ. A secret shows only that it changed.
 func differences(before, after *Entry) []store.Difference {
 	old, current := fieldsOf(before), fieldsOf(after)
-	oldSecrets := secretsOf(before.Spec)
-	for path, value := range secretsOf(after.Spec) {
+	oldSecrets, currentSecrets := secretsOf(before.Spec), secretsOf(after.Spec)
+	for path, value := range currentSecrets {
 		if oldSecrets[path] != value {
 			current[path] = jsonvalue.Encode(kind.Mask)
 		}
 	}
 	for path := range oldSecrets {
-		if secretsOf(after.Spec)[path] == "" {
+		if currentSecrets[path] == "" {
 			old[path] = jsonvalue.Encode(kind.Mask)
 		}
 	}

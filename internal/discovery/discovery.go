@@ -86,8 +86,7 @@ func (s *Service) List(ctx context.Context, snapshot *catalog.Snapshot, server *
 }
 
 func personal(server *catalog.Entry) bool {
-	auth := server.Spec.(*tool.MCPServer).Auth
-	return auth.EndUser || auth.Type == tool.AuthEndUserToken
+	return server.Spec.(*tool.MCPServer).Auth.IsPersonal()
 }
 
 // look returns a check of a server that is under way or recent enough, and starts one if there is none.

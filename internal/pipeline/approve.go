@@ -32,9 +32,7 @@ func (c *call) approve() (cleared bool, err error) {
 		return true, nil
 	}
 	// Nobody should approve a call that a limit then refuses.
-	charges, refusal := c.charges()
-	v.refuse(refusal)
-	if _, err := weigh(c.store.Reader, charges, &v); err != nil {
+	if err := c.foreseeLimits(&v); err != nil {
 		return false, err
 	}
 	return c.settle(v)

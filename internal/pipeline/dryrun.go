@@ -31,9 +31,7 @@ func (p *Pipeline) DryRun(request Request) (*DryRun, error) {
 	}
 	dry.Rules = c.runRules()
 	v := c.judge(dry.Rules)
-	charges, refusal := c.charges()
-	v.refuse(refusal)
-	if _, err := weigh(c.store.Reader, charges, &v); err != nil {
+	if err := c.foreseeLimits(&v); err != nil {
 		return nil, err
 	}
 	for _, who := range askingOrder {

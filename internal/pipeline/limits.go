@@ -92,6 +92,14 @@ func (ch charge) write(tx *store.Tx, organisation string, m *meter.Meter) error 
 	return tx.PutCounter(organisation, ch.Counter, m.Bytes(), time.Now().Add(time.Duration(ch.Window)))
 }
 
+// foreseeLimits adds to v what the limits would say of the call, and counts nothing.
+func (c *call) foreseeLimits(v *verdict) error {
+	charges, refusal := c.charges()
+	v.refuse(refusal)
+	_, err := weigh(c.store.Reader, charges, v)
+	return err
+}
+
 // weigh adds to v what the limits say of the charges, and returns the meters that it read.
 func weigh(r store.Reader, charges []charge, v *verdict) ([]*meter.Meter, error) {
 	now, meters := time.Now(), make([]*meter.Meter, len(charges))

@@ -55,6 +55,9 @@ type Auth struct {
 // IsSet reports whether there is a credential to send.
 func (a *Auth) IsSet() bool { return a.Type != "" && a.Type != AuthNone }
 
+// IsPersonal reports whether each user acts with their own token or connection.
+func (a *Auth) IsPersonal() bool { return a.EndUser || a.Type == AuthEndUserToken }
+
 func (a *Auth) secret() (field string, value *string) {
 	switch a.Type {
 	case AuthAPIKey:
