@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/openapi"
+	"github.com/toolcrib/toolcrib/internal/outbound"
+)
+
+const downloadTime = 2 * time.Minute
+
+// specReader reads a spec and the files that it refers to.
+type specReader struct {
+	source string
+	client *http.Client
+}
+
+func newSpecReader(source string, allowed []string) (*specReader, error) {
+	if strings.Contains(source, "://") {
+		typed, err := outbound.ParseURL(source)
+		if err != nil {
+			return nil, err
+		}
+		allowed = append(allowed, net.JoinHostPort(typed.Hostname(), cmp.Or(typed.Port(), map[string]string{"http": "80", "https": "443"}[typed.Scheme])))
+	}
+	guard, err := outbound.NewGuard(allowed, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &specReader{source, guard.Client("default")}, nil
+}
+
+// spec also returns the address at which redirects ended.
+func (r *specReader) spec(ctx context.Context) (data []byte, address string, err error) {
+	switch {
+	case openapi.IsURL(r.source):
+		return r.download(ctx, r.source)
+	case r.source == "-":
+		data, err = readSpec(os.Stdin, nil)
+		return data, "", err
+	}
+	data, err = readSpec(os.Open(r.source))
+	return data, filepath.Clean(r.source), err
+}
+
+// reference reads no file outside the spec's folder, not even through a link.
+func (r *specReader) reference(ctx context.Context, address string) (data []byte, err error) {
+	if openapi.IsURL(address) {
+		data, _, err = r.download(ctx, address)
+		return data, err
+	}
+	folder := filepath.Dir(r.source)
+	name, err := filepath.Rel(folder, address)
+	if err != nil || !filepath.IsLocal(name) {
+		return nil, errors.New("it is outside the spec's folder")
+	}
+	return readSpec(os.OpenInRoot(folder, name))
+}
+
+func (r *specReader) download(ctx context.Context, address string) (data []byte, final string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTime)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, "", err
+	}
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
+	response, err := r.client.Do(request)
+	if err != nil {
+		return nil, "", err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, "", fmt.Errorf("%s answered with status %d", request.URL.Redacted(), response.StatusCode)
+	}
+	data, err = readSpec(response.Body, nil)
+	return data, response.Request.URL.String(), err
+}
+
+// readSpec reads one byte more than the limit, by which the importer tells that it is passed.
+func readSpec(source io.ReadCloser, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	return io.ReadAll(io.LimitReader(source, openapi.MaxBytes+1))
+}
