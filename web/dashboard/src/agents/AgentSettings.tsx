@@ -1,8 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
 import { useCan } from "../access/session";
-import { cache } from "../api/cache";
-import { api, body, named, unchanged } from "../api/client";
-import { agentQuery } from "../api/queries";
+import { readAgent } from "../api/queries";
 import type { Agent } from "../api/types";
 import { SwitchField } from "../form/choices";
 import { number } from "../form/codecs";
@@ -14,6 +12,7 @@ import { useEditor } from "../form/useEditor";
 import { AllowanceFields } from "../tools/controls/governance";
 import { Section } from "../ui/Page";
 import { toast } from "../ui/toast";
+import { saveAgent } from "./agents";
 import { BindPreview } from "./BindPreview";
 import { ModelFields } from "./ModelFields";
 import { SelectionFields, selects } from "./SelectionFields";
@@ -22,8 +21,7 @@ export function AgentSettings({ stored }: { stored: Agent }) {
   const navigate = useNavigate();
   const canWrite = useCan("write");
   const editor = useEditor(stored, async (value, base) => {
-    const saved = await body(api.PUT("/api/v1/agents/{name}", { ...unchanged(base), body: value }));
-    cache.setQueryData(agentQuery(saved.name).queryKey, saved);
+    const saved = await saveAgent(value, base);
     toast("Saved");
     if (saved.name !== base.name) {
       await navigate({
@@ -98,11 +96,7 @@ export function AgentSettings({ stored }: { stored: Agent }) {
         </fieldset>
         {canWrite && <BindPreview agent={stored.name} unsaved={editor.dirty} />}
       </div>
-      <SaveBar
-        editor={editor}
-        noun="agent"
-        readLatest={() => body(api.GET("/api/v1/agents/{name}", named(stored.name)))}
-      />
+      <SaveBar editor={editor} noun="agent" readLatest={() => readAgent(stored.name)} />
     </>
   );
 }

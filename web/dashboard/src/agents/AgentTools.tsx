@@ -15,8 +15,8 @@ import { Empty, Loaded, NoMatches } from "../ui/states";
 import { None, PagedTable } from "../ui/Table";
 import { toast } from "../ui/toast";
 import { AddTool } from "./add/AddTool";
+import { changeTools } from "./agents";
 import { ConfigureButton } from "./ConfigureTool";
-import { changeTools } from "./changeTools";
 import { DeleteTool } from "./DeleteTool";
 
 interface Row {

@@ -1,7 +1,5 @@
 import { useCan } from "../access/session";
-import { cache } from "../api/cache";
-import { api, body, named, unchanged } from "../api/client";
-import { agentQuery } from "../api/queries";
+import { readAgent } from "../api/queries";
 import type { Agent, Schemas } from "../api/types";
 import { Check, SwitchField } from "../form/choices";
 import { SecretField } from "../form/inputs";
@@ -12,13 +10,13 @@ import { DomainsSection, SearchFields } from "../tools/input/webFields";
 import { Section } from "../ui/Page";
 import { Pill } from "../ui/Pill";
 import { toast } from "../ui/toast";
+import { saveAgent } from "./agents";
 import { selects } from "./SelectionFields";
 
 export function Capabilities({ stored }: { stored: Agent }) {
   const canWrite = useCan("write");
   const editor = useEditor(stored, async (value, base) => {
-    const saved = await body(api.PUT("/api/v1/agents/{name}", { ...unchanged(base), body: value }));
-    cache.setQueryData(agentQuery(saved.name).queryKey, saved);
+    const saved = await saveAgent(value, base);
     toast("Saved");
     return saved;
   });
@@ -88,11 +86,7 @@ export function Capabilities({ stored }: { stored: Agent }) {
           />
         </Section>
       </fieldset>
-      <SaveBar
-        editor={editor}
-        noun="agent"
-        readLatest={() => body(api.GET("/api/v1/agents/{name}", named(stored.name)))}
-      />
+      <SaveBar editor={editor} noun="agent" readLatest={() => readAgent(stored.name)} />
     </>
   );
 }

@@ -16,8 +16,8 @@ import { Button } from "../ui/Button";
 import { Opener } from "../ui/Dialog";
 import { Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
+import { atAttachment, changeTools } from "./agents";
 import { BoundInput } from "./BoundInput";
-import { atAttachment, changeTools } from "./changeTools";
 
 interface Props {
   agent: string;

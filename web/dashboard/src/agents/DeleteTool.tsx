@@ -7,7 +7,7 @@ import { Radios } from "../form/choices";
 import { deleteQuestion, leavesOrganisation } from "../tools/ToolActions";
 import { IconButton } from "../ui/Button";
 import { Opener } from "../ui/Dialog";
-import { changeTools } from "./changeTools";
+import { changeTools } from "./agents";
 
 interface Props {
   agent: string;

@@ -57,8 +57,9 @@ export const agentsQuery = queryOptions({
   queryFn: () => everything((query) => api.GET("/api/v1/agents", { params: { query } })),
 });
 
-export const agentQuery = (name: string) =>
-  queryOptions({ queryKey: ["agent", name], queryFn: () => body(api.GET("/api/v1/agents/{name}", named(name))) });
+export const readAgent = (name: string) => body(api.GET("/api/v1/agents/{name}", named(name)));
+
+export const agentQuery = (name: string) => queryOptions({ queryKey: ["agent", name], queryFn: () => readAgent(name) });
 
 export const providersQuery = queryOptions({
   queryKey: ["providers"],

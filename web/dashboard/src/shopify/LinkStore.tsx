@@ -3,7 +3,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { Boxes, ShoppingBag } from "lucide-react";
 import { useState } from "react";
 import { useCan } from "../access/session";
-import { changeTools } from "../agents/changeTools";
+import { attachTools } from "../agents/agents";
 import { api, body, named } from "../api/client";
 import type { Connection, Schemas } from "../api/types";
 import { CallbackAddress } from "../connections/AuthFields";
@@ -127,12 +127,7 @@ export function AddActionsButton({ store, agent, label, ...look }: AddProps) {
       const { toolbox, tools } = await body(
         api.POST("/api/v1/shopify/stores/{name}/toolbox", { ...named(store), body: {} }),
       );
-      if (agent) {
-        await changeTools(agent, (had) => [
-          ...had,
-          ...tools.filter((name) => !had.some((other) => other.name === name)).map((name) => ({ name })),
-        ]);
-      }
+      if (agent) await attachTools(agent, tools);
       toast(`${agent ?? toolbox} has the store's ${plural(tools.length, "action")}`);
       await navigate({ to: "/toolboxes/$name", params: { name: toolbox }, ignoreBlocker: true });
     },

@@ -1,6 +1,6 @@
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { useCan } from "../access/session";
-import { changeTools } from "../agents/changeTools";
+import { changeTools } from "../agents/agents";
 import { cache } from "../api/cache";
 import { api, body, named, unchanged } from "../api/client";
 import { toolQuery } from "../api/queries";

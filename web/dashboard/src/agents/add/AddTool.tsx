@@ -6,7 +6,7 @@ import { ImportDrawer } from "../../applications/ImportDrawer";
 import { ToolPicker } from "../../tools/ToolPicker";
 import { Dialog } from "../../ui/Dialog";
 import { Loaded } from "../../ui/states";
-import { changeTools } from "../changeTools";
+import { attachTools } from "../agents";
 import { ConfigureStep } from "./ConfigureStep";
 import { ConnectionStep } from "./ConnectionStep";
 import { SelectAction } from "./SelectAction";
@@ -18,11 +18,7 @@ export function AddTool({ agent, onClose }: { agent: Agent; onClose(): void }) {
   const [choice, setChoice] = useState<Choice>();
   const [picked, setPicked] = useState<Picked | string>();
   const attached = new Set(agent.tools?.map(({ name }) => name));
-  const attach = (names: string[]) =>
-    changeTools(agent.name, (tools) => {
-      const had = new Set(tools.map(({ name }) => name));
-      return [...tools, ...names.filter((name) => !had.has(name)).map((name) => ({ name }))];
-    });
+  const attach = (names: string[]) => attachTools(agent.name, names);
 
   if (!choice) return <SelectApp agent={agent.name} onChoose={setChoice} onClose={onClose} />;
   if (choice === "existing")

@@ -11,8 +11,8 @@ import { inputsOf } from "../../tools/inputSchema";
 import { Section } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
+import { atAttachment, changeTools } from "../agents";
 import { BoundInput } from "../BoundInput";
-import { atAttachment, changeTools } from "../changeTools";
 import type { Picked, StepProps } from "./Step";
 
 export function ConfigureStep({ agent, picked, ...step }: StepProps & { agent: string; picked: Picked }) {
