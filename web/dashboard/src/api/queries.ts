@@ -1,4 +1,4 @@
-import { type QueryKey, queryOptions, useInfiniteQuery } from "@tanstack/react-query";
+import { type QueryKey, queryOptions, type UseQueryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { api, body, identified, named } from "./client";
 import type { Call, Page } from "./types";
 
@@ -30,6 +30,11 @@ export function usePages<T>(
     select: (data) => data.pages.flatMap((page) => page.items),
     refetchInterval,
   });
+}
+
+/** The names in a list, to choose from. There are none until it has been read. */
+export function useNames<T extends { name: string }>(list: UseQueryOptions<T[], Error, T[], string[]>): string[] {
+  return useQuery(list).data?.map(({ name }) => name) ?? [];
 }
 
 export const toolsQuery = queryOptions({

@@ -1,6 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
 import { useSession } from "../access/session";
-import { agentsQuery } from "../api/queries";
+import { agentsQuery, useNames } from "../api/queries";
 import type { App, Schemas } from "../api/types";
 import { SelectField, SwitchField } from "../form/choices";
 import { lines, number } from "../form/codecs";
@@ -12,7 +11,7 @@ import { Section } from "../ui/Page";
 import { Notice } from "../ui/states";
 
 export function AppFields({ app }: { app: Lens<App> }) {
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   return (
     <>
       <div className="columns">

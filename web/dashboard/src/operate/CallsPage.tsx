@@ -1,8 +1,8 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { Download, ScrollText } from "lucide-react";
 import { api, body } from "../api/client";
-import { agentsQuery, usePages } from "../api/queries";
+import { agentsQuery, useNames, usePages } from "../api/queries";
 import type { Call } from "../api/types";
 import { download } from "../lib/download";
 import { formatAmount, formatMilliseconds } from "../lib/format";
@@ -27,7 +27,7 @@ const statuses: Record<string, string> = {
 export function CallsPage() {
   const search = useSearch({ from: "/app/calls" });
   const navigate = useNavigate({ from: "/calls" });
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   const settled = useSettled(search, 200);
   const { period, status, ...names } = settled;
   const criteria = () => ({

@@ -3,7 +3,7 @@ import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { ChevronLeft, Inbox, MessagesSquare } from "lucide-react";
 import { Fragment } from "react";
 import { api } from "../api/client";
-import { agentsQuery, everything, isFinished, usePages } from "../api/queries";
+import { agentsQuery, everything, isFinished, useNames, usePages } from "../api/queries";
 import type { PageEvent, Schemas } from "../api/types";
 import { capitalise } from "../lib/format";
 import { Filter } from "../ui/filters";
@@ -17,7 +17,7 @@ import { StepCall } from "./StepCall";
 export function InboxPage() {
   const { conversation, agent } = useSearch({ from: "/app/inbox" });
   const navigate = useNavigate({ from: "/inbox" });
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   const query = usePages(
     ["conversations", agent],
     (page) => api.GET("/api/v1/conversations", { params: { query: { ...page, agent } } }),

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { api, body } from "../api/client";
-import { agentsQuery } from "../api/queries";
+import { agentsQuery, useNames } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { formatAmount, formatCount, formatMilliseconds } from "../lib/format";
 import { Filter } from "../ui/filters";
@@ -32,7 +32,7 @@ export function OverviewPage() {
   const navigate = useNavigate({ from: "/" });
   const { agent } = search;
   const period = tabIn(periods, search.period);
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   const query = useQuery({
     queryKey: ["usage", period, agent],
     queryFn: () => readSeries(period, agent),

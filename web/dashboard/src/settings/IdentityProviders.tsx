@@ -2,7 +2,7 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { Fingerprint } from "lucide-react";
 import { useCan } from "../access/session";
 import { api, named, unchanged } from "../api/client";
-import { agentsQuery, everything } from "../api/queries";
+import { agentsQuery, everything, useNames } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { CheckList } from "../form/choices";
 import { words } from "../form/codecs";
@@ -84,7 +84,7 @@ export function IdentityProviders() {
 }
 
 function ProviderDialog({ stored, onClose }: { stored?: IdentityProvider; onClose(): void }) {
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   const form = useForm<IdentityProvider, void>(stored ?? { name: "", issuer: "", agents: [] }, async (body) => {
     await (stored
       ? api.PUT("/api/v1/identity_providers/{name}", { ...unchanged({ ...body, name: stored.name }), body })

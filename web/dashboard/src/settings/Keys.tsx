@@ -1,7 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { ApiError, api, body, identified } from "../api/client";
-import { agentsQuery, usePages } from "../api/queries";
+import { agentsQuery, useNames, usePages } from "../api/queries";
 import type { Schemas, Scope } from "../api/types";
 import { CheckList, SelectField } from "../form/choices";
 import { jsonObject } from "../form/codecs";
@@ -85,7 +84,7 @@ export function Keys() {
 }
 
 function NewKey({ onClose }: { onClose(): void }) {
-  const agents = useQuery(agentsQuery).data?.map(({ name }) => name) ?? [];
+  const agents = useNames(agentsQuery);
   const form = useForm({ name: "", scopes: ["call"] } as Schemas["KeyRequest"], async (request) => {
     // The server would give such a key the call scope, which was unticked.
     if (!request.scopes)

@@ -3,7 +3,7 @@ import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
 import { AttachButton, AttachmentList } from "../agents/AttachmentList";
 import { ModelFields } from "../agents/ModelFields";
 import { SelectionFields } from "../agents/SelectionFields";
-import { toolDetailsQuery, toolsQuery } from "../api/queries";
+import { toolDetailsQuery, toolsQuery, useNames } from "../api/queries";
 import type { WorkflowStep } from "../api/types";
 import { Group, SelectField } from "../form/choices";
 import { GroupFaults } from "../form/Field";
@@ -89,7 +89,7 @@ export function Steps({ steps }: { steps: Lens<WorkflowStep[]> }) {
 }
 
 function ToolStep({ step }: { step: Lens<WorkflowStep> }) {
-  const tools = useQuery(toolsQuery).data?.map(({ name }) => name) ?? [];
+  const tools = useNames(toolsQuery);
   const tool = step.value?.tool ?? "";
   const details = useQuery({ ...toolDetailsQuery(tool), enabled: tool !== "" });
   const mapped = step.at("inputs");

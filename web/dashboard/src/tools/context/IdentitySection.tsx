@@ -1,5 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
-import { toolboxesQuery } from "../../api/queries";
+import { toolboxesQuery, useNames } from "../../api/queries";
 import type { Tool } from "../../api/types";
 import { SelectField } from "../../form/choices";
 import { TextField } from "../../form/inputs";
@@ -7,7 +6,7 @@ import type { Lens } from "../../form/lens";
 import { Section } from "../../ui/Page";
 
 export function IdentitySection({ tool }: { tool: Lens<Tool> }) {
-  const toolboxes = useQuery(toolboxesQuery).data?.map(({ name }) => name) ?? [];
+  const toolboxes = useNames(toolboxesQuery);
   return (
     <Section title="Name and description" description="The model reads both when it decides which tool to call.">
       <div className="columns">

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { useCan } from "../../access/session";
+import { useNames } from "../../api/queries";
 import { SelectField } from "../../form/choices";
 import { Faults } from "../../form/Field";
 import { TextField } from "../../form/inputs";
@@ -14,7 +15,7 @@ export function McpForm({ tool }: TypeFormProps) {
   const canWrite = useCan("write");
   const mcp = tool.at("mcp");
   const { server = "", pinned } = mcp.value ?? {};
-  const servers = useQuery(serversQuery).data?.map(({ name }) => name) ?? [];
+  const servers = useNames(serversQuery);
   const found = useQuery({ ...offersQuery(server), enabled: canWrite && server !== "" }).data;
   // Another tool never inherits this one's pinned definition.
   const choose = (name?: string) =>

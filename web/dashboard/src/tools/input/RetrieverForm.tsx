@@ -1,5 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import { useNames } from "../../api/queries";
 import { SelectField } from "../../form/choices";
 import { number } from "../../form/codecs";
 import { GroupFaults } from "../../form/Field";
@@ -9,7 +9,7 @@ import { Section } from "../../ui/Page";
 import type { TypeFormProps } from "../toolTypes";
 
 export function RetrieverForm({ tool }: TypeFormProps) {
-  const bases = useQuery(summariesQuery).data?.map(({ name }) => name) ?? [];
+  const bases = useNames(summariesQuery);
   const retriever = tool.at("retriever");
   return (
     <Section title="Retriever" description="Whoever can call the tool can read all of the knowledge base.">

@@ -1,12 +1,12 @@
-import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import { useNames } from "../../api/queries";
 import { SelectField } from "../../form/choices";
 import { Section } from "../../ui/Page";
 import { workflowsQuery } from "../../workflows/workflows";
 import type { TypeFormProps } from "../toolTypes";
 
 export function WorkflowForm({ tool }: TypeFormProps) {
-  const workflows = useQuery(workflowsQuery).data?.map(({ name }) => name) ?? [];
+  const workflows = useNames(workflowsQuery);
   const chosen = tool.at("workflow").at("name");
   return (
     <Section
