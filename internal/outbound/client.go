@@ -84,6 +84,11 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // querySecret is the context key of a credential that travels in the query.
 type querySecret struct{}
 
+// WithQuerySecret marks a request's query as holding a secret, which a redirect then takes to no other origin.
+func WithQuerySecret(ctx context.Context, secret string) context.Context {
+	return context.WithValue(ctx, querySecret{}, secret)
+}
+
 var harmlessHeaders = []string{"Accept", "Accept-Encoding", "Accept-Language", "User-Agent"}
 
 func checkRedirect(next *http.Request, via []*http.Request) error {

@@ -57,7 +57,7 @@ func (r *Request) Send(ctx context.Context) (kind.Result, *kind.Failure) {
 	}
 	secret := ""
 	if c := r.Credential; c.InQuery {
-		ctx, secret = context.WithValue(ctx, querySecret{}, c.Secret), Escape(c.Secret)
+		ctx, secret = WithQuerySecret(ctx, c.Secret), Escape(c.Secret)
 	} else if c.Name != "" {
 		request.Header.Set(c.Name, c.Prefix+c.Secret)
 	}

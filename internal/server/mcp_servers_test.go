@@ -222,6 +222,22 @@ agents: [{name: a, tools: [echo, typo, hung, plain]}]`, down.Listener.Addr().Str
 	c.post("/api/v1/agents/a/bind", `{}`).has("tools.*.name", "echo plain tool_history").says("the MCP server stuck")
 }
 
+func TestAnMCPServersKeyInTheQueryStaysWithItsOrigin(t *testing.T) {
+	elsewhere := newUpstream(t)
+	c := quick(t, `
+mcp_servers: [{name: docs, url: "${API}/mcp", auth: {type: api_key, in: query, name: key, key: planted-key}}]
+tools: [{name: echo, mcp: {server: docs, pinned: {input_schema: {type: object}}}}]`, elsewhere.Listener.Addr().String())
+	c.upstream.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere.URL+"/moved?page=2&"+r.URL.RawQuery, http.StatusFound)
+	})
+	c.discover().omits("planted-key")
+	equal(t, c.upstream.await("/mcp", 1)[0].URI, "/mcp?key=planted-key")
+	for _, request := range elsewhere.await("/moved", 1) {
+		equal(t, request.URI, "/moved?page=2")
+	}
+	c.post("/api/v1/tools/echo/dry_run", `{}`).has("request.url", c.upstream.URL+"/mcp?key=[secret]").omits(`"name":"key"`)
+}
+
 func TestTheAPICannotNameAProgram(t *testing.T) {
 	c := quick(t, `mcp_servers: [{name: docs, url: "${API}/mcp"}]`)
 	c.post("/api/v1/mcp_servers", `{"name":"local","command":"true"}`).is(422).says("--config")

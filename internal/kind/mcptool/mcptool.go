@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 
 	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/mcpclient"
 	"github.com/toolcrib/toolcrib/internal/mcpwire"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -50,14 +52,13 @@ type request struct {
 }
 
 func (r request) Preview() kind.Preview {
-	preview := kind.Preview{
-		Method: "tools/call", URL: cmp.Or(r.source.Resolved.URL, r.source.Resolved.Command),
-		Body: string(jsonvalue.Encode(jsonvalue.Object{"name": r.source.Tool, "arguments": r.Arguments})),
+	server := r.source.Resolved
+	body := jsonvalue.Encode(jsonvalue.Object{"name": r.source.Tool, "arguments": r.Arguments})
+	address, err := url.Parse(server.URL)
+	if server.URL == "" || err != nil {
+		return kind.Preview{Method: "tools/call", URL: server.Command, Body: string(body)}
 	}
-	if r.Credential.Name != "" {
-		preview.Headers = []kind.Header{{Name: r.Credential.Name, Value: r.Credential.Prefix + kind.Mask}}
-	}
-	return preview
+	return (&outbound.Request{Method: "tools/call", URL: *address, Body: body, Credential: r.Credential}).Preview()
 }
 
 func (r request) Send(ctx context.Context) (kind.Result, *kind.Failure) {
