@@ -2,12 +2,10 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
@@ -44,8 +42,8 @@ func Read(name string, data []byte, lookup func(string) (string, bool)) (*File, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if i := bytes.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); i >= 0 && (text[i] == 0 || !utf8.Valid(text)) {
-		return nil, report(name, mistake{line: yamltext.LineAt(text, i), message: "the text is not UTF-8; save the file as UTF-8"})
+	if line := yamltext.UnreadableLine(text); line > 0 {
+		return nil, report(name, mistake{line: line, message: "the text is not UTF-8; save the file as UTF-8"})
 	}
 	root, wrong := parse(name, text)
 	if wrong != nil {

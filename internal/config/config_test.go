@@ -70,6 +70,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"when: !has(args.x)":            "t.yaml:1: when: YAML tags are not supported",
 		"a:\n\tb: 1":                    "indent with spaces",
 		"a: 1\nb: caf\xe9":              "t.yaml:2: the text is not UTF-8",
+		"a: \ufffd\nb: caf\xe9":         "t.yaml:2: the text is not UTF-8",
 		"```yaml\na: 1\n```":            "Markdown code fence",
 		"a:\u00a01\nb: 2":               "line 1 has a no-break space",
 		"a: *none":                      "unknown anchor",

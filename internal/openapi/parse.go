@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
@@ -57,9 +56,8 @@ func (p *parser) parse(address string, data []byte) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		at := bytes.IndexFunc(data, func(r rune) bool { return r == 0 || r == utf8.RuneError })
-		return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", yamltext.LineAt(data, at))
+	if line := yamltext.UnreadableLine(data); line > 0 {
+		return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", line)
 	}
 	p.file = &file{address: address}
 	switch start := bytes.TrimSpace(data); {

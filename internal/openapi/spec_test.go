@@ -57,6 +57,7 @@ func TestBrokenSpecs(t *testing.T) {
 		v3 + "paths: {}\npaths: {}":             `line 4: the key "paths" is repeated`,
 		v3 + "a: &a [*a]":                       "line 3: the alias *a is inside its own anchor",
 		v3 + "a: caf\xe9":                       "line 3: the text is not UTF-8",
+		v3 + "a: \ufffd\nb: caf\xe9":            "line 4: the text is not UTF-8",
 		"{\"openapi\":\n\"3.0.0\",\n}":          "line 2: not valid JSON",
 		`{"a":` + strings.Repeat("[", 5000):     "line 1: is nested deeper than the limit of 200",
 		strings.Repeat(" ", openapi.MaxBytes+1): "is larger than the limit of 64 MB",

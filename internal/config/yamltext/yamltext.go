@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -14,6 +15,17 @@ import (
 // LineAt is the number of the line that holds a byte, counted from 1.
 func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
+}
+
+// UnreadableLine is the first line with a NUL or a byte that is not UTF-8, or 0 when there is none.
+func UnreadableLine(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return number
+		}
+	}
+	return 0
 }
 
 // Separators counts what separates values. A tree takes far more memory than its text, so count before [Load].
