@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -244,15 +243,11 @@ func origins(entry *Entry) map[string]string {
 	if entry == nil {
 		return nil
 	}
-	var addresses map[string]string
-	switch spec := entry.Spec.(type) {
-	case addresser:
-		addresses = spec.Addresses()
-	case *model.Provider:
-		if spec.BaseURL != "" {
-			addresses = map[string]string{"base_url": spec.BaseURL}
-		}
+	spec, ok := entry.Spec.(addresser)
+	if !ok {
+		return nil
 	}
+	addresses := spec.Addresses()
 	for field, address := range addresses {
 		addresses[field] = tool.Origin(address)
 	}

@@ -61,6 +61,14 @@ func (p *Provider) Secrets() []object.Secret {
 	return []object.Secret{{Path: "api_key", Value: &p.APIKey, Destination: tool.Origin(p.Address()), Optional: p.Type == Compatible}}
 }
 
+// Addresses lists where requests go, unless that is the vendor's own address.
+func (p *Provider) Addresses() map[string]string {
+	if p.BaseURL == "" {
+		return nil
+	}
+	return map[string]string{"base_url": p.BaseURL}
+}
+
 // Check implements [object.Spec]. The address is for the outbound guard to judge.
 func (p *Provider) Check() error {
 	var faults fault.Fields
