@@ -16,6 +16,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 )
 
 // demoProviderPrefix tells the demo's providers from those that were added in the dashboard.
@@ -70,7 +71,7 @@ func compatibleModel(ctx context.Context, address, name string) (*modelOffer, er
 	}
 	offer := newOffer(model.Compatible, os.Getenv("TOOLCRIB_MODEL_KEY"), name)
 	offer.Provider.BaseURL = address
-	offer.address = net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), map[string]string{"http": "80", "https": "443"}[parsed.Scheme]))
+	offer.address = net.JoinHostPort(parsed.Hostname(), outbound.PortOf(parsed))
 	if name == "" {
 		if offer.Model, err = firstModel(ctx, &offer.Provider); err != nil {
 			return nil, fmt.Errorf("list the models at --model-url, which usually ends in /v1: %w; or name one with --model", err)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ func newSpecReader(source string, allowed []string) (*specReader, error) {
 		if err != nil {
 			return nil, err
 		}
-		allowed = append(allowed, net.JoinHostPort(typed.Hostname(), cmp.Or(typed.Port(), map[string]string{"http": "80", "https": "443"}[typed.Scheme])))
+		allowed = append(allowed, net.JoinHostPort(typed.Hostname(), outbound.PortOf(typed)))
 	}
 	guard, err := outbound.NewGuard(allowed, nil)
 	if err != nil {

@@ -87,7 +87,7 @@ func (g *Guard) Check(ctx context.Context, organisation, rawURL string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	_, err = g.admit(ctx, organisation, origin.Hostname(), portOf(origin))
+	_, err = g.admit(ctx, organisation, origin.Hostname(), PortOf(origin))
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
 		return refusal
 	}
@@ -105,7 +105,7 @@ func ParseURL(rawURL string) (*url.URL, error) {
 	if err != nil || parsed.Hostname() == "" {
 		return nil, tool.OutboundAddressRefused.Errorf("the URL is malformed or has no host")
 	}
-	if _, err := parsePort(portOf(parsed)); err != nil {
+	if _, err := parsePort(PortOf(parsed)); err != nil {
 		return nil, tool.OutboundAddressRefused.Errorf("%v", err)
 	}
 	return parsed, nil
@@ -113,7 +113,8 @@ func ParseURL(rawURL string) (*url.URL, error) {
 
 func isHTTP(scheme string) bool { return scheme == "http" || scheme == "https" }
 
-func portOf(u *url.URL) string {
+// PortOf is the port that an http or https URL names or implies.
+func PortOf(u *url.URL) string {
 	if u.Scheme == "https" {
 		return cmp.Or(u.Port(), "443")
 	}

@@ -47,7 +47,7 @@ func (g *Guard) connect(ctx context.Context, host string, target netip.AddrPort)
 	if proxy == nil || slices.ContainsFunc(g.egress.direct, func(a allowance) bool { return a.admits(canonicalHost(host), target) }) {
 		return g.options.Dial(ctx, "tcp", target.String())
 	}
-	conn, err := g.options.Dial(ctx, "tcp", net.JoinHostPort(proxy.Hostname(), portOf(proxy)))
+	conn, err := g.options.Dial(ctx, "tcp", net.JoinHostPort(proxy.Hostname(), PortOf(proxy)))
 	if err != nil {
 		return nil, proxyError("cannot be reached")
 	}
