@@ -12,8 +12,7 @@ import { useForm } from "../form/useForm";
 import { type JsonObject, rebase } from "../lib/json";
 import { Limits, Rules } from "../tools/controls/governance";
 import { inputsOf } from "../tools/inputSchema";
-import { Button } from "../ui/Button";
-import { Opener } from "../ui/Dialog";
+import { OpenButton } from "../ui/actions";
 import { Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { atAttachment, changeTools } from "./agents";
@@ -25,15 +24,7 @@ interface Props {
 }
 
 export const ConfigureButton = ({ label, ...props }: Props & { label: string }) => (
-  <Opener
-    button={(open) => (
-      <Button small onClick={open}>
-        {label}
-      </Button>
-    )}
-  >
-    {(close) => <ConfigureTool {...props} onClose={close} />}
-  </Opener>
+  <OpenButton label={label}>{(close) => <ConfigureTool {...props} onClose={close} />}</OpenButton>
 );
 
 /** Edits what one agent says about a tool: its bound inputs and its stricter controls. */

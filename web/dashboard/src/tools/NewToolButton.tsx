@@ -1,22 +1,14 @@
 import { Link } from "@tanstack/react-router";
-import { ChevronRight, Plus } from "lucide-react";
-import { useCan, useSession } from "../access/session";
-import { Button } from "../ui/Button";
-import { Dialog, Opener } from "../ui/Dialog";
+import { ChevronRight } from "lucide-react";
+import { useSession } from "../access/session";
+import { CreateButton } from "../ui/actions";
+import { Dialog } from "../ui/Dialog";
 import { creatableTypes } from "./toolTypes";
 
 export function NewToolButton({ toolbox }: { toolbox?: string }) {
-  const { tool_types } = useSession();
-  if (!useCan("write")) return null;
-  const offered = creatableTypes(tool_types);
+  const offered = creatableTypes(useSession().tool_types);
   return (
-    <Opener
-      button={(open) => (
-        <Button variant="primary" icon={Plus} onClick={open}>
-          New tool
-        </Button>
-      )}
-    >
+    <CreateButton label="New tool" scope="write">
       {(close) => (
         <Dialog title="New tool" onClose={close}>
           <div className="list">
@@ -35,6 +27,6 @@ export function NewToolButton({ toolbox }: { toolbox?: string }) {
           </div>
         </Dialog>
       )}
-    </Opener>
+    </CreateButton>
   );
 }

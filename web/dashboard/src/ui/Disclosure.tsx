@@ -1,13 +1,21 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 
+interface Props {
+  title: ReactNode;
+  /** Open from the start. */
+  open?: boolean;
+  needed?: boolean;
+  children: ReactNode;
+}
+
 /** Tucks its children away. It opens by itself when `needed`, as for a mistake inside. */
-export function Disclosure({ title, needed, children }: { title: ReactNode; needed?: boolean; children: ReactNode }) {
+export function Disclosure({ title, open, needed, children }: Props) {
   const reveal = (details: HTMLDetailsElement | null) => {
     if (details && needed) details.open = true;
   };
   return (
-    <details className="disclosure" ref={reveal}>
+    <details className="disclosure" open={open} ref={reveal}>
       <summary>
         <ChevronRight /> {title}
       </summary>

@@ -1,5 +1,4 @@
 import { useMutation } from "@tanstack/react-query";
-import { ChevronRight } from "lucide-react";
 import { api, named } from "../../api/client";
 import type { Schemas, Tool } from "../../api/types";
 import { Check, SelectField, SwitchField } from "../../form/choices";
@@ -8,6 +7,7 @@ import { Faults, GroupFaults } from "../../form/Field";
 import { ParsedField, TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
 import { Button } from "../../ui/Button";
+import { Disclosure } from "../../ui/Disclosure";
 import { Section } from "../../ui/Page";
 import { ErrorNotice } from "../../ui/states";
 import { toast } from "../../ui/toast";
@@ -72,12 +72,9 @@ export function ControlsTab({ tool, stored, schema }: TypeFormProps & { schema: 
           placeholder="result.customer_id == auth.user_id"
           hint="Any other result reaches neither the model nor the record."
         />
-        <details className="disclosure">
-          <summary>
-            <ChevronRight /> Try it out
-          </summary>
+        <Disclosure title="Try it out">
           <TryOut tool={draft} storedName={stored.name} schema={schema} />
-        </details>
+        </Disclosure>
       </Section>
       <Section
         title="Rate Limit Policy"

@@ -34,7 +34,7 @@ export function TryOut({ tool, storedName, schema }: { tool: Tool; storedName: s
     </>
   );
   return (
-    <div className="stack">
+    <>
       <Form form={form} footer={footer}>
         <Arguments bind={form.fields.at("arguments")} schema={schema} />
         <div className="columns">
@@ -45,7 +45,7 @@ export function TryOut({ tool, storedName, schema }: { tool: Tool; storedName: s
       <div className="stack tight" role="status">
         {form.result && <Verdict dryRun={form.result} />}
       </div>
-    </div>
+    </>
   );
 }
 
