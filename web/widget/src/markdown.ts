@@ -78,61 +78,28 @@ function blocks(lines: string[], depth: number): Node[] {
   const startsBlock = (line: string) => [fence, heading, quote, item].some((mark) => mark.test(line)) || startsTable();
   while (at < lines.length) {
     const line = lines[at] ?? "";
-    if (!line.trim()) at++;
-    else if (fence.test(line)) {
-      nodes.push(
-        h(
-          "pre",
-          { tabindex: "0" },
-          take((next) => !fence.test(next))
-            .slice(1)
-            .join("\n"),
-        ),
-      );
+    if (!line.trim()) {
       at++;
-    } else if (heading.test(line))
-      nodes.push(
-        h(
-          "p",
-          {},
-          h(
-            "strong",
-            {},
-            ...inline(
-              take(() => false)
-                .join()
-                .replace(heading, ""),
-              depth,
-            ),
-          ),
-        ),
-      );
-    else if (quote.test(line))
-      nodes.push(
-        h(
-          "blockquote",
-          {},
-          ...blocks(
-            take((next) => quote.test(next)).map((own) => own.replace(quote, "")),
-            depth + 1,
-          ),
-        ),
-      );
-    else if (item.test(line))
-      nodes.push(
-        list(
-          take((next) => item.test(next) || /^ +\S/.test(next)),
-          depth,
-        ),
-      );
-    else if (startsTable())
-      nodes.push(
-        table(
-          take((next) => next.includes("|")),
-          depth,
-        ),
-      );
-    else nodes.push(h("p", {}, ...inline(take((next) => next.trim() !== "" && !startsBlock(next)).join("\n"), depth)));
+    } else if (fence.test(line)) {
+      const code = take((next) => !fence.test(next)).slice(1);
+      nodes.push(h("pre", { tabindex: "0" }, code.join("\n")));
+      at++;
+    } else if (heading.test(line)) {
+      nodes.push(h("p", {}, h("strong", {}, ...inline(line.replace(heading, ""), depth))));
+      at++;
+    } else if (quote.test(line)) {
+      const quoted = take((next) => quote.test(next)).map((own) => own.replace(quote, ""));
+      nodes.push(h("blockquote", {}, ...blocks(quoted, depth + 1)));
+    } else if (item.test(line)) {
+      const listed = take((next) => item.test(next) || /^ +\S/.test(next));
+      nodes.push(list(listed, depth));
+    } else if (startsTable()) {
+      const rows = take((next) => next.includes("|"));
+      nodes.push(table(rows, depth));
+    } else {
+      const paragraph = take((next) => next.trim() !== "" && !startsBlock(next));
+      nodes.push(h("p", {}, ...inline(paragraph.join("\n"), depth)));
+    }
   }
   return nodes;
 }
