@@ -1,15 +1,7 @@
-import { createHmac } from "node:crypto";
 import { button, choice, expect, field, figure, inspect, link, save, say, tab, test } from "./fixtures";
-import { bigId } from "./standIns";
+import { bigId, signToken } from "./standIns";
 
 test.beforeEach(({ seeded: _ }) => {});
-
-function sign(claims: object, secret: string) {
-  const signed = [{ alg: "HS256" }, claims]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-  return `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
-}
 
 test("an app is created, previewed and given a secret", async ({ app, admin, refusals }) => {
   refusals.push(422);
@@ -51,7 +43,7 @@ test("an app is created, previewed and given a secret", async ({ app, admin, ref
   const secret = await figure(app, "App secret").locator("pre").innerText();
   await button(app, "Done").click();
   await app.getByText("Sign in as a visitor").click();
-  await field(app, "Identity token").fill(sign({ sub: "c7", exp: Math.round(Date.now() / 1000) + 600 }, secret));
+  await field(app, "Identity token").fill(signToken(secret, "c7"));
   await preview.getByRole("textbox", { name: "Message" }).fill("Where is order A1?");
   await app.keyboard.press("Enter");
   await expect(preview.getByText("The shop says")).toBeVisible();
@@ -75,7 +67,7 @@ test("removing the shared secret lets the app secret verify tokens again", async
 
   const preview = app.getByRole("complementary", { name: "Preview" });
   await app.getByText("Sign in as a visitor").click();
-  await field(app, "Identity token").fill(sign({ sub: "c7", exp: Math.round(Date.now() / 1000) + 600 }, secret));
+  await field(app, "Identity token").fill(signToken(secret, "c7"));
   await preview.getByRole("textbox", { name: "Message" }).fill("Where is order A1?");
   await app.keyboard.press("Enter");
   await expect(preview.getByText("The shop says")).toBeVisible();

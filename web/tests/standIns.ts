@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -35,6 +36,13 @@ export async function listen(answer: (request: Received, response: ServerRespons
     received,
     stop: () => server.close().closeAllConnections(),
   };
+}
+
+/** An identity token, as a site's server signs it. */
+export function signToken(secret: string, sub: string, seconds = 600) {
+  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const signed = `${encode({ alg: "HS256" })}.${encode({ sub, exp: Math.floor(Date.now() / 1000) + seconds })}`;
+  return `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
 }
 
 export const hostile = '<img src=x onerror="document.title=1"><script>document.title=1</script>';

@@ -1,7 +1,8 @@
 import { text } from "node:stream/consumers";
 import { expect, type Page } from "@playwright/test";
 import { button, expectAccessible, say } from "./fixtures";
-import { test as base, listen, log, startParrot } from "./widgetFixtures";
+import { listen } from "./standIns";
+import { test as base, log, startParrot } from "./widgetFixtures";
 
 const kettle = "44012345678901";
 const inStock = 3;
@@ -11,8 +12,8 @@ async function startStore(toolcrib: string) {
   let quantity = 0;
   const posts: string[] = [];
   const key = () => `${kettle}:key${quantity}`;
-  const site = await listen(async (request, response) => {
-    const { pathname, search } = new URL(request.url ?? "", toolcrib);
+  const site = await listen((request, response) => {
+    const { pathname, search } = new URL(request.url, toolcrib);
     if (pathname === "/") {
       response.setHeader("Content-Type", "text/html");
       response.end(`<!doctype html><html lang="en"><title>Store</title><main><h1>Store</h1></main>
@@ -26,7 +27,7 @@ async function startStore(toolcrib: string) {
       );
     } else if (pathname === "/de/cart/add.js" || pathname === "/de/cart/change.js") {
       posts.push(pathname);
-      const body: { id: string; quantity: number; items?: [typeof body] } = JSON.parse(await text(request));
+      const body: { id: string; quantity: number; items?: [typeof body] } = JSON.parse(request.body);
       const [added] = body.items ?? [];
       if (added ? added.id !== kettle : body.id !== key()) {
         response.writeHead(404).end('{"description":"Cannot find variant"}');

@@ -1,32 +1,15 @@
-import { createHmac } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
 import { test as base, expect, type Page } from "@playwright/test";
 import { startServer } from "../scripts/server.js";
+import { listen, signToken } from "./standIns";
 
 export const secret = "the-secret-of-the-test-app";
 
-export function tokenFor(sub: string, seconds = 600) {
-  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
-  const text = `${encode({ alg: "HS256" })}.${encode({ sub, exp: Math.floor(Date.now() / 1000) + seconds })}`;
-  return `${text}.${createHmac("sha256", secret).update(text).digest("base64url")}`;
-}
-
-export async function listen(answer: RequestListener) {
-  const server = createServer(answer).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    stop: () => server.close().closeAllConnections(),
-  };
-}
+export const tokenFor = (sub: string, seconds?: number) => signToken(secret, sub, seconds);
 
 /** A model that obeys "call TOOL ARGUMENTS" and "say JSON", and otherwise repeats what it was told. */
 export const startParrot = () =>
-  listen(async (request, response) => {
-    const { messages } = (await json(request)) as { messages: { content: string }[] };
+  listen(({ body }, response) => {
+    const { messages }: { messages: { content: string }[] } = JSON.parse(body);
     const last = messages.at(-1)?.content ?? "";
     const [, name, args = "{}"] = /^call (\w+) ?(.+)?/.exec(last) ?? [];
     const words = last.startsWith("say ") ? JSON.parse(last.slice(4)) : `Heard: ${last.replaceAll("_", "\\_")}`;
@@ -38,7 +21,7 @@ export const startParrot = () =>
 
 /** A site under a strict policy. Its page runs the script in its own address's query. */
 export const startSite = (toolcrib: string) =>
-  listen(({ url = "" }, response) => {
+  listen(({ url }, response) => {
     const { pathname, search } = new URL(url, toolcrib);
     const policy = `default-src 'none'; script-src 'self' ${toolcrib}; connect-src ${toolcrib}; img-src data:`;
     response.writeHead(200, {
