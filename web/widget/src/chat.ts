@@ -17,7 +17,7 @@ export class Chat {
   #following?: AbortController;
   #place: string;
   #cursor = "";
-  /** The messages that this tab has sent and not yet seen taken up. */
+  /** Settles when the last message in line has been sent or refused. */
   #sending = Promise.resolve();
 
   constructor(origin: string, app: string, inline: boolean) {

@@ -7,7 +7,8 @@ export function Code({
   whole,
 }: {
   label: string;
-  text: string /** Without a limit to its height. */;
+  text: string;
+  /** Without a limit to its height. */
   whole?: boolean;
 }) {
   return (
