@@ -97,6 +97,15 @@ test("a key works until it is revoked, and the audit log says who did it", async
   await expect(app.locator("summary").first()).toContainText(`DeletedKeys / Storefront${owner.email}`);
 });
 
+test("the audit log filters by any kind of object", async ({ app, admin, seeded: _ }) => {
+  await admin("POST", "knowledge_bases", { name: "help" });
+  await admin("PUT", "toolboxes/later", {});
+  await app.goto("/settings/audit");
+  await field(app, "Kind").selectOption("Knowledge bases", { timeout: 5000 });
+  await expect(app.locator("summary")).toHaveText([/Knowledge bases \/ help/]);
+  await inspect(app, "audit-filtered");
+});
+
 test("another organisation has its own tools", async ({ app, seeded: _ }) => {
   await app.goto("/settings/organisations");
   await button(app, "New organisation").click();

@@ -1,4 +1,4 @@
-import { button, expect, expectAccessible, looks, test } from "./fixtures";
+import { button, expect, expectAccessible, figure, looks, test } from "./fixtures";
 
 const lists = [
   "/tools",
@@ -90,3 +90,16 @@ for (const { name, ...look } of looks) {
     });
   });
 }
+
+test("a whole result that failed to load can be asked for again", async ({ app, admin, refusals, seeded: _ }) => {
+  refusals.push(403);
+  const tool = JSON.parse(await admin("GET", "tools/get_order"));
+  await admin("PUT", "tools/get_order", { ...tool, output: { max_characters: 100 } });
+  const call = JSON.parse(await admin("POST", "tools/get_order/test", { arguments: { order_id: "1001" } }));
+  await app.route("**/result", (route) => route.fulfill({ status: 403, json: { detail: "Not now" } }), { times: 1 });
+  await app.goto(`/calls/${call.id}`);
+  await button(app, "Show the whole result").click();
+  await expect(app.getByText("Not now")).toBeVisible();
+  await button(app, "Show the whole result").click();
+  await expect(figure(app, "Whole result")).toBeVisible();
+});

@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { isFinished, wholeResult } from "../api/queries";
 import type { Call } from "../api/types";
 import { formatMilliseconds, humanise } from "../lib/format";
@@ -24,11 +23,10 @@ export function CallStatus({ call }: { call: Pick<Call, "status"> & Partial<Pick
 
 /** What the model got, with a way to the whole result when that was a preview. */
 export function CallResult({ call }: { call: Call }) {
-  const [wanted, setWanted] = useState(false);
   const whole = useQuery({
     queryKey: ["whole result", call.id],
     queryFn: () => wholeResult(call.id).then(prettyText),
-    enabled: wanted,
+    enabled: false,
     staleTime: "static",
   });
   if (!isFinished(call)) return null;
@@ -42,7 +40,7 @@ export function CallResult({ call }: { call: Call }) {
       <Code label={whole.data ? "Whole result" : "Result"} text={whole.data ?? prettyText(call.content)} />
       {call.handle && !whole.data && (
         <div>
-          <Button small busy={whole.isFetching} onClick={() => setWanted(true)}>
+          <Button small busy={whole.isFetching} onClick={() => whole.refetch()}>
             Show the whole result
           </Button>
         </div>

@@ -9,10 +9,26 @@ import { Section } from "../ui/Page";
 import { Empty, LoadedPages } from "../ui/states";
 
 const kinds = Object.fromEntries(
-  ["tools", "toolboxes", "agents", "providers", "webhooks", "members", "invitations", "keys"].map((kind) => [
-    kind,
-    humanise(kind),
-  ]),
+  [
+    "tools",
+    "toolboxes",
+    "agents",
+    "apps",
+    "workflows",
+    "knowledge_bases",
+    "connections",
+    "user_connections",
+    "mcp_servers",
+    "providers",
+    "identity_providers",
+    "webhooks",
+    "members",
+    "invitations",
+    "password_resets",
+    "keys",
+    "users",
+    "organisations",
+  ].map((kind) => [kind, humanise(kind)]),
 );
 
 export function AuditLog() {
