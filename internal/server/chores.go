@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/signal"
@@ -30,10 +31,27 @@ func (s *Server) startChores(retention time.Duration) {
 func (s *Server) joinReplicas() {
 	s.every(s.life, 2*time.Second, "renew the lease", s.store.RenewLease)
 	s.every(s.life, 250*time.Millisecond, "load other servers' changes", s.catalog.Refresh)
-	s.every(s.life, 250*time.Millisecond, "listen to other servers", func(ctx context.Context) error {
-		return s.store.Listen(ctx, func() { s.signals.Hear(signal.Everything) }, s.signals.Hear)
-	})
 	s.chores.Go(func() { s.signals.Relay(s.life, s.store.Publish) })
+	s.listenToReplicas()
+}
+
+// listenToReplicas returns once its first try has begun or failed. Each beginning drops the cache, as
+// a signal may have been missed, so the first must come before any call.
+func (s *Server) listenToReplicas() {
+	const name = "listen to other servers"
+	first := make(chan struct{})
+	tried := sync.OnceFunc(func() { close(first) })
+	listen := func(ctx context.Context) error {
+		defer tried()
+		return s.store.Listen(ctx, func() { s.signals.Hear(signal.Everything); tried() }, s.signals.Hear)
+	}
+	s.chores.Go(func() {
+		if err := listen(s.life); s.life.Err() == nil {
+			slog.Error("a chore failed", "chore", name, "error", err)
+			s.every(s.life, 250*time.Millisecond, name, listen)
+		}
+	})
+	<-first
 }
 
 func (s *Server) sweep(ctx context.Context) error {

@@ -69,6 +69,15 @@ agents: [{name: a, tools: [limited, once, cached]}]`)
 	eventually(t, "the deleted tool", func() bool { return b.call("cached", `{}`).text("error.code") == "TOOL_NOT_FOUND" })
 }
 
+func TestAReplicaKeepsWhatItCachesJustAfterStarting(t *testing.T) {
+	t.Parallel()
+	c := start(t, storetest.Postgres(t), one(`http: {url: "${API}/t"}, controls: {cache: {ttl: 1h}}`))
+	c.restart()
+	c.call("t", `{}`).succeeded()
+	time.Sleep(time.Second) // for each chore to have had its first turn
+	c.call("t", `{}`).has("cached", "true")
+}
+
 func TestAnyReplicaTakesAnApprovalOrAPageAnswer(t *testing.T) {
 	t.Parallel()
 	a := startShop(t, storetest.Postgres(t))
