@@ -29,7 +29,7 @@ func tryInstalled(t *testing.T, program string) {
 	p := launch(t, withAdminKey, program, "demo", "--listen", "127.0.0.1:0")
 	s := &server{p, p.await(`Toolcrib is ready at (\S+)\n`), adminKey}
 	launch(t, s.env(), program, "call", "support", "get_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1001"}`).exits(0, theOrder...)
-	contains(t, s.send("GET", "/", ""), "<title>Toolcrib")
+	contains(t, s.fetch("GET", "/", ""), "<title>Toolcrib")
 }
 
 func TestTheArchiveInstalls(t *testing.T) {

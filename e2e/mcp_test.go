@@ -28,9 +28,7 @@ func script(t *testing.T, path string) string {
 	if _, err := os.Stat("../web/node_modules/@modelcontextprotocol/conformance"); err != nil {
 		storetest.Missing(t, "the MCP packages are not installed; run npm ci in web/")
 	}
-	full, err := filepath.Abs("../web/" + path)
-	check(t, err)
-	return full
+	return abs(t, "../web/"+path)
 }
 
 func mcpProgram(t *testing.T, name string) string {
@@ -41,10 +39,7 @@ func mcpProgram(t *testing.T, name string) string {
 // submit posts to the API, and returns the reply of a success.
 func (s *server) submit(path, body string) string {
 	s.t.Helper()
-	request, err := http.NewRequest(http.MethodPost, s.url+"/api/v1"+path, strings.NewReader(body))
-	check(s.t, err)
-	request.Header.Set("Authorization", "Bearer "+s.key)
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(s.request(http.MethodPost, "/api/v1"+path, body))
 	check(s.t, err)
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)

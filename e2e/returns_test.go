@@ -46,7 +46,7 @@ func TestADocumentIsReadAfterAKill(t *testing.T) {
 	})
 	s := serve(t, "--config", abs(t, "../examples/knowledge.yaml"))
 	const documents = "/knowledge_bases/handbook/documents"
-	s.send("POST", "/api/v1"+documents+"?wait=0s", fmt.Sprintf(`{"name":"postage","url":%q}`, url))
+	s.fetch("POST", "/api/v1"+documents+"?wait=0s", fmt.Sprintf(`{"name":"postage","url":%q}`, url))
 	<-reading
 	s.crash()
 	s = s.restart()

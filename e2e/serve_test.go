@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -91,19 +90,7 @@ agents: [{name: clerk, tools: [pay]}]`, url, controls)))
 
 func (s *server) get(path string) string {
 	s.t.Helper()
-	return s.send("GET", "/api/v1"+path, "")
-}
-
-func (s *server) send(method, path, text string) string {
-	s.t.Helper()
-	request, err := http.NewRequest(method, s.url+path, strings.NewReader(text))
-	check(s.t, err)
-	response, err := (&http.Client{Transport: withHeaders{"Authorization": "Bearer " + s.key}}).Do(request)
-	check(s.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	check(s.t, err)
-	return string(body)
+	return s.fetch("GET", "/api/v1"+path, "")
 }
 
 func TestAWriteCutOffByAKillIsNeverResent(t *testing.T) {
