@@ -7,13 +7,13 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/identity"
+	"github.com/toolcrib/toolcrib/internal/spreadsheet"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -134,12 +134,7 @@ func csvWriter(w io.Writer) func(*tool.Call) error {
 			c.ID, c.CreatedAt.Format(time.RFC3339), c.Agent, c.Tool, c.User, string(c.Channel), string(c.Status), string(code),
 			fmt.Sprint(c.DurationMS), fmt.Sprint(c.Cached), c.Cost.String(), string(c.Arguments), c.Content,
 		}
-		for i, cell := range row {
-			// A spreadsheet would run such a cell as a formula.
-			if strings.IndexAny(strings.TrimLeft(cell, " \n"), "=+-@\t\r") == 0 {
-				row[i] = "'" + cell
-			}
-		}
+		spreadsheet.Defuse(row)
 		return table.WriteAll([][]string{row})
 	}
 }

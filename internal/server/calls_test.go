@@ -159,8 +159,8 @@ func TestABuilderTestsAToolThroughThePipeline(t *testing.T) {
 func TestAnExportIsSafeInASpreadsheet(t *testing.T) {
 	c := quick(t, shop)
 	c.upstream.answer("/coupon", 200, "=SUM(A1:A9)")
-	c.call("coupon", `{}`, user("@u"))
-	c.get("/api/v1/calls/export").says(",'=SUM(A1:A9)", ",'@u,")
+	c.call("coupon", `{}`, user("@u;=1+1;＝2"))
+	c.get("/api/v1/calls/export").says(",'=SUM(A1:A9)", ",'@u;'=1+1;'＝2,")
 	c.get("/api/v1/calls/export?format=jsonl").has("content", "=SUM(A1:A9)")
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/id"
 	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/spreadsheet"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -59,12 +60,6 @@ func (k Keep) Prepare(invocation kind.Invocation) (_ kind.Request, err error) {
 	return request{k, invocation.Caller, file}, nil
 }
 
-var (
-	// formula also looks after the marks at which a spreadsheet of another region starts a cell.
-	formula = regexp.MustCompile(`(^\s*|[;\t\r\n]"*)([=+@＝＋－＠-])`)
-	number  = regexp.MustCompile(`^[+-]?\d[\d,]*(\.\d+)?%?$`)
-)
-
 // inertCSV puts an apostrophe before whatever a spreadsheet would run as a formula.
 func inertCSV(content string) (string, error) {
 	reader := csv.NewReader(strings.NewReader(strings.TrimPrefix(content, byteOrderMark)))
@@ -74,11 +69,7 @@ func inertCSV(content string) (string, error) {
 		return "", err
 	}
 	for _, row := range rows {
-		for i, cell := range row {
-			if !number.MatchString(cell) {
-				row[i] = formula.ReplaceAllString(cell, "$1'$2")
-			}
-		}
+		spreadsheet.Defuse(row)
 	}
 	var out strings.Builder
 	writer := csv.NewWriter(&out)
