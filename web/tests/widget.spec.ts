@@ -121,6 +121,17 @@ test("an expired token is refused, or renewed where the page can", async ({ page
   await expect(log(page)).toContainText("Heard: hello");
 });
 
+test("a refused stop says that the turn goes on", async ({ page, visit }, { outputDir }) => {
+  await visit(page, counting);
+  await say(page, "call cart");
+  await page.route("**/stop", (route) =>
+    route.fulfill({ status: 429, json: { detail: "too fast" }, headers: { "Access-Control-Allow-Origin": "*" } }),
+  );
+  await button(page, "Stop").click();
+  await expect(page.getByRole("alert")).toHaveText("Not stopped: too fast.");
+  await page.screenshot({ path: `${outputDir}/refused.png` });
+});
+
 test("a foreign origin gets no chat", async ({ page, visit: _, server }) => {
   const foreign = await startSite(server.url);
   const complaint = page.waitForEvent("console", (message) => message.text().includes("among the app's origins"));

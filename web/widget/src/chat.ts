@@ -30,7 +30,8 @@ export class Chat {
       this.#transcript,
       {
         send: (text) => this.send(text),
-        stop: () => this.server.post(`${this.server.conversation}/stop`).catch((error) => this.#complain(error)),
+        stop: () =>
+          this.server.post(`${this.server.conversation}/stop`).catch((error) => this.#complain("Not stopped", error)),
         startAgain: () => this.visitor.startAgain(),
         opened: () => this.sync(),
       },
@@ -83,7 +84,7 @@ export class Chat {
         if (signal.aborted) return;
         if (isFinal(error)) {
           // The next message or sign-in tries again.
-          if (this.visitor.signedIn) this.#complain(error);
+          if (this.visitor.signedIn) this.#complain("Not connected", error);
           this.#following = undefined;
           return;
         }
@@ -123,14 +124,14 @@ export class Chat {
       } catch (error) {
         shown?.remove();
         this.panel.input.value ||= message;
-        this.#complain(error);
+        this.#complain("Not sent", error);
       }
     });
   }
 
-  #complain(error: unknown) {
+  #complain(outcome: string, error: unknown) {
     if (!isFinal(error)) this.panel.notice = "The chat cannot be reached just now. Please try again.";
-    else if (error.status !== 401) this.panel.notice = `Not sent: ${error.message}.`;
+    else if (error.status !== 401) this.panel.notice = `${outcome}: ${error.message}.`;
     else
       this.panel.notice = this.visitor.signedIn
         ? "Your sign-in is no longer valid. Please sign in again."
