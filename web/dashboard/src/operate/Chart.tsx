@@ -2,6 +2,8 @@ import { type KeyboardEvent, type PointerEvent, useState } from "react";
 import type { Tone } from "../ui/Pill";
 
 export interface Point {
+  /** When the step begins. Labels repeat when the clocks go back. */
+  start: number;
   label: string;
   value: number;
 }
@@ -58,9 +60,9 @@ export function Chart({ title, total, note, points, format, tone = "accent" }: P
         {top > 0 && <span className="hint">{format(top)}</span>}
         <svg viewBox={`0 0 ${points.length} 100`} preserveAspectRatio="none" aria-hidden="true">
           {pointed !== undefined && <rect className="pointed" x={at} width={1} height={100} />}
-          {points.map(({ label, value }, index) => {
+          {points.map(({ start, value }, index) => {
             const height = value > 0 ? Math.max(1.5, (100 * value) / top) : 0;
-            return <rect key={label} x={index + 0.14} y={100 - height} width={0.72} height={height} />;
+            return <rect key={start} x={index + 0.14} y={100 - height} width={0.72} height={height} />;
           })}
         </svg>
       </div>

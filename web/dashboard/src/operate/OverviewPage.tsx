@@ -14,7 +14,7 @@ import { FirstSteps } from "./FirstSteps";
 import { type Period, periods, stepsOf } from "./periods";
 
 type Usage = Schemas["Usage"];
-type Series = { label: string; usage?: Usage }[];
+type Series = { start: number; label: string; usage?: Usage }[];
 
 async function readSeries(period: Period, agent: string | undefined): Promise<Series> {
   const { by, since, starts } = stepsOf(period);
@@ -24,7 +24,7 @@ async function readSeries(period: Period, agent: string | undefined): Promise<Se
     undefined,
     by === "day" ? { month: "short", day: "numeric", timeZone: "UTC" } : { timeStyle: "short" },
   );
-  return starts.map((start) => ({ label: labels.format(start), usage: groups.get(start) }));
+  return starts.map((start) => ({ start, label: labels.format(start), usage: groups.get(start) }));
 }
 
 export function OverviewPage() {
@@ -75,7 +75,7 @@ function Charts({ series }: { series: Series }) {
   // A chart needs only the nearest double of an exact amount.
   const cost = (usage: Usage) => Number(JSON.stringify(usage.cost));
   const points = (measure: (usage: Usage) => number) =>
-    series.map(({ label, usage }) => ({ label, value: usage ? measure(usage) : 0 }));
+    series.map(({ usage, ...step }) => ({ ...step, value: usage ? measure(usage) : 0 }));
   const sum = (measure: (usage: Usage) => number) => points(measure).reduce((total, { value }) => total + value, 0);
   const calls = sum((usage) => usage.calls);
   const counted = (measure: (usage: Usage) => number) => ({
