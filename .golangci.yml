@@ -38,47 +38,51 @@ linters:
         - pattern: ^(net|tls)\.Dial\w*$
           msg: connections are made only by internal/outbound
 
-    # Imports point one way: cli → server → front doors → app and workflow → agent → binding → pipeline → catalog → kinds → tool.
+    # Imports point down: cli → server → front → run → pipeline → source → auth → catalog → the rest.
     depguard:
       rules:
-        wiring:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!$test"]
+        services:
+          files: ["**/internal/{front,run,pipeline,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
             - {pkg: github.com/toolcrib/toolcrib/internal/cli, desc: only main runs the command line}
             - {pkg: github.com/toolcrib/toolcrib/internal/server, desc: only the command line starts a server}
-            - {pkg: github.com/toolcrib/toolcrib/internal/api, desc: no service depends on a front door}
-            - {pkg: github.com/toolcrib/toolcrib/internal/mcpserver, desc: no service depends on a front door}
             - {pkg: github.com/toolcrib/toolcrib/internal/model/providers, desc: the server hands out model clients}
-        below-the-agent:
-          files: ["**/internal/{binding,pipeline}/**", "!$test"]
+        below-front:
+          files: ["**/internal/{run,pipeline,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
-            - {pkg: github.com/toolcrib/toolcrib/internal/agent, desc: the agent loop uses this package}
-        pipeline:
-          files: ["**/internal/pipeline/**", "!$test"]
+            - {pkg: github.com/toolcrib/toolcrib/internal/front, desc: no service depends on a front door}
+        below-run:
+          files: ["**/internal/{pipeline,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
-            - {pkg: github.com/toolcrib/toolcrib/internal/binding, desc: binding uses the pipeline}
-        below-the-pipeline:
-          files: ["**/internal/**", "!**/internal/{cli,server,api,mcpserver,app,workflow,agent,binding,pipeline}/**", "!$test"]
+            - {pkg: github.com/toolcrib/toolcrib/internal/run, desc: imports point down}
+        below-pipeline:
+          files: ["**/internal/{source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
-            - {pkg: github.com/toolcrib/toolcrib/internal/agent, desc: imports point from the agent loop down}
-            - {pkg: github.com/toolcrib/toolcrib/internal/binding, desc: imports point from binding down}
-            - {pkg: github.com/toolcrib/toolcrib/internal/pipeline, desc: imports point from the pipeline down}
-        kinds:
-          files: ["**/internal/kind/**", "!$test"]
+            - {pkg: github.com/toolcrib/toolcrib/internal/pipeline, desc: imports point down}
+        below-catalog:
+          files: ["**/internal/{tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
-            - {pkg: github.com/toolcrib/toolcrib/internal/catalog, desc: a kind only turns arguments into a result}
-            - {pkg: github.com/toolcrib/toolcrib/internal/store, desc: a kind knows nothing of the record}
+            - {pkg: github.com/toolcrib/toolcrib/internal/catalog, desc: imports point down}
+            - {pkg: github.com/toolcrib/toolcrib/internal/source, desc: imports point down}
+            - {pkg: github.com/toolcrib/toolcrib/internal/auth, desc: imports point down}
+        tool-types:
+          files: ["**/internal/tooltype/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/store, desc: a tool type knows nothing of the record}
         tool:
-          files: ["**/internal/tool/**", "!$test"]
+          files: ["**/internal/tool/*.go", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/toolcrib/toolcrib/internal/fault
-            - github.com/toolcrib/toolcrib/internal/jsonvalue
-            - github.com/toolcrib/toolcrib/internal/object
+          allow: [github.com/toolcrib/toolcrib/internal/util]
           deny:
             - {pkg: github.com/toolcrib/toolcrib, desc: the other packages build on tool}
             - {pkg: net/http, desc: tool does no I/O}
             - {pkg: database/sql, desc: tool does no I/O}
+        util:
+          files: ["**/internal/util/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/toolcrib/toolcrib/internal/util]
+          deny:
+            - {pkg: github.com/toolcrib/toolcrib, desc: a utility knows nothing of the product}
         provider-sdks:
           files: ["!**/internal/model/*/**"]
           deny:

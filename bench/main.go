@@ -17,9 +17,9 @@ import (
 
 	"github.com/toolcrib/toolcrib/bench/openapi"
 	"github.com/toolcrib/toolcrib/bench/selection"
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 var (

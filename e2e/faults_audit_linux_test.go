@@ -4,8 +4,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // audit holds the log against what the clients were told and what the upstream received.

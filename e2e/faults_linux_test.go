@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/modeltest"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 var (

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 
 	// Makes the test cache notice changes to the binary's source.
 	_ "github.com/toolcrib/toolcrib/internal/cli"

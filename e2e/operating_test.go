@@ -19,9 +19,9 @@ import (
 	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/modeltest"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func (s *server) request(method, path, body string, header ...string) *http.Request {

@@ -20,13 +20,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind/retriever"
-	"github.com/toolcrib/toolcrib/internal/knowledge"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/server"
+	"github.com/toolcrib/toolcrib/internal/source/knowledge"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/tooltype/retriever"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
@@ -108,13 +108,13 @@ func ask[Reply any](b *bench, path string, body []byte, reply *Reply) error {
 }
 
 func (b *bench) fill() error {
-	if err := ask(b, "/apply", []byte(setUp), new(api.Applied)); err != nil {
+	if err := ask(b, "/apply", []byte(setUp), new(rest.Applied)); err != nil {
 		return err
 	}
 	text, started, passages, size := newWriter(1), time.Now(), 0, 0
 	for i := range *documents {
 		var added store.KnowledgeDocument
-		body := jsonvalue.Encode(api.NewDocument{Name: fmt.Sprint("volume ", i), Text: text.document(perDocument)})
+		body := jsonvalue.Encode(rest.NewDocument{Name: fmt.Sprint("volume ", i), Text: text.document(perDocument)})
 		if err := ask(b, "/knowledge_bases/large/documents", body, &added); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (b *bench) fill() error {
 
 func (b *bench) embedWith(url string) error {
 	provider := fmt.Appendf(nil, `{"providers":[{"name":"p","type":"openai_compatible","base_url":%q,"embedding_model":"m"}]}`, url)
-	err := ask(b, "/apply", provider, new(api.Applied))
+	err := ask(b, "/apply", provider, new(rest.Applied))
 	for deadline := time.Now().Add(30 * time.Minute); err == nil && time.Now().Before(deadline); time.Sleep(time.Second) {
 		var list store.List[knowledge.Summary]
 		if err = ask(b, "/knowledge_base_summaries", nil, &list); err == nil && list.Items[0].Embedded == list.Items[0].Passages {

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	importer "github.com/toolcrib/toolcrib/internal/openapi"
+	importer "github.com/toolcrib/toolcrib/internal/source/openapi"
 )
 
 // standIn replaces every server that a spec names. No request is sent to it.

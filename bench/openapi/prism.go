@@ -17,12 +17,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/kind/httpapi"
-	importer "github.com/toolcrib/toolcrib/internal/openapi"
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	importer "github.com/toolcrib/toolcrib/internal/source/openapi"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	httptool "github.com/toolcrib/toolcrib/internal/tooltype/http"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
@@ -54,7 +53,7 @@ func judge(ctx context.Context, command []string, data []byte, imported *importe
 			}
 			definition, request := *imported.Tools[operation.Key], *imported.Tools[operation.Key].HTTP
 			request.URL, definition.HTTP = "http://"+address+prefix(i)+strings.TrimPrefix(request.URL, standIn), &request
-			compiled, err := catalog.Compile("default", &definition, httpapi.Compiler(guard))
+			compiled, err := catalog.Compile("default", &definition, httptool.Compiler(guard))
 			if err != nil {
 				return accepted, err
 			}
@@ -79,7 +78,7 @@ func call(ctx context.Context, compiled *catalog.Tool, auth *tool.Auth, all bool
 	if err != nil {
 		return err
 	}
-	invocation := kind.Invocation{Arguments: generateObject(schema, all, 0)}
+	invocation := tool.Invocation{Arguments: generateObject(schema, all, 0)}
 	if err := compiled.Input.Admit(invocation.Arguments); err != nil {
 		return fmt.Errorf("no valid arguments were generated: %w", err)
 	}

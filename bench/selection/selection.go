@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/search"
+	"github.com/toolcrib/toolcrib/internal/util/search"
 )
 
 const (

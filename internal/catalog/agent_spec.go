@@ -6,15 +6,15 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // AgentSpec is an agent as its builder writes it.
 type AgentSpec struct {
-	object.Meta
+	meta.Meta
 	Description       string           `json:"description,omitzero"`
 	Instructions      string           `json:"instructions,omitzero"`
 	Model             *Model           `json:"model,omitzero" doc:"Needed for runs only."`
@@ -95,10 +95,10 @@ func (a *AttachmentSpec) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 
 const maxInstructions = 200_000
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (a *AgentSpec) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(a.Name))
+	faults.Nest("name", meta.CheckName(a.Name))
 	faults.Nest("selection", a.Selection.check())
 	faults.Nest("capabilities", a.Capabilities.check())
 	if a.MaxSteps < 0 || a.MaxSteps > 100 {

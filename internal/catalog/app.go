@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // App publishes an agent as a chat widget.
 type App struct {
-	object.Meta
+	meta.Meta
 	Agent      string           `json:"agent"`
 	PublicKey  string           `json:"public_key,omitzero" doc:"Names the app in a page. Generated unless set."`
 	Secret     string           `json:"secret,omitzero" doc:"Lets the site's server answer events, and verifies identity tokens unless identity says otherwise. Write-only."`
@@ -70,11 +70,11 @@ func (i Identity) Accepted() []string {
 	return sharedAlgorithms[:1]
 }
 
-// Secrets implements [object.Spec]. Neither is ever sent anywhere.
-func (a *App) Secrets() []object.Secret {
-	secrets := []object.Secret{{Path: "secret", Value: &a.Secret, Optional: true}}
+// Secrets implements [meta.Spec]. Neither is ever sent anywhere.
+func (a *App) Secrets() []meta.Secret {
+	secrets := []meta.Secret{{Path: "secret", Value: &a.Secret, Optional: true}}
 	if a.Identity.JWKSURL == "" {
-		secrets = append(secrets, object.Secret{Path: "identity.secret", Value: &a.Identity.Secret, Optional: true})
+		secrets = append(secrets, meta.Secret{Path: "identity.secret", Value: &a.Identity.Secret, Optional: true})
 	}
 	return secrets
 }
@@ -87,11 +87,11 @@ func (a *App) Addresses() map[string]string {
 	return map[string]string{"identity.jwks_url": a.Identity.JWKSURL}
 }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (a *App) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(a.Name))
-	faults.Nest("public_key", object.CheckName(cmp.Or(a.PublicKey, "generated")))
+	faults.Nest("name", meta.CheckName(a.Name))
+	faults.Nest("public_key", meta.CheckName(cmp.Or(a.PublicKey, "generated")))
 	if a.Agent == "" {
 		faults.Add("agent", "is required")
 	}

@@ -3,10 +3,10 @@ package catalog
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Capabilities are built-in tools that an agent has switched on. They are always bound.
@@ -39,13 +39,13 @@ func (c *Capabilities) check() error {
 	return faults.Err()
 }
 
-// Secrets implements [object.Spec].
-func (a *AgentSpec) Secrets() []object.Secret {
+// Secrets implements [meta.Spec].
+func (a *AgentSpec) Secrets() []meta.Secret {
 	search := a.Capabilities.Search
 	if search == nil {
 		return nil
 	}
-	return []object.Secret{{
+	return []meta.Secret{{
 		Path: "capabilities.search.api_key", Value: &search.APIKey, Destination: tool.Origin(search.Address()), Optional: search.Provider == tool.SearXNG,
 	}}
 }
@@ -62,7 +62,7 @@ func (a *AgentSpec) Addresses() map[string]string {
 func (c *Capabilities) definitions() (definitions []tool.Definition) {
 	browser := func(name string, config tool.Browser, auth tool.Auth) {
 		config.Domains = c.Domains
-		definitions = append(definitions, tool.Definition{Meta: object.Meta{Name: name}, Type: tool.TypeBrowser, Safety: tool.SafeRead, Browser: &config, Auth: auth})
+		definitions = append(definitions, tool.Definition{Meta: meta.Meta{Name: name}, Type: tool.TypeBrowser, Safety: tool.SafeRead, Browser: &config, Auth: auth})
 	}
 	if c.WebSearch {
 		var auth tool.Auth
@@ -81,14 +81,14 @@ func (c *Capabilities) definitions() (definitions []tool.Definition) {
 }
 
 var createDocument = tool.Definition{
-	Meta: object.Meta{Name: tool.CreateDocumentTool}, Type: tool.TypeDownload, Safety: tool.WriteSafe,
+	Meta: meta.Meta{Name: tool.CreateDocumentTool}, Type: tool.TypeDownload, Safety: tool.WriteSafe,
 	Description: "Makes a document that the user can download from this conversation. They are offered it, so write no link.",
 	InputSchema: jsonvalue.Raw(`{"type":"object","properties":{
 		"name":{"type":"string","minLength":1,"maxLength":100,"description":"The file's name, without an extension."},
 		"format":{"type":"string","enum":["markdown","html","csv"]},
 		"content":{"type":"string","minLength":1,"description":"The whole document. CSV is separated by commas."}
 	},"required":["name","format","content"]}`),
-	Controls: tool.Controls{Limits: []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 100 * tool.One, Window: object.Duration(time.Hour)}}}},
+	Controls: tool.Controls{Limits: []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 100 * tool.One, Window: meta.Duration(time.Hour)}}}},
 	Widget:   tool.Widget{Icon: "file", Status: "Writing the document"},
 }
 

@@ -8,20 +8,19 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/outbound"
-	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 // Catalog loads and changes definitions.
 type Catalog struct {
 	Store     *store.Store
-	Box       *secret.Box
+	Box       *seal.Box
 	Guard     *outbound.Guard
-	Compilers map[tool.Type]kind.Compiler
+	Compilers map[tool.Type]tool.Compiler
 
 	observers []Observer
 	tenants   sync.Map // organisation → *tenant
@@ -137,7 +136,7 @@ func (c *Catalog) restore(stored store.Object) (*Entry, error) {
 	}
 	if len(stored.Secrets) > 0 {
 		var values map[string]string
-		if err := secret.Load(c.Box, stored.ID, stored.Secrets, &values); err != nil {
+		if err := seal.Load(c.Box, stored.ID, stored.Secrets, &values); err != nil {
 			return nil, err
 		}
 		setSecrets(entry.Spec, values)

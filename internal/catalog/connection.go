@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Connection is a credential that tools share, or the way in which each user gives their own.
 type Connection struct {
-	object.Meta
+	meta.Meta
 	Description string    `json:"description,omitzero"`
 	App         string    `json:"app,omitzero" doc:"The connector or the custom application that it is for."`
 	Hosts       []string  `json:"hosts" doc:"Where it may be sent: api.example.com for HTTPS, or a scheme, host and port."`
@@ -50,8 +50,8 @@ func (s *Snapshot) ConnectionFor(definition *tool.Definition) (*Entry, error) {
 	return entry, nil
 }
 
-// Secrets implements [object.Spec].
-func (c *Connection) Secrets() []object.Secret {
+// Secrets implements [meta.Spec].
+func (c *Connection) Secrets() []meta.Secret {
 	secrets := c.Auth.Secrets(strings.Join(c.Origins(), ", "))
 	for i := range secrets {
 		secrets[i].Optional = true
@@ -62,10 +62,10 @@ func (c *Connection) Secrets() []object.Secret {
 // Addresses lists where requests go.
 func (c *Connection) Addresses() map[string]string { return c.Auth.Addresses() }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (c *Connection) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(c.Name))
+	faults.Nest("name", meta.CheckName(c.Name))
 	if len(c.Hosts) == 0 || len(c.Hosts) > 100 {
 		faults.Add("hosts", "must name 1 to 100 hosts that the credential may be sent to")
 	}

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"maps"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // differences lists the fields in which two versions differ. A secret shows only that it changed.
@@ -16,12 +16,12 @@ func differences(before, after *Entry) []store.Difference {
 	oldSecrets, currentSecrets := secretsOf(before.Spec), secretsOf(after.Spec)
 	for path, value := range currentSecrets {
 		if oldSecrets[path] != value {
-			current[path] = jsonvalue.Encode(kind.Mask)
+			current[path] = jsonvalue.Encode(tool.Mask)
 		}
 	}
 	for path := range oldSecrets {
 		if currentSecrets[path] == "" {
-			old[path] = jsonvalue.Encode(kind.Mask)
+			old[path] = jsonvalue.Encode(tool.Mask)
 		}
 	}
 	both := maps.Clone(old)

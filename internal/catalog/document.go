@@ -3,10 +3,10 @@ package catalog
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Document is a config file.
@@ -27,15 +27,15 @@ type Document struct {
 
 // section is a document's list of one kind.
 type section struct {
-	specs []object.Spec
-	add   func(object.Spec)
+	specs []meta.Spec
+	add   func(meta.Spec)
 }
 
 func sectionOf[T any, P interface {
 	*T
-	object.Spec
+	meta.Spec
 }](list *[]T) section {
-	s := section{add: func(spec object.Spec) { *list = append(*list, *spec.(P)) }}
+	s := section{add: func(spec meta.Spec) { *list = append(*list, *spec.(P)) }}
 	for i := range *list {
 		s.specs = append(s.specs, P(&(*list)[i]))
 	}

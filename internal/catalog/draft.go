@@ -6,13 +6,13 @@ import (
 	"maps"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/connector"
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/source/connector"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Draft is a change to a snapshot that is being put together.
@@ -87,12 +87,12 @@ func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit fu
 func (d *Draft) Snapshot() *Snapshot { return d.next }
 
 // Put creates an object or replaces the one of the same name.
-func (d *Draft) Put(kind Kind, spec object.Spec) error {
+func (d *Draft) Put(kind Kind, spec meta.Spec) error {
 	return d.put(kind, spec, d.next.Lookup(kind, spec.Metadata().Name), "")
 }
 
 // Replace puts spec in the place of an object. If that renames it, references follow.
-func (d *Draft) Replace(previous *Entry, spec object.Spec) error {
+func (d *Draft) Replace(previous *Entry, spec meta.Spec) error {
 	from, to := previous.Name(), spec.Metadata().Name
 	if from != to && d.next.Lookup(previous.Kind, to) != nil {
 		return fault.At("name", "another %s is named %q", previous.Kind.Singular(), to)
@@ -129,7 +129,7 @@ func (d *Draft) Move(names []string, toolbox string) error {
 	return nil
 }
 
-func (d *Draft) put(kind Kind, spec object.Spec, previous *Entry, path string) error {
+func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) error {
 	// A copy, as the draft keeps it and may be built again from the same request.
 	spec = kind.decode(jsonvalue.Encode(spec))
 	meta := spec.Metadata()
@@ -184,7 +184,7 @@ func (d *Draft) put(kind Kind, spec object.Spec, previous *Entry, path string) e
 	return d.fileInToolbox(spec)
 }
 
-func check(spec object.Spec) error {
+func check(spec meta.Spec) error {
 	if definition, ok := spec.(*tool.Definition); ok {
 		if err := connector.Expand(definition); err != nil {
 			return err
@@ -194,7 +194,7 @@ func check(spec object.Spec) error {
 }
 
 // unchanged reports whether spec says nothing new. Omitted secrets say nothing.
-func (d *Draft) unchanged(spec object.Spec, previous *Entry) bool {
+func (d *Draft) unchanged(spec meta.Spec, previous *Entry) bool {
 	if previous == nil {
 		return false
 	}
@@ -206,15 +206,15 @@ func (d *Draft) unchanged(spec object.Spec, previous *Entry) bool {
 }
 
 // fileInToolbox creates the toolbox that a tool names.
-func (d *Draft) fileInToolbox(spec object.Spec) error {
+func (d *Draft) fileInToolbox(spec meta.Spec) error {
 	definition, ok := spec.(*tool.Definition)
 	if !ok || definition.Toolbox == "" || d.next.Lookup(Toolboxes, definition.Toolbox) != nil {
 		return nil
 	}
-	if err := object.CheckName(definition.Toolbox); err != nil {
+	if err := meta.CheckName(definition.Toolbox); err != nil {
 		return fault.Under("toolbox", err)
 	}
-	return d.Put(Toolboxes, &Toolbox{Meta: object.Meta{Name: definition.Toolbox}})
+	return d.Put(Toolboxes, &Toolbox{Meta: meta.Meta{Name: definition.Toolbox}})
 }
 
 func (d *Draft) listEdits(actor string) {

@@ -3,13 +3,13 @@ package catalog
 import (
 	"net/url"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // IdentityProvider is an OAuth server whose access tokens sign MCP clients in.
 type IdentityProvider struct {
-	object.Meta
+	meta.Meta
 	Issuer   string   `json:"issuer"`
 	Agents   []string `json:"agents" doc:"The agents that its users may reach."`
 	JWKSURL  string   `json:"jwks_url,omitzero" doc:"From the issuer's metadata unless set."`
@@ -28,10 +28,10 @@ func (p *IdentityProvider) Addresses() map[string]string {
 	return map[string]string{"issuer": p.Issuer}
 }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (p *IdentityProvider) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(p.Name))
+	faults.Nest("name", meta.CheckName(p.Name))
 	if issuer, err := url.Parse(p.Issuer); err != nil || issuer.Host == "" {
 		faults.Add("issuer", "must be the URL that its tokens have as iss")
 	}

@@ -3,12 +3,12 @@ package catalog
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind/webhook"
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/tooltype/webhook"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Kind is a kind of object, by its name in routes and config files.
@@ -31,23 +31,23 @@ const (
 
 // kinds lists each kind after those that it can refer to, but that tools and workflows refer to each other.
 var kinds = []kindInfo{
-	{Toolboxes, "toolbox", func() object.Spec { return new(Toolbox) }},
-	{Connections, "connection", func() object.Spec { return new(Connection) }},
-	{MCPServers, "mcp_server", func() object.Spec { return new(tool.MCPServer) }},
-	{Providers, "provider", func() object.Spec { return new(model.Provider) }},
-	{KnowledgeBases, "knowledge_base", func() object.Spec { return new(KnowledgeBase) }},
-	{Tools, "tool", func() object.Spec { return new(tool.Definition) }},
-	{Workflows, "workflow", func() object.Spec { return new(Workflow) }},
-	{Agents, "agent", func() object.Spec { return new(AgentSpec) }},
-	{Apps, "app", func() object.Spec { return new(App) }},
-	{IdentityProviders, "identity_provider", func() object.Spec { return new(IdentityProvider) }},
-	{Webhooks, "webhook", func() object.Spec { return new(Subscription) }},
+	{Toolboxes, "toolbox", func() meta.Spec { return new(Toolbox) }},
+	{Connections, "connection", func() meta.Spec { return new(Connection) }},
+	{MCPServers, "mcp_server", func() meta.Spec { return new(tool.MCPServer) }},
+	{Providers, "provider", func() meta.Spec { return new(model.Provider) }},
+	{KnowledgeBases, "knowledge_base", func() meta.Spec { return new(KnowledgeBase) }},
+	{Tools, "tool", func() meta.Spec { return new(tool.Definition) }},
+	{Workflows, "workflow", func() meta.Spec { return new(Workflow) }},
+	{Agents, "agent", func() meta.Spec { return new(AgentSpec) }},
+	{Apps, "app", func() meta.Spec { return new(App) }},
+	{IdentityProviders, "identity_provider", func() meta.Spec { return new(IdentityProvider) }},
+	{Webhooks, "webhook", func() meta.Spec { return new(Subscription) }},
 }
 
 type kindInfo struct {
 	kind     Kind
 	singular string
-	empty    func() object.Spec
+	empty    func() meta.Spec
 }
 
 func (k Kind) info() kindInfo {
@@ -55,7 +55,7 @@ func (k Kind) info() kindInfo {
 }
 
 // decode reads JSON that was encoded from the kind's own type.
-func (k Kind) decode(data jsonvalue.Raw) object.Spec {
+func (k Kind) decode(data jsonvalue.Raw) meta.Spec {
 	spec := k.info().empty()
 	if err := jsonvalue.Load(data, &spec); err != nil {
 		panic(err)
@@ -74,12 +74,12 @@ type addresser interface {
 
 // Toolbox is a named group of tools. Each tool names the toolbox that it is in.
 type Toolbox struct {
-	object.Meta
+	meta.Meta
 	Description string `json:"description,omitzero"`
 }
 
-// Check implements [object.Spec].
-func (t *Toolbox) Check() error { return fault.Under("name", object.CheckName(t.Name)) }
+// Check implements [meta.Spec].
+func (t *Toolbox) Check() error { return fault.Under("name", meta.CheckName(t.Name)) }
 
 // The events that an organisation can subscribe to.
 const (
@@ -89,7 +89,7 @@ const (
 
 // Subscription is an address that is told when approvals open and paused calls end.
 type Subscription struct {
-	object.Meta
+	meta.Meta
 	URL    string   `json:"url"`
 	Secret string   `json:"secret,omitzero" doc:"Signs each message. Write-only."`
 	Events []string `json:"events,omitempty" doc:"approval.opened or call.finished; all unless set."`
@@ -100,18 +100,18 @@ func (s *Subscription) Wants(event string) bool {
 	return len(s.Events) == 0 || slices.Contains(s.Events, event)
 }
 
-// Secrets implements [object.Spec].
-func (s *Subscription) Secrets() []object.Secret {
-	return []object.Secret{{Path: "secret", Value: &s.Secret, Destination: tool.Origin(s.URL)}}
+// Secrets implements [meta.Spec].
+func (s *Subscription) Secrets() []meta.Secret {
+	return []meta.Secret{{Path: "secret", Value: &s.Secret, Destination: tool.Origin(s.URL)}}
 }
 
 // Addresses lists where requests go.
 func (s *Subscription) Addresses() map[string]string { return map[string]string{"url": s.URL} }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (s *Subscription) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(s.Name))
+	faults.Nest("name", meta.CheckName(s.Name))
 	if s.Secret != "" {
 		faults.Nest("secret", webhook.CheckSecret(s.Secret))
 	}

@@ -4,24 +4,24 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/object"
-	"github.com/toolcrib/toolcrib/internal/search"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+	"github.com/toolcrib/toolcrib/internal/util/search"
 )
 
 // KnowledgeBase is a set of documents that retrievers search. The documents are data, and no part of it.
 type KnowledgeBase struct {
-	object.Meta
+	meta.Meta
 	Description string      `json:"description,omitzero"`
 	Mode        search.Mode `json:"mode,omitzero" enum:"keyword,hybrid" doc:"hybrid unless set, which is by keyword while there is no embedding provider."`
 	Provider    string      `json:"provider,omitzero" doc:"Whose embeddings to rank by; the first embedding provider unless set."`
 }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (k *KnowledgeBase) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(k.Name))
+	faults.Nest("name", meta.CheckName(k.Name))
 	faults.Nest("mode", fault.OneOf(k.Mode, search.Keyword, search.Hybrid))
 	return faults.Err()
 }

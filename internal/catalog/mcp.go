@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // resolve returns an MCP tool as it is called: with its server's auth, and with the pinned
@@ -47,7 +47,7 @@ func ServerTool(server *Entry) *Tool {
 }
 
 // keepPin gives an MCP tool that names no pinned definition the one that it had. Only [Draft.Offer] marks it as changed.
-func keepPin(spec object.Spec, previous *Entry) {
+func keepPin(spec meta.Spec, previous *Entry) {
 	definition, ok := spec.(*tool.Definition)
 	if !ok || definition.MCP == nil {
 		return

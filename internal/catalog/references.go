@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // reference is a field of one object that names another.
@@ -23,7 +23,7 @@ type reference struct {
 	optional bool
 }
 
-func referencesOf(spec object.Spec) []reference {
+func referencesOf(spec meta.Spec) []reference {
 	var references []reference
 	switch spec := spec.(type) {
 	case *tool.Definition:
@@ -74,7 +74,7 @@ type attachmentList struct {
 	specs *[]AttachmentSpec
 }
 
-func attachmentsOf(spec object.Spec) (lists []attachmentList) {
+func attachmentsOf(spec meta.Spec) (lists []attachmentList) {
 	switch spec := spec.(type) {
 	case *AgentSpec:
 		return []attachmentList{{"tools", &spec.Tools}}

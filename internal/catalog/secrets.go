@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-func secretsOf(spec object.Spec) map[string]string {
+func secretsOf(spec meta.Spec) map[string]string {
 	values := map[string]string{}
 	for _, secret := range spec.Secrets() {
 		if *secret.Value != "" {
@@ -20,22 +20,22 @@ func secretsOf(spec object.Spec) map[string]string {
 	return values
 }
 
-func setSecrets(spec object.Spec, values map[string]string) {
+func setSecrets(spec meta.Spec, values map[string]string) {
 	for _, secret := range spec.Secrets() {
 		*secret.Value = values[secret.Path]
 	}
 }
 
 // public encodes a spec that nobody else holds yet without its secrets.
-func public(spec object.Spec) jsonvalue.Raw {
+func public(spec meta.Spec) jsonvalue.Raw {
 	defer setSecrets(spec, secretsOf(spec))
 	setSecrets(spec, nil)
 	return jsonvalue.Encode(spec)
 }
 
 // keepSecrets fills the secrets that a save leaves out and does not clear from the previous version, which may be nil.
-func keepSecrets(spec object.Spec, previous *Entry, cleared []string) error {
-	kept := map[string]object.Secret{}
+func keepSecrets(spec meta.Spec, previous *Entry, cleared []string) error {
+	kept := map[string]meta.Secret{}
 	if previous != nil {
 		for _, secret := range previous.Spec.Secrets() {
 			kept[secret.Path] = secret
@@ -43,7 +43,7 @@ func keepSecrets(spec object.Spec, previous *Entry, cleared []string) error {
 	}
 	var faults fault.Fields
 	for i, path := range cleared {
-		if !slices.ContainsFunc(spec.Secrets(), func(s object.Secret) bool { return s.Path == path && s.Optional && *s.Value == "" }) {
+		if !slices.ContainsFunc(spec.Secrets(), func(s meta.Secret) bool { return s.Path == path && s.Optional && *s.Value == "" }) {
 			faults.Add(fault.Index("clear_secrets", i), "%.100q is not an optional secret that this object leaves out", path)
 		}
 		delete(kept, path)
@@ -65,7 +65,7 @@ func keepSecrets(spec object.Spec, previous *Entry, cleared []string) error {
 }
 
 // keepPublicKey gives an app that names none the key that it had, or a new one.
-func keepPublicKey(spec object.Spec, previous *Entry) {
+func keepPublicKey(spec meta.Spec, previous *Entry) {
 	app, ok := spec.(*App)
 	switch {
 	case !ok || app.PublicKey != "":

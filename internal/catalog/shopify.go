@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // shopifyApp marks the connections that are Shopify stores.
@@ -59,18 +59,18 @@ func (d *Draft) LinkShopify(link ShopifyLink) (string, error) {
 	if previous := d.next.Lookup(Connections, name); previous != nil && !slices.Equal(previous.Spec.(*Connection).Origins(), []string{origin}) {
 		return "", fault.Conflict.New("another connection is named %q; give this store a name of its own", name)
 	}
-	return name, d.Put(Connections, &Connection{Meta: object.Meta{Name: name}, App: shopifyApp, Hosts: []string{origin}, Auth: auth})
+	return name, d.Put(Connections, &Connection{Meta: meta.Meta{Name: name}, App: shopifyApp, Hosts: []string{origin}, Auth: auth})
 }
 
 // ShopifyTool is an action as a tool of a linked store.
 func ShopifyTool(action tool.ShopifyAction, connection, origin string) *tool.Definition {
-	definition := &tool.Definition{Meta: object.Meta{Name: string(action)}, Shopify: &tool.Shopify{Action: action}}
+	definition := &tool.Definition{Meta: meta.Meta{Name: string(action)}, Shopify: &tool.Shopify{Action: action}}
 	if !action.InPage() {
 		definition.Shopify.Store, definition.Auth = origin, tool.Auth{Type: tool.AuthConnection, Name: connection}
 	}
 	if action == tool.LookUpOrder {
 		// Order numbers run in sequence, so guessing must be slow.
-		definition.Controls.Limits = []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 20 * tool.One, Window: object.Duration(time.Hour)}}}
+		definition.Controls.Limits = []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 20 * tool.One, Window: meta.Duration(time.Hour)}}}
 	}
 	return definition
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Entry is one version of an object. It is immutable.
@@ -18,7 +17,7 @@ type Entry struct {
 	ID   string
 	Kind Kind
 	// Spec holds the secrets; Public does not.
-	Spec   object.Spec
+	Spec   meta.Spec
 	Public jsonvalue.Raw
 
 	tool   func() *Tool
@@ -44,12 +43,12 @@ func (e *Entry) Description() string {
 func (e *Entry) Tool() *Tool { return e.tool() }
 
 // Copy returns the object without its secrets, for the caller to keep or change.
-func (e *Entry) Copy() object.Spec { return e.Kind.decode(e.Public) }
+func (e *Entry) Copy() meta.Spec { return e.Kind.decode(e.Public) }
 
 // Exported is a copy without what the server sets, as a config file has it.
-func (e *Entry) Exported() object.Spec {
+func (e *Entry) Exported() meta.Spec {
 	spec := e.Copy()
-	*spec.Metadata() = object.Meta{Name: e.Name()}
+	*spec.Metadata() = meta.Meta{Name: e.Name()}
 	return spec
 }
 
@@ -58,7 +57,7 @@ type Snapshot struct {
 	Organisation string
 	revision     int64
 	entries      map[Kind]map[string]*Entry
-	compilers    map[tool.Type]kind.Compiler
+	compilers    map[tool.Type]tool.Compiler
 	agents       sync.Map
 }
 

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/output"
-	"github.com/toolcrib/toolcrib/internal/redact"
-	"github.com/toolcrib/toolcrib/internal/rule"
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/control/output"
+	"github.com/toolcrib/toolcrib/internal/control/redact"
+	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/tool/schema"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Tool is one version of a tool, compiled. It is immutable.
@@ -22,7 +21,7 @@ type Tool struct {
 	// Unusable says why a stored tool cannot be called; the fields below are then unset.
 	Unusable string
 
-	Executor   kind.Executor
+	Executor   tool.Executor
 	Claims     []string
 	Input      *schema.Schema
 	Returns    *schema.Schema
@@ -53,7 +52,7 @@ type Limit struct {
 }
 
 // Compile prepares a checked definition with the compiler of its type.
-func Compile(organisation string, definition *tool.Definition, compiler kind.Compiler) (*Tool, error) {
+func Compile(organisation string, definition *tool.Definition, compiler tool.Compiler) (*Tool, error) {
 	if compiler == nil {
 		return nil, fmt.Errorf("its type %q is no longer offered", definition.Type)
 	}

@@ -5,17 +5,17 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
-	"github.com/toolcrib/toolcrib/internal/rule"
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/tool/schema"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Workflow is ordered steps that run as one call.
 type Workflow struct {
-	object.Meta
+	meta.Meta
 	Description string         `json:"description,omitzero" doc:"Also that of its tools, unless they have their own."`
 	InputSchema jsonvalue.Raw  `json:"input_schema,omitempty"`
 	Steps       []WorkflowStep `json:"steps"`
@@ -43,10 +43,10 @@ const maxWorkflowSteps = 100
 
 var stepName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (w *Workflow) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(w.Name))
+	faults.Nest("name", meta.CheckName(w.Name))
 	input, err := schema.ForInput(nil, w.InputSchema)
 	if faults.Nest("input_schema", err); err != nil {
 		return faults

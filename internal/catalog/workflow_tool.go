@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // source is what a tool is compiled from besides its own definition. When it changes, the tool is compiled again.
@@ -61,7 +61,7 @@ func (from source) resolve(definition *tool.Definition) (*tool.Definition, error
 	resolved.Description, resolved.InputSchema = cmp.Or(resolved.Description, workflow.Description), workflow.InputSchema
 	// A risky step asks for its own approval, with its real arguments, so the level that it lends asks for none.
 	resolved.Controls.Approval, resolved.Safety = definition.Approver(), definition.Safety.AtLeast(from.floor)
-	resolved.Controls.Timeout = cmp.Or(resolved.Controls.Timeout, object.Duration(tool.WorkflowTimeout))
+	resolved.Controls.Timeout = cmp.Or(resolved.Controls.Timeout, meta.Duration(tool.WorkflowTimeout))
 	return &resolved, nil
 }
 

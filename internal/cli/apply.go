@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/config"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/store"
 )
 
@@ -42,7 +42,7 @@ func applyCommand() *cli.Command {
 	}
 }
 
-func readConfig(name string) (file *config.File, err error) {
+func readConfig(name string) (file *configfile.File, err error) {
 	source := os.Stdin
 	if name == "-" {
 		name = "stdin"
@@ -51,16 +51,16 @@ func readConfig(name string) (file *config.File, err error) {
 	}
 	defer func() { _ = source.Close() }()
 	// One byte more lets config.Read tell that the file is too large.
-	data, err := io.ReadAll(io.LimitReader(source, config.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, configfile.MaxBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	return config.Read(name, data, os.LookupEnv)
+	return configfile.Read(name, data, os.LookupEnv)
 }
 
-func (c *client) apply(ctx context.Context, file *config.File, dryRun, prune bool) (api.Applied, error) {
-	applied, err := send[api.Applied](ctx, c, http.MethodPost, fmt.Sprintf("/apply?dry_run=%t&prune=%t", dryRun, prune), file.JSON())
-	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) > 0 {
+func (c *client) apply(ctx context.Context, file *configfile.File, dryRun, prune bool) (rest.Applied, error) {
+	applied, err := send[rest.Applied](ctx, c, http.MethodPost, fmt.Sprintf("/apply?dry_run=%t&prune=%t", dryRun, prune), file.JSON())
+	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
 		err = file.Locate(problem.Errors)
 	}
 	return applied, err

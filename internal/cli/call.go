@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/api"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -25,7 +25,7 @@ func callCommand() *cli.Command {
 			if err = cmp.Or(err, argumentsErr); err != nil {
 				return err
 			}
-			request := api.CallRequest{Acting: acting, Tool: command.Args().Get(1), Arguments: arguments}
+			request := rest.CallRequest{Acting: acting, Tool: command.Args().Get(1), Arguments: arguments}
 			call, err := c.settle(ctx, command, func(query string) (tool.Call, error) {
 				return post[tool.Call](ctx, c, agentPath(command.Args().First())+"/calls"+query, request)
 			})

@@ -14,8 +14,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/identity"
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -42,7 +42,7 @@ func chatCommand() *cli.Command {
 type chat struct {
 	*client
 	agent  string
-	acting identity.Acting
+	acting access.Acting
 	// lines is closed at the end of the input, after inputErr is set.
 	lines    chan string
 	inputErr error
@@ -107,7 +107,7 @@ func (c *chat) turn(ctx context.Context, message string) error {
 	}
 	starting, stop := brief()
 	defer stop()
-	run, err := post[tool.Run](starting, c.client, agentPath(c.agent)+"/runs?wait=0s", api.RunRequest{Acting: c.acting, Message: message})
+	run, err := post[tool.Run](starting, c.client, agentPath(c.agent)+"/runs?wait=0s", rest.RunRequest{Acting: c.acting, Message: message})
 	if err != nil {
 		return err
 	}

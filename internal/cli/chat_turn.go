@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/agent"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/run/agent"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (

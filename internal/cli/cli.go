@@ -13,7 +13,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // exitStatus ends a command that has already said why.

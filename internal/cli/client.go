@@ -14,9 +14,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/identity"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
@@ -70,7 +70,7 @@ func (c *client) open(ctx context.Context, method, path string, body jsonvalue.R
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response, nil
 	}
-	problem, err := decode[api.Problem](response)
+	problem, err := decode[rest.Problem](response)
 	if problem.Status = response.StatusCode; err != nil || problem.Detail == "" {
 		problem.Detail = fmt.Sprintf("%s (TOOLCRIB_URL) answered %s", c.url, response.Status)
 	}
@@ -107,7 +107,7 @@ func post[T, B any](ctx context.Context, c *client, path string, body B) (T, err
 
 // refusedWith is the HTTP status of a refusal, or 0 for any other error.
 func refusedWith(err error) int {
-	if problem, ok := errors.AsType[*api.Problem](err); ok {
+	if problem, ok := errors.AsType[*rest.Problem](err); ok {
 		return problem.Status
 	}
 	return 0
@@ -127,7 +127,7 @@ func actingFlags(more ...cli.Flag) []cli.Flag {
 	)
 }
 
-func actingOf(command *cli.Command) (acting identity.Acting, err error) {
+func actingOf(command *cli.Command) (acting access.Acting, err error) {
 	acting.User.ID, acting.Conversation = command.String("user"), command.String("conversation")
 	acting.User.Claims, err = objectFlag(command, "claims")
 	return acting, err

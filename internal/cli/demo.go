@@ -11,13 +11,13 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/examples/shop"
-	"github.com/toolcrib/toolcrib/internal/api"
+	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/config"
-	"github.com/toolcrib/toolcrib/internal/identity"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/server"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func demoCommand() *cli.Command {
@@ -34,7 +34,7 @@ func demoCommand() *cli.Command {
 type demo struct {
 	state *demoState
 	// tools and chat are the shop's configs, and own the user's --config, if any.
-	tools, chat, own *config.File
+	tools, chat, own *configfile.File
 	site             *http.ServeMux
 	offer            *modelOffer
 	admin            *client
@@ -92,8 +92,8 @@ func (d *demo) openShop() (*http.Server, error) {
 		value, set := variables[name]
 		return value, set
 	}
-	if d.tools, err = config.Read("examples/shop/toolcrib.yaml", shop.Config, lookup); err == nil {
-		d.chat, err = config.Read("examples/shop/storefront.yaml", shop.StorefrontConfig, lookup)
+	if d.tools, err = configfile.Read("examples/shop/toolcrib.yaml", shop.Config, lookup); err == nil {
+		d.chat, err = configfile.Read("examples/shop/storefront.yaml", shop.StorefrontConfig, lookup)
 	}
 	if err != nil {
 		_ = listener.Close()
@@ -132,7 +132,7 @@ func (d *demo) furnish(ctx context.Context, s *server.Server) error {
 		}
 	}
 	if _, err := s.Identity.Bearer(ctx, "Bearer "+d.state.CustomerKey); err != nil {
-		key, err := post[identity.NewKey](ctx, d.admin, "/keys", identity.KeyRequest{Name: "demo customer", Agent: shop.Agent, User: &store.KeyUser{ID: shop.Customer}})
+		key, err := post[access.NewKey](ctx, d.admin, "/keys", access.KeyRequest{Name: "demo customer", Agent: shop.Agent, User: &store.KeyUser{ID: shop.Customer}})
 		if err != nil {
 			return err
 		}
@@ -165,9 +165,9 @@ func (d *demo) applyTools(ctx context.Context) error {
 	}
 	document.Agents[0].Model = agent.Model
 	d.state.AppliedTools = digest(d.tools.JSON())
-	if _, err := post[api.Applied](ctx, d.admin, "/apply", document); err != nil {
+	if _, err := post[rest.Applied](ctx, d.admin, "/apply", document); err != nil {
 		return err
 	}
-	_, err = post[store.KnowledgeDocument](ctx, d.admin, "/knowledge_bases/help/documents", api.NewDocument{Name: "returns-policy.md", Text: shop.ReturnsPolicy})
+	_, err = post[store.KnowledgeDocument](ctx, d.admin, "/knowledge_bases/help/documents", rest.NewDocument{Name: "returns-policy.md", Text: shop.ReturnsPolicy})
 	return err
 }

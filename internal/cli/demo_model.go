@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/api"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // demoProviderPrefix tells the demo's providers from those that were added in the dashboard.
@@ -43,7 +43,7 @@ type modelOffer struct {
 
 func newOffer(providerType model.ProviderType, key, name string) *modelOffer {
 	return &modelOffer{Model: name, Provider: model.Provider{
-		Meta: object.Meta{Name: demoProviderPrefix + string(providerType)}, Type: providerType, APIKey: strings.TrimSpace(key),
+		Meta: meta.Meta{Name: demoProviderPrefix + string(providerType)}, Type: providerType, APIKey: strings.TrimSpace(key),
 	}}
 }
 
@@ -117,6 +117,6 @@ func (d *demo) applyModel(ctx context.Context) error {
 		return nil
 	}
 	agent.Model, d.state.AppliedModel = &catalog.Model{Provider: d.offer.Provider.Name, Name: d.offer.Model}, offered
-	_, err = post[api.Applied](ctx, d.admin, "/apply", catalog.Document{Providers: []model.Provider{d.offer.Provider}, Agents: []catalog.AgentSpec{agent}})
+	_, err = post[rest.Applied](ctx, d.admin, "/apply", catalog.Document{Providers: []model.Provider{d.offer.Provider}, Agents: []catalog.AgentSpec{agent}})
 	return err
 }

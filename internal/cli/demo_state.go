@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/secret"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 // demoState is what stays the same from one start of the demo to the next.
@@ -49,7 +49,7 @@ func (s *demoState) create(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	s.AdminKey, s.ShopToken = secret.NewToken("tck_"), secret.NewToken("shop_")
+	s.AdminKey, s.ShopToken = seal.NewToken("tck_"), seal.NewToken("shop_")
 	return s.save()
 }
 

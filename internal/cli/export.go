@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/config"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func exportCommand() *cli.Command {
@@ -19,7 +19,7 @@ func exportCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			text, err := config.Write(document, command.String("format"))
+			text, err := configfile.Write(document, command.String("format"))
 			if err != nil {
 				return err
 			}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/openapi"
+	"github.com/toolcrib/toolcrib/internal/source/openapi"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 func importCommand() *cli.Command {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/config"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
-	"github.com/toolcrib/toolcrib/internal/openapi"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
+	"github.com/toolcrib/toolcrib/internal/source/openapi"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // toolsAtOnce bounds the memory that writing a large import takes.
@@ -30,7 +30,7 @@ type importedFile struct {
 }
 
 func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
-	meta := object.Meta{Name: imported.Name}
+	meta := meta.Meta{Name: imported.Name}
 	f := &importedFile{head: catalog.Document{Version: 1, Toolboxes: []catalog.Toolbox{{Meta: meta, Description: imported.Title}}}, marker: rand.Text()}
 	for _, operation := range imported.Operations {
 		if definition := imported.Tools[operation.Key]; definition != nil {
@@ -65,7 +65,7 @@ func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
 
 // write splices the tools into the file some at a time.
 func (f *importedFile) write(to io.Writer, format string) error {
-	head, err := config.Write(jsonvalue.Encode(f.head), format)
+	head, err := configfile.Write(jsonvalue.Encode(f.head), format)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (f *importedFile) write(to io.Writer, format string) error {
 	put(string(head) + opening)
 	done, tell := 0, progress("Wrote")
 	for some := range slices.Chunk(f.tools, toolsAtOnce) {
-		text, err := config.Write(jsonvalue.Encode(map[string][]*tool.Definition{"tools": some}), format)
+		text, err := configfile.Write(jsonvalue.Encode(map[string][]*tool.Definition{"tools": some}), format)
 		if err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (f *importedFile) report(imported *openapi.Import) {
 	} else if imported.Auth == nil {
 		warn("The spec declares no auth that tools can use, so they have none.\n")
 	}
-	if f.size > config.MaxBytes {
-		warn("The file is over the %d MB that apply reads; import a part with --tag, --method or --path.\n", config.MaxBytes>>20)
+	if f.size > configfile.MaxBytes {
+		warn("The file is over the %d MB that apply reads; import a part with --tag, --method or --path.\n", configfile.MaxBytes>>20)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/openapi"
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/source/openapi"
 )
 
 const downloadTime = 2 * time.Minute

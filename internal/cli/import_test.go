@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/cli"
-	"github.com/toolcrib/toolcrib/internal/config"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func must[T any](value T, err error) T {
@@ -52,7 +52,7 @@ func TestOnlyTheImportersOwnVariableIsLive(t *testing.T) {
 		if status != 0 || !strings.Contains(report, "Imported 25 of 25") || !strings.Contains(report, "Set SHOP_TOKEN") {
 			t.Fatal(report)
 		}
-		file := must(config.Read("shop."+format, []byte(text), func(name string) (string, bool) { return "hush", name == "SHOP_TOKEN" }))
+		file := must(configfile.Read("shop."+format, []byte(text), func(name string) (string, bool) { return "hush", name == "SHOP_TOKEN" }))
 		var document catalog.Document
 		if err := jsonvalue.Decode(file.JSON(), &document); err != nil {
 			t.Fatal(err)

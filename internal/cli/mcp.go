@@ -15,8 +15,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/mcpwire"
+	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func mcpCommand() *cli.Command {
@@ -57,7 +57,7 @@ type rpc struct {
 	Params struct {
 		Name      string        `json:"name"`
 		RequestID jsonvalue.Raw `json:"requestId"`
-		Meta      mcpwire.Meta  `json:"_meta"`
+		Meta      protocol.Meta `json:"_meta"`
 	} `json:"params"`
 	Result struct {
 		Revision string `json:"protocolVersion"`
@@ -71,14 +71,14 @@ func (b *bridge) run(ctx context.Context) error {
 	var requests sync.WaitGroup
 	defer requests.Wait()
 	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, mcpwire.MaxRequest)
+	lines.Buffer(nil, protocol.MaxRequest)
 	for lines.Scan() {
 		var message rpc
 		line := bytes.Clone(lines.Bytes())
 		switch err := jsonvalue.Load(line, &message); {
 		case len(bytes.TrimSpace(line)) == 0:
 		case err != nil:
-			b.refuse(message.ID, mcpwire.ParseError.Errorf("the line is not a JSON-RPC message"))
+			b.refuse(message.ID, protocol.ParseError.Errorf("the line is not a JSON-RPC message"))
 		case message.Method == "notifications/cancelled":
 			if cancel, ok := b.open.Load(string(message.Params.RequestID)); ok {
 				cancel.(context.CancelFunc)()
@@ -90,7 +90,7 @@ func (b *bridge) run(ctx context.Context) error {
 				defer b.open.Delete(string(message.ID))
 				defer cancel()
 				if err := b.forward(ctx, message, line); err != nil && ctx.Err() == nil {
-					b.refuse(message.ID, mcpwire.InternalError.Errorf("%v", err))
+					b.refuse(message.ID, protocol.InternalError.Errorf("%v", err))
 				}
 			})
 		}
@@ -108,7 +108,7 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	b.mu.Unlock()
 	for name, value := range map[string]string{
 		"Authorization": "Bearer " + b.key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		"Toolcrib-User": b.user, mcpwire.RevisionHeader: revision, mcpwire.MethodHeader: message.Method, mcpwire.NameHeader: mcpwire.ToHeader(message.Params.Name),
+		"Toolcrib-User": b.user, protocol.RevisionHeader: revision, protocol.MethodHeader: message.Method, protocol.NameHeader: protocol.ToHeader(message.Params.Name),
 	} {
 		if value != "" {
 			request.Header.Set(name, value)
@@ -151,7 +151,7 @@ func (b *bridge) relay(stream io.Reader) error {
 	return cmp.Or(lines.Err(), io.ErrUnexpectedEOF)
 }
 
-func (b *bridge) refuse(id jsonvalue.Raw, why *mcpwire.Error) {
+func (b *bridge) refuse(id jsonvalue.Raw, why *protocol.Error) {
 	b.write(jsonvalue.Encode(why.Answering(id)), "")
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // say prints to standard output, and warn to standard error. Neither lets text command the terminal.

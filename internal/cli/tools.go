@@ -5,9 +5,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/api"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func toolsCommand() *cli.Command {
@@ -19,7 +19,7 @@ func toolsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			bound, err := post[api.Bound](ctx, c, agentPath(command.Args().First())+"/bind", api.BindRequest{Acting: acting, Message: command.String("message")})
+			bound, err := post[rest.Bound](ctx, c, agentPath(command.Args().First())+"/bind", rest.BindRequest{Acting: acting, Message: command.String("message")})
 			if err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ func toolsCommand() *cli.Command {
 	}
 }
 
-func sayTools(bound api.Bound) error {
+func sayTools(bound rest.Bound) error {
 	var rows [][2]string
 	for _, declaration := range bound.Tools {
 		var t catalog.Declaration

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Client talks to one provider.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/model/toolformat"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // ProviderType names a wire format.
@@ -38,7 +38,7 @@ var traits = map[ProviderType]struct {
 
 // Provider is an organisation's account with a model service.
 type Provider struct {
-	object.Meta
+	meta.Meta
 	Type           ProviderType `json:"type" enum:"openai,anthropic,gemini,openai_compatible"`
 	BaseURL        string       `json:"base_url,omitzero" doc:"Required for openai_compatible; otherwise the vendor's own unless set."`
 	APIKey         string       `json:"api_key,omitzero" doc:"Write-only. Optional for openai_compatible."`
@@ -56,9 +56,9 @@ func (p *Provider) Format() string { return traits[p.Type].format }
 // MaxTools is the most tools that one request may list, or 0 when no limit is known.
 func (p *Provider) MaxTools() int { return traits[p.Type].maxTools }
 
-// Secrets implements [object.Spec].
-func (p *Provider) Secrets() []object.Secret {
-	return []object.Secret{{Path: "api_key", Value: &p.APIKey, Destination: tool.Origin(p.Address()), Optional: p.Type == Compatible}}
+// Secrets implements [meta.Spec].
+func (p *Provider) Secrets() []meta.Secret {
+	return []meta.Secret{{Path: "api_key", Value: &p.APIKey, Destination: tool.Origin(p.Address()), Optional: p.Type == Compatible}}
 }
 
 // Addresses lists where requests go, unless that is the vendor's own address.
@@ -69,10 +69,10 @@ func (p *Provider) Addresses() map[string]string {
 	return map[string]string{"base_url": p.BaseURL}
 }
 
-// Check implements [object.Spec]. The address is for the outbound guard to judge.
+// Check implements [meta.Spec]. The address is for the outbound guard to judge.
 func (p *Provider) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(p.Name))
+	faults.Nest("name", meta.CheckName(p.Name))
 	if p.Type == "" {
 		faults.Add("type", "is required: openai, anthropic, gemini or openai_compatible")
 	}

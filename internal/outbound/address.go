@@ -12,7 +12,7 @@ import (
 	"code.dny.dev/ssrf"
 	"golang.org/x/net/idna"
 
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 const defaultOrganisation = "default"
@@ -80,7 +80,7 @@ func parseAllowance(entry string) (organisation string, a allowance, err error) 
 	if !named {
 		organisation, target = defaultOrganisation, organisation
 	}
-	if object.CheckName(organisation) != nil {
+	if meta.CheckName(organisation) != nil {
 		return "", a, errAllowance
 	}
 	target, port, hasPort := cutPort(target)

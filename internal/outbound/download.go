@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -21,23 +20,23 @@ type Download struct {
 }
 
 // Get downloads a page or a file of at most limit bytes.
-func Get(ctx context.Context, client *http.Client, address *url.URL, limit int64) (*Download, *kind.Failure) {
+func Get(ctx context.Context, client *http.Client, address *url.URL, limit int64) (*Download, *tool.Failure) {
 	request := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{
 		"User-Agent": defaultAgent, "Accept": {"text/html, application/pdf, text/*;q=0.9, */*;q=0.8"},
 	}}
 	response, failure := open(ctx, client, request, false)
 	if failure != nil {
 		// An error page is markup that explains nothing.
-		failure.Body = kind.Result{Status: failure.Body.Status}
+		failure.Body = tool.Result{Status: failure.Body.Status}
 		return nil, failure
 	}
 	return Receive(ctx, response, limit)
 }
 
 // Receive reads and closes a reply of at most limit bytes.
-func Receive(ctx context.Context, response *http.Response, limit int64) (*Download, *kind.Failure) {
+func Receive(ctx context.Context, response *http.Response, limit int64) (*Download, *tool.Failure) {
 	defer response.Body.Close()
-	tooLarge := &kind.Failure{Code: tool.ResultTooLarge, Message: fmt.Sprintf("the file is larger than the limit of %d MB", limit>>20), Delivery: kind.Answered}
+	tooLarge := &tool.Failure{Code: tool.ResultTooLarge, Message: fmt.Sprintf("the file is larger than the limit of %d MB", limit>>20), Delivery: tool.Answered}
 	if response.ContentLength > limit {
 		return nil, tooLarge
 	}

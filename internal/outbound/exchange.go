@@ -15,13 +15,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
 // Exchange makes one attempt and reads its reply. A write is never resent. No message quotes the
 // request's path or query, or the upstream.
-func Exchange(client *http.Client, request *http.Request, write bool) (kind.Result, *kind.Failure) {
+func Exchange(client *http.Client, request *http.Request, write bool) (tool.Result, *tool.Failure) {
 	own := *request
 	own.Header = request.Header.Clone()
 	return exchange(request.Context(), client, &own, write)
@@ -31,11 +30,11 @@ var acceptGzip = []string{"gzip"}
 
 // Open is Exchange for a reply that is read as it comes. The caller closes the body of a success.
 // A failure that was answered comes with its response, for the headers.
-func Open(client *http.Client, request *http.Request, write bool) (*http.Response, *kind.Failure) {
+func Open(client *http.Client, request *http.Request, write bool) (*http.Response, *tool.Failure) {
 	return open(request.Context(), client, request, write)
 }
 
-func open(ctx context.Context, client *http.Client, request *http.Request, write bool) (*http.Response, *kind.Failure) {
+func open(ctx context.Context, client *http.Client, request *http.Request, write bool) (*http.Response, *tool.Failure) {
 	var progress struct {
 		trace httptrace.ClientTrace
 		sent  atomic.Bool
@@ -49,7 +48,7 @@ func open(ctx context.Context, client *http.Client, request *http.Request, write
 	if err != nil {
 		failure := Explain(ctx, err)
 		if !progress.sent.Load() {
-			failure.Delivery = kind.Unsent
+			failure.Delivery = tool.Unsent
 		}
 		return nil, failure
 	}
@@ -62,20 +61,20 @@ func open(ctx context.Context, client *http.Client, request *http.Request, write
 }
 
 // exchange changes the request's headers.
-func exchange(ctx context.Context, client *http.Client, request *http.Request, write bool) (kind.Result, *kind.Failure) {
+func exchange(ctx context.Context, client *http.Client, request *http.Request, write bool) (tool.Result, *tool.Failure) {
 	if _, set := request.Header["Accept-Encoding"]; !set && request.Header != nil {
 		request.Header["Accept-Encoding"] = acceptGzip
 	}
 	response, failure := open(ctx, client, request, write)
 	if failure != nil {
-		return kind.Result{}, failure
+		return tool.Result{}, failure
 	}
 	defer response.Body.Close()
 	result, err := readReply(ctx, response)
 	if err != nil {
 		failure := Explain(ctx, err)
-		failure.Delivery, failure.Body = kind.Answered, result
-		return kind.Result{}, failure
+		failure.Delivery, failure.Body = tool.Answered, result
+		return tool.Result{}, failure
 	}
 	if len(result.Content) == 0 {
 		result.Content = fmt.Appendf(nil, "The request succeeded (HTTP %d) and the reply is empty.", result.Status)
@@ -105,18 +104,18 @@ func forbidReplay(request *http.Request) {
 var idempotencyHeaders = map[string]string{"Idempotency-Key": "idempotency-key", "X-Idempotency-Key": "x-idempotency-key"}
 
 // Explain describes an error in its own words, as those of net/http quote URLs and replies.
-func Explain(ctx context.Context, err error) *kind.Failure {
+func Explain(ctx context.Context, err error) *tool.Failure {
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
 		// If anything was sent before a refusal, its answer was a redirect.
-		return &kind.Failure{Code: refusal.Code, Message: refusal.Message, Delivery: kind.Answered, Transient: refusal.Code == tool.UpstreamUnreachable}
+		return &tool.Failure{Code: refusal.Code, Message: refusal.Message, Delivery: tool.Answered, Transient: refusal.Code == tool.UpstreamUnreachable}
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
-		return &kind.Failure{Code: tool.Cancelled, Message: "the call was cancelled"}
+		return &tool.Failure{Code: tool.Cancelled, Message: "the call was cancelled"}
 	}
 	if netErr, ok := errors.AsType[net.Error](err); ctx.Err() != nil || ok && netErr.Timeout() {
-		return &kind.Failure{Code: tool.Timeout, Message: "the upstream did not answer in time", Transient: true}
+		return &tool.Failure{Code: tool.Timeout, Message: "the upstream did not answer in time", Transient: true}
 	}
-	failure := &kind.Failure{Code: tool.UpstreamUnreachable, Transient: true}
+	failure := &tool.Failure{Code: tool.UpstreamUnreachable, Transient: true}
 	operation, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case isA[*net.DNSError](err):
@@ -140,21 +139,21 @@ func isA[E error](err error) bool {
 	return ok
 }
 
-func statusFailure(response *http.Response, body kind.Result) *kind.Failure {
+func statusFailure(response *http.Response, body tool.Result) *tool.Failure {
 	status := response.StatusCode
-	failure := &kind.Failure{
+	failure := &tool.Failure{
 		Code:       tool.UpstreamError,
 		Message:    strings.TrimSpace(fmt.Sprintf("the upstream answered HTTP %d %s", status, http.StatusText(status))),
 		Body:       body,
-		Delivery:   kind.Answered,
+		Delivery:   tool.Answered,
 		Transient:  status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented,
 		RetryAfter: RetryAfter(response.Header),
 	}
 	switch {
 	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
-		failure.Delivery = kind.Unknown
+		failure.Delivery = tool.Unknown
 	case status/100 == 4 && !mayHaveActedBefore(response):
-		failure.Delivery = kind.Rejected
+		failure.Delivery = tool.Rejected
 	case status/100 == 3:
 		failure.Message += ", a redirect that was not followed"
 	}

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -37,7 +36,7 @@ func clientFor(t testing.TB, servers ...*httptest.Server) *http.Client {
 	return guard.Client("default")
 }
 
-func exchange(t testing.TB, client *http.Client, method, address string) (kind.Result, *kind.Failure) {
+func exchange(t testing.TB, client *http.Client, method, address string) (tool.Result, *tool.Failure) {
 	request, err := http.NewRequestWithContext(t.Context(), method, address, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -58,15 +57,15 @@ func TestStatusesAreClassified(t *testing.T) {
 		_, _ = fmt.Fprint(w, `{ "error": "coupon expired" }`)
 	})
 	client := clientFor(t, server)
-	for status, want := range map[int]kind.Failure{
-		400: {Delivery: kind.Rejected},
-		408: {Delivery: kind.Rejected, Transient: true},
-		429: {Delivery: kind.Rejected, Transient: true},
-		500: {Delivery: kind.Answered, Transient: true},
-		501: {Delivery: kind.Answered},
-		502: {Delivery: kind.Unknown, Transient: true},
-		503: {Delivery: kind.Answered, Transient: true},
-		504: {Delivery: kind.Unknown, Transient: true},
+	for status, want := range map[int]tool.Failure{
+		400: {Delivery: tool.Rejected},
+		408: {Delivery: tool.Rejected, Transient: true},
+		429: {Delivery: tool.Rejected, Transient: true},
+		500: {Delivery: tool.Answered, Transient: true},
+		501: {Delivery: tool.Answered},
+		502: {Delivery: tool.Unknown, Transient: true},
+		503: {Delivery: tool.Answered, Transient: true},
+		504: {Delivery: tool.Unknown, Transient: true},
 	} {
 		_, got := exchange(t, client, http.MethodPost, fmt.Sprintf("%s/%d", server.URL, status))
 		if got.Code != tool.UpstreamError || got.Delivery != want.Delivery || got.Transient != want.Transient ||
@@ -100,9 +99,9 @@ func TestAWriteIsNeverResent(t *testing.T) {
 		client := clientFor(t, server)
 		exchange(t, client, http.MethodGet, server.URL) // net/http resends only on a reused connection
 		request := requestTo(server, client, c.method)
-		request.Write, request.Body, request.Headers = true, []byte(c.body), []kind.Header{{Name: "Idempotency-Key", Value: "k1"}}
+		request.Write, request.Body, request.Headers = true, []byte(c.body), []tool.Header{{Name: "Idempotency-Key", Value: "k1"}}
 		_, failure := request.Send(t.Context())
-		if arrived.Load() != 1 || failure.Delivery != kind.Unknown || !failure.Transient {
+		if arrived.Load() != 1 || failure.Delivery != tool.Unknown || !failure.Transient {
 			t.Errorf("%v: arrived %d times, %+v", c, arrived.Load(), failure)
 		}
 	}
@@ -122,13 +121,13 @@ func TestConnectionFaults(t *testing.T) {
 	for _, c := range []struct {
 		server  *httptest.Server
 		timeout time.Duration
-		want    kind.Failure
+		want    tool.Failure
 	}{
-		{stalled, 200 * time.Millisecond, kind.Failure{Code: tool.Timeout, Delivery: kind.Unknown, Transient: true}},
-		{stalled, 0, kind.Failure{Code: tool.Timeout, Delivery: kind.Unsent, Transient: true}},
-		{cut, time.Minute, kind.Failure{Code: tool.UpstreamUnreachable, Delivery: kind.Answered, Transient: true}},
-		{untrusted, time.Minute, kind.Failure{Code: tool.UpstreamUnreachable, Delivery: kind.Unsent}},
-		{closed, time.Minute, kind.Failure{Code: tool.UpstreamUnreachable, Delivery: kind.Unsent, Transient: true}},
+		{stalled, 200 * time.Millisecond, tool.Failure{Code: tool.Timeout, Delivery: tool.Unknown, Transient: true}},
+		{stalled, 0, tool.Failure{Code: tool.Timeout, Delivery: tool.Unsent, Transient: true}},
+		{cut, time.Minute, tool.Failure{Code: tool.UpstreamUnreachable, Delivery: tool.Answered, Transient: true}},
+		{untrusted, time.Minute, tool.Failure{Code: tool.UpstreamUnreachable, Delivery: tool.Unsent}},
+		{closed, time.Minute, tool.Failure{Code: tool.UpstreamUnreachable, Delivery: tool.Unsent, Transient: true}},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
 		request := requestTo(c.server, client, http.MethodPost)
@@ -141,7 +140,7 @@ func TestConnectionFaults(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, got := requestTo(stalled, client, http.MethodPost).Send(ctx); got.Code != tool.Cancelled || got.Delivery != kind.Unsent {
+	if _, got := requestTo(stalled, client, http.MethodPost).Send(ctx); got.Code != tool.Cancelled || got.Delivery != tool.Unsent {
 		t.Errorf("cancelled: got %+v", got)
 	}
 }
@@ -154,7 +153,7 @@ func TestARedirectCannotLeaveTheAllowList(t *testing.T) {
 	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the other server was reached") })
 	allowed := serve(t, redirectTo(http.StatusFound, other.URL))
 	client := clientFor(t, allowed)
-	for address, delivery := range map[string]kind.Delivery{other.URL: kind.Unsent, allowed.URL: kind.Answered} {
+	for address, delivery := range map[string]tool.Delivery{other.URL: tool.Unsent, allowed.URL: tool.Answered} {
 		_, got := exchange(t, client, http.MethodPost, address)
 		if got.Code != tool.OutboundAddressRefused || got.Delivery != delivery ||
 			!strings.Contains(got.Message, "--allow-address "+other.Listener.Addr().String()) {
@@ -169,7 +168,7 @@ func TestSecretsStayWithTheirOrigin(t *testing.T) {
 	client := clientFor(t, first, other)
 	for _, credential := range []tool.Credential{{InQuery: true, Name: "key", Secret: "hush +/="}, {Name: "X-Key", Secret: "hush"}} {
 		request := requestTo(first, client, http.MethodGet)
-		request.Credential, request.Headers = credential, []kind.Header{{Name: "X-User", Value: "hush"}}
+		request.Credential, request.Headers = credential, []tool.Header{{Name: "X-User", Value: "hush"}}
 		result, failure := request.Send(t.Context())
 		if seen := string(result.Content); failure != nil || strings.Contains(seen, "hush") || strings.Contains(seen, "Referer") || !strings.Contains(seen, "page=2") {
 			t.Errorf("the other origin saw %s (%+v)", seen, failure)
@@ -203,7 +202,7 @@ func TestRedirectsWithinAnOrigin(t *testing.T) {
 	for path, code := range map[string]tool.Code{
 		"/loop": tool.OutboundTooManyRedirects, "/ftp": tool.OutboundSchemeRefused, "/moved": tool.UpstreamError, "/done": tool.UpstreamError,
 	} {
-		if _, got := exchange(t, client, http.MethodPost, server.URL+path); got == nil || got.Code != code || got.Delivery != kind.Answered {
+		if _, got := exchange(t, client, http.MethodPost, server.URL+path); got == nil || got.Code != code || got.Delivery != tool.Answered {
 			t.Errorf("%s: got %+v", path, got)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -126,7 +125,7 @@ func TestEachConnectionIsJudgedAgain(t *testing.T) {
 	}
 	network.names["shop.example"] = "10.0.0.5"
 	_, failure := exchange(t, guard.Client("default"), http.MethodGet, "http://shop.example")
-	if failure.Code != tool.OutboundAddressRefused || failure.Delivery != kind.Unsent || failure.Transient {
+	if failure.Code != tool.OutboundAddressRefused || failure.Delivery != tool.Unsent || failure.Transient {
 		t.Errorf("got %+v", failure)
 	}
 	network.names["shop.example"] = "10.0.0.5 93.184.216.34 93.184.216.35"

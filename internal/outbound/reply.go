@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -27,8 +26,8 @@ const MaxReply = 10 << 20
 var errTooLarge = tool.ResultTooLarge.Errorf("the reply is larger than the limit of %d MB; ask for less", MaxReply>>20)
 
 // readReply gives the status even when it fails.
-func readReply(ctx context.Context, response *http.Response) (kind.Result, error) {
-	result := kind.Result{Status: response.StatusCode}
+func readReply(ctx context.Context, response *http.Response) (tool.Result, error) {
+	result := tool.Result{Status: response.StatusCode}
 	if response.Body == http.NoBody {
 		return result, nil
 	}
@@ -56,7 +55,7 @@ func readReply(ctx context.Context, response *http.Response) (kind.Result, error
 		result.JSON = looksLikeJSON(text, mediaType) && (*jsontext.Value)(&text).Compact() == nil
 	}
 	if len(text) > MaxReply {
-		return kind.Result{Status: response.StatusCode}, errTooLarge
+		return tool.Result{Status: response.StatusCode}, errTooLarge
 	}
 	result.Content = text
 	return result, nil

@@ -13,12 +13,11 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
-func reply(t *testing.T, contentType, coding, body string) (kind.Result, *kind.Failure) {
+func reply(t *testing.T, contentType, coding, body string) (tool.Result, *tool.Failure) {
 	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"] = []string{contentType}
 		if coding != "" {
@@ -91,7 +90,7 @@ func TestCompressedReplies(t *testing.T) {
 	if got, _ := reply(t, "text/plain", "gzip, br", compress("br", compress("gzip", "twice"))); string(got.Content) != "twice" {
 		t.Errorf("two codings: got %q", got.Content)
 	}
-	if _, failure := reply(t, "text/plain", "gzip", "plain"); failure == nil || failure.Code != tool.UpstreamError || failure.Delivery != kind.Answered {
+	if _, failure := reply(t, "text/plain", "gzip", "plain"); failure == nil || failure.Code != tool.UpstreamError || failure.Delivery != tool.Answered {
 		t.Errorf("false gzip: got %+v", failure)
 	}
 }

@@ -9,16 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
-// Request is a [kind.Request] over HTTP. It keeps the credential apart until the moment of sending.
+// Request is a [tool.Request] over HTTP. It keeps the credential apart until the moment of sending.
 type Request struct {
 	Client     *http.Client
 	Method     string
 	URL        url.URL
-	Headers    []kind.Header
+	Headers    []tool.Header
 	Body       []byte
 	Credential tool.Credential
 	Write      bool
@@ -27,13 +26,13 @@ type Request struct {
 // Escape percent-encodes all but letters, digits and -._~, which is right in a path and in a query.
 func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// Preview implements [kind.Request].
-func (r *Request) Preview() kind.Preview {
+// Preview implements [tool.Request].
+func (r *Request) Preview() tool.Preview {
 	headers := r.Headers
 	if c := r.Credential; c.Name != "" && !c.InQuery {
-		headers = append(slices.Clip(headers), kind.Header{Name: c.Name, Value: c.Prefix + kind.Mask})
+		headers = append(slices.Clip(headers), tool.Header{Name: c.Name, Value: c.Prefix + tool.Mask})
 	}
-	return kind.Preview{Method: r.Method, URL: r.address(kind.Mask).String(), Headers: headers, Body: string(r.Body)}
+	return tool.Preview{Method: r.Method, URL: r.address(tool.Mask).String(), Headers: headers, Body: string(r.Body)}
 }
 
 func (r *Request) address(escapedSecret string) *url.URL {
@@ -49,8 +48,8 @@ var (
 	defaultAccept = []string{"application/json, */*;q=0.8"}
 )
 
-// Send implements [kind.Request].
-func (r *Request) Send(ctx context.Context) (kind.Result, *kind.Failure) {
+// Send implements [tool.Request].
+func (r *Request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 	request := http.Request{Method: r.Method, Header: http.Header{"User-Agent": defaultAgent, "Accept": defaultAccept}}
 	for _, header := range r.Headers {
 		request.Header.Set(header.Name, header.Value)

@@ -8,9 +8,8 @@ import (
 	"maps"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // MaxArguments is the largest size of a call's arguments, in bytes.
@@ -50,7 +49,7 @@ func (c *call) accept(arguments jsonvalue.Raw, refusal *tool.Error) (*tool.Error
 		if refusal == nil {
 			err = c.validate()
 		}
-		c.row.Arguments = c.scrub(kind.Result{Content: jsonvalue.Encode(c.shownArguments()), JSON: true}).Content
+		c.row.Arguments = c.scrub(tool.Result{Content: jsonvalue.Encode(c.shownArguments()), JSON: true}).Content
 	}
 	switch {
 	case refusal != nil:
@@ -168,7 +167,7 @@ func (c *call) validate() error {
 
 func (c *call) prepare(credential tool.Credential) *tool.Error {
 	caller := c.state.Caller
-	request, err := c.tool.Executor.Prepare(kind.Invocation{
+	request, err := c.tool.Executor.Prepare(tool.Invocation{
 		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller,
 	})
 	if named, ok := errors.AsType[*tool.Error](err); ok {

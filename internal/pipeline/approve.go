@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // askingOrder puts the user first, so that staff are not asked about a call that the user does not want.

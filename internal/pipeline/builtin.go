@@ -6,20 +6,19 @@ import (
 	"log/slog"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Builtin answers a built-in tool. A *tool.Error reaches the model as it is.
-type Builtin func(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (kind.Result, error)
+type Builtin func(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error)
 
 // AddBuiltin gives every agent a read that Toolcrib answers itself. It panics on a bad definition.
 func (p *Pipeline) AddBuiltin(definition tool.Definition, answer Builtin) {
 	definition.Type, definition.Safety = "builtin", tool.SafeRead
 	// Built-ins bound their own results, and a preview of a page would help nobody.
 	definition.Output.MaxCharacters = 1_000_000
-	compiled, err := catalog.Compile("", &definition, func(string, *tool.Definition) (kind.Executor, error) { return answer, nil })
+	compiled, err := catalog.Compile("", &definition, func(string, *tool.Definition) (tool.Executor, error) { return answer, nil })
 	if err != nil {
 		panic(err)
 	}
@@ -30,22 +29,22 @@ func (p *Pipeline) AddBuiltin(definition tool.Definition, answer Builtin) {
 // Builtin returns a built-in tool, or nil.
 func (p *Pipeline) Builtin(name string) *catalog.Attachment { return p.builtins[name] }
 
-// Needs implements [kind.Executor].
-func (Builtin) Needs() kind.Needs { return kind.Needs{} }
+// Needs implements [tool.Executor].
+func (Builtin) Needs() tool.Needs { return tool.Needs{} }
 
-// Prepare implements [kind.Executor].
-func (b Builtin) Prepare(invocation kind.Invocation) (kind.Request, error) {
+// Prepare implements [tool.Executor].
+func (b Builtin) Prepare(invocation tool.Invocation) (tool.Request, error) {
 	return builtinRequest{b, invocation}, nil
 }
 
 type builtinRequest struct {
 	answer     Builtin
-	invocation kind.Invocation
+	invocation tool.Invocation
 }
 
-func (builtinRequest) Preview() kind.Preview { return kind.Preview{} }
+func (builtinRequest) Preview() tool.Preview { return tool.Preview{} }
 
-func (r builtinRequest) Send(ctx context.Context) (kind.Result, *kind.Failure) {
+func (r builtinRequest) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 	result, err := r.answer(ctx, r.invocation.Caller, jsonvalue.Encode(r.invocation.Arguments))
 	if err == nil {
 		return result, nil
@@ -55,5 +54,5 @@ func (r builtinRequest) Send(ctx context.Context) (kind.Result, *kind.Failure) {
 		slog.Error("a built-in tool failed", "call", r.invocation.CallID, "error", err)
 		failure = tool.UpstreamError.Errorf("Toolcrib could not answer just now")
 	}
-	return kind.Result{}, &kind.Failure{Code: failure.Code, Message: failure.Message, Delivery: kind.Rejected}
+	return tool.Result{}, &tool.Failure{Code: failure.Code, Message: failure.Message, Delivery: tool.Rejected}
 }

@@ -8,11 +8,10 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/signal"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 const (
@@ -29,7 +28,7 @@ type cache struct {
 }
 
 type cached struct {
-	result kind.Result
+	result tool.Result
 	ttl    time.Duration
 }
 
@@ -51,7 +50,7 @@ func newCache() *cache {
 
 const cacheTopic = "cache:"
 
-// ClearCache has every server forget the cached results of a tool, or of [signal.Everything].
+// ClearCache has every server forget the cached results of a tool, or of [wake.Everything].
 func (p *Pipeline) ClearCache(toolID string) { p.signals.Send(cacheTopic + toolID) }
 
 func (c *cache) clear(toolID string) { c.epochs.Store(toolID, id.New("epoch")) }
@@ -67,7 +66,7 @@ func (c *call) cacheKey() string {
 	if c.tool.Controls.Cache.Shared {
 		user.ID = ""
 	}
-	epoch := c.cache.epoch(c.tool.ID) + c.cache.epoch(signal.Everything)
+	epoch := c.cache.epoch(c.tool.ID) + c.cache.epoch(wake.Everything)
 	credential := c.tool.Auth.Credential(user).Secret
 	if c.source != nil {
 		credential = c.source.Key

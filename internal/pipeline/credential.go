@@ -6,19 +6,18 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // send makes one attempt. A credential from a connection is fetched only now, so that it is fresh,
 // and a token that the upstream refuses is replaced once.
-func (c *call) send(ctx context.Context) (kind.Result, *kind.Failure) {
+func (c *call) send(ctx context.Context) (tool.Result, *tool.Failure) {
 	if c.source == nil {
 		return c.request.Send(ctx)
 	}
-	var result kind.Result
-	var failure *kind.Failure
+	var result tool.Result
+	var failure *tool.Failure
 	for refused := ""; ; c.refreshed = true {
 		credential, secrets, err := c.source.Credential(ctx, refused)
 		if err != nil {
@@ -33,7 +32,7 @@ func (c *call) send(ctx context.Context) (kind.Result, *kind.Failure) {
 		}
 		result, failure = c.request.Send(ctx)
 		// A 401 after a redirect does not prove that the first hop did nothing.
-		if failure == nil || failure.Body.Status != http.StatusUnauthorized || failure.Delivery != kind.Rejected || c.refreshed || !c.source.Refreshes() {
+		if failure == nil || failure.Body.Status != http.StatusUnauthorized || failure.Delivery != tool.Rejected || c.refreshed || !c.source.Refreshes() {
 			return result, failure
 		}
 		refused = credential.Secret
@@ -41,21 +40,21 @@ func (c *call) send(ctx context.Context) (kind.Result, *kind.Failure) {
 	}
 }
 
-func (c *call) withoutCredential(err error, sent bool) *kind.Failure {
+func (c *call) withoutCredential(err error, sent bool) *tool.Failure {
 	refusal, ok := errors.AsType[*tool.Error](err)
 	if !ok {
 		slog.Error("a credential could not be had", "call", c.row.ID, "error", err)
 		refusal = tool.UpstreamUnreachable.Errorf("the connection's credential could not be had just now")
 	}
-	failure := &kind.Failure{Code: refusal.Code, Message: refusal.Message, Connect: refusal.Connect, Delivery: kind.Unsent, Transient: refusal.Code != tool.ConnectionRequired}
+	failure := &tool.Failure{Code: refusal.Code, Message: refusal.Message, Connect: refusal.Connect, Delivery: tool.Unsent, Transient: refusal.Code != tool.ConnectionRequired}
 	if sent {
-		failure.Delivery = kind.Rejected
+		failure.Delivery = tool.Rejected
 	}
 	return failure
 }
 
 // failInside turns a reply that reports an error under a successful status into that error.
-func (c *call) failInside(result kind.Result) *kind.Failure {
+func (c *call) failInside(result tool.Result) *tool.Failure {
 	if c.tool.ErrorWhen == nil || !result.JSON {
 		return nil
 	}
@@ -67,5 +66,5 @@ func (c *call) failInside(result kind.Result) *kind.Failure {
 	if failed, _ := c.tool.ErrorWhen.Holds(facts); !failed {
 		return nil
 	}
-	return &kind.Failure{Code: tool.UpstreamError, Message: "the upstream reported an error", Body: result, Delivery: kind.Answered}
+	return &tool.Failure{Code: tool.UpstreamError, Message: "the upstream reported an error", Body: result, Delivery: tool.Answered}
 }

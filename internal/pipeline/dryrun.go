@@ -1,14 +1,13 @@
 package pipeline
 
 import (
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // DryRun is what a call would do. Nothing is sent, counted or recorded.
 type DryRun struct {
-	Request   *kind.Preview   `json:"request,omitzero" doc:"With secrets masked."`
+	Request   *tool.Preview   `json:"request,omitzero" doc:"With secrets masked."`
 	Rules     []RuleOutcome   `json:"rules"`
 	Approvals []tool.Approver `json:"approvals" doc:"Who would be asked, in order."`
 	Error     *tool.Error     `json:"error,omitzero" doc:"Why the call would be refused."`
@@ -25,7 +24,7 @@ func (p *Pipeline) DryRun(request Request) (*DryRun, error) {
 	if dry.Error, err = c.accept(request.Arguments, refusal); dry.Error != nil || err != nil {
 		return dry, err
 	}
-	preview := c.scrub(kind.Result{Content: jsonvalue.Encode(c.request.Preview()), JSON: true})
+	preview := c.scrub(tool.Result{Content: jsonvalue.Encode(c.request.Preview()), JSON: true})
 	if err := jsonvalue.Load(preview.Content, &dry.Request); err != nil {
 		return nil, err
 	}

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/object"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // FollowUp prepares the turn in which an agent hears of an async event's end. enter is part of the
@@ -20,7 +19,7 @@ import (
 type FollowUp func(caller *tool.Caller, event *tool.PageEvent) (enter func(*store.Tx) error, start func())
 
 // ask opens the event that a kind asked for. The call pauses for it, or in async mode ends at once.
-func (c *call) ask(question *kind.Question) error {
+func (c *call) ask(question *tool.Question) error {
 	caller, now := *c.state.Caller, time.Now().UTC().Truncate(time.Millisecond)
 	caller.User.ToolToken = "" // no call needs it while the event is open
 	event := &store.PageEvent{Organisation: caller.Organisation, Credential: caller.Credential, PageEvent: tool.PageEvent{
@@ -37,7 +36,7 @@ func (c *call) ask(question *kind.Question) error {
 		return c.save(open)
 	}
 	c.row.Content = fmt.Sprintf("The page has been asked, as event %s, and has %s to answer. The answer will come in a later message. "+
-		"Tell the user that you will report back, and do not call the tool again for this.", event.ID, object.Duration(question.Wait))
+		"Tell the user that you will report back, and do not call the tool again for this.", event.ID, meta.Duration(question.Wait))
 	return c.finish(open)
 }
 
@@ -80,16 +79,16 @@ func (p *Pipeline) Answer(event *store.PageEvent, by string, answer Answer) erro
 	}
 	event.AnsweredBy = by
 	if answer.Error != "" {
-		return p.closeEvent(event, outcome{failure: &kind.Failure{
-			Code: tool.EventResponderFailed, Message: "the page's responder failed", Body: kind.Result{Content: []byte(answer.Error)},
+		return p.closeEvent(event, outcome{failure: &tool.Failure{
+			Code: tool.EventResponderFailed, Message: "the page's responder failed", Body: tool.Result{Content: []byte(answer.Error)},
 		}})
 	}
-	return p.closeEvent(event, outcome{result: kind.Result{Content: jsonvalue.Encode(answer.Result), JSON: true}})
+	return p.closeEvent(event, outcome{result: tool.Result{Content: jsonvalue.Encode(answer.Result), JSON: true}})
 }
 
 // Fail closes an event that will get no answer.
 func (p *Pipeline) Fail(event *store.PageEvent, why *tool.Error) error {
-	return p.closeEvent(event, outcome{failure: &kind.Failure{Code: why.Code, Message: why.Message}})
+	return p.closeEvent(event, outcome{failure: &tool.Failure{Code: why.Code, Message: why.Message}})
 }
 
 func (p *Pipeline) giveUp(eventID string, why *tool.Error) error {
@@ -140,7 +139,7 @@ func (p *Pipeline) closeEvent(row *store.PageEvent, o outcome) error {
 	return err
 }
 
-func (c *call) shapeAnswer(arguments jsonvalue.Raw, o outcome) (result kind.Result, failure *tool.Error, err error) {
+func (c *call) shapeAnswer(arguments jsonvalue.Raw, o outcome) (result tool.Result, failure *tool.Error, err error) {
 	if c.args, err = jsonvalue.ParseObject(arguments); err != nil {
 		return result, nil, err
 	}
@@ -158,7 +157,7 @@ func (c *call) shapeAnswer(arguments jsonvalue.Raw, o outcome) (result kind.Resu
 }
 
 // wake ends the call that waited for the event.
-func (c *call) wake(event *tool.PageEvent, result kind.Result) error {
+func (c *call) wake(event *tool.PageEvent, result tool.Result) error {
 	closeEvent := store.InOrder(func(tx *store.Tx) error { return tx.ClosePageEvent(event) }, c.wakeWaiters)
 	if c.row.Error = event.Error; event.Error != nil {
 		return c.finish(closeEvent)

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -23,11 +22,11 @@ const (
 )
 
 // riskOrder ranks what is known about a failed attempt by how likely it is to have had an effect.
-var riskOrder = map[kind.Delivery]int{kind.Unsent: 0, kind.Rejected: 1, kind.Answered: 2, kind.Unknown: 3}
+var riskOrder = map[tool.Delivery]int{tool.Unsent: 0, tool.Rejected: 1, tool.Answered: 2, tool.Unknown: 3}
 
 // execute sends the request until it succeeds or may not be sent again. worst is what is known
 // of the attempts before a restart.
-func (c *call) execute(ctx context.Context, worst kind.Delivery) *outcome {
+func (c *call) execute(ctx context.Context, worst tool.Delivery) *outcome {
 	controls := c.tool.Controls
 	ctx = outbound.WithTurns(c.traced(ctx), c.share().largeReplies)
 	for retries := 0; ; retries++ {
@@ -68,11 +67,11 @@ func describeStatus(status int) string {
 	return fmt.Sprint("HTTP ", status)
 }
 
-func (c *call) retryDelay(failure *kind.Failure, worst kind.Delivery, retries int) (time.Duration, bool) {
+func (c *call) retryDelay(failure *tool.Failure, worst tool.Delivery, retries int) (time.Duration, bool) {
 	retry := c.tool.Controls.Retry
-	safe := c.tool.Safety.IsRead() || c.tool.Controls.IdempotencyHeader != "" || failure.Delivery == kind.Unsent
+	safe := c.tool.Safety.IsRead() || c.tool.Controls.IdempotencyHeader != "" || failure.Delivery == tool.Unsent
 	// An upstream answers 409 while it still works on an earlier attempt with the same key.
-	stillWorking := worst == kind.Unknown && failure.Body.Status == http.StatusConflict
+	stillWorking := worst == tool.Unknown && failure.Body.Status == http.StatusConflict
 	maxDelay := retry.MaxDelay.Or(max(defaultMaxDelay, time.Duration(retry.InitialDelay)))
 	if retries >= retry.Count || !safe || !failure.Transient && !stillWorking || failure.RetryAfter > max(maxDelay, maxRetryAfter) {
 		return 0, false

@@ -5,17 +5,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/object"
-	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 const maxErrorBody = 2000
 
 // explain joins a failure with the upstream's own words, as far as they may be shown.
-func (c *call) explain(ctx context.Context, failure *kind.Failure) *tool.Error {
+func (c *call) explain(ctx context.Context, failure *tool.Failure) *tool.Error {
 	message := failure.Message
 	// What came under a successful status may be a result after all, so it must pass the ownership check.
 	foreign := failure.Body.Status/100 == 2 && c.tool.Require != nil && c.inspect(failure.Body) != nil
@@ -23,19 +22,19 @@ func (c *call) explain(ctx context.Context, failure *kind.Failure) *tool.Error {
 		message += ": " + output.Preview(c.tool.Shaper.Redact(body), maxErrorBody)
 	}
 	if failure.RetryAfter > 0 {
-		message += fmt.Sprintf(" (it asks to wait %s)", object.Duration(failure.RetryAfter.Round(time.Second)))
+		message += fmt.Sprintf(" (it asks to wait %s)", meta.Duration(failure.RetryAfter.Round(time.Second)))
 	}
 	return failure.Code.Errorf("%s", c.sanitise(message))
 }
 
-func (c *call) concludeFailure(ctx context.Context, failure *kind.Failure) error {
+func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error {
 	c.row.Error = c.explain(ctx, failure)
 	c.row.Error.Connect = failure.Connect
 	var refunds []measure
 	switch failure.Delivery {
-	case kind.Unsent:
+	case tool.Unsent:
 		c.row.Cost, refunds = 0, []measure{sum, cost}
-	case kind.Rejected:
+	case tool.Rejected:
 		refunds = []measure{sum}
 	default:
 		if !c.tool.Safety.IsRead() && c.tool.Workflow == nil {
@@ -46,9 +45,9 @@ func (c *call) concludeFailure(ctx context.Context, failure *kind.Failure) error
 }
 
 // inDoubt keeps a model from taking a write that may have happened for one that did not.
-func inDoubt(shown *tool.Error, failure *kind.Failure) *tool.Error {
+func inDoubt(shown *tool.Error, failure *tool.Failure) *tool.Error {
 	switch {
-	case failure.Delivery == kind.Unknown, failure.Code == tool.Timeout, failure.Code == tool.UpstreamUnreachable, failure.Code == tool.Cancelled:
+	case failure.Delivery == tool.Unknown, failure.Code == tool.Timeout, failure.Code == tool.UpstreamUnreachable, failure.Code == tool.Cancelled:
 		return unknownOutcome(shown.Message)
 	case failure.Code != tool.UpstreamError || failure.Body.Status/100 > 2:
 		shown.Message += ". It may have taken effect all the same, so check before you repeat it"

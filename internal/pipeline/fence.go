@@ -4,18 +4,17 @@ import (
 	"context"
 	"net/http/httptrace"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
 // sendFenced keeps a server that was paused or cut off from sending a write that another may have taken over.
-func (c *call) sendFenced(ctx context.Context) (kind.Result, *kind.Failure) {
+func (c *call) sendFenced(ctx context.Context) (tool.Result, *tool.Failure) {
 	if !c.store.Shared() || c.tool.Safety.IsRead() || c.tool.Workflow != nil {
 		return c.send(ctx)
 	}
 	if !c.store.Holds(c.term) {
-		return kind.Result{}, &kind.Failure{
-			Code: tool.UpstreamUnreachable, Message: "the server lost touch with its database, so it sent no more", Delivery: kind.Unsent,
+		return tool.Result{}, &tool.Failure{
+			Code: tool.UpstreamUnreachable, Message: "the server lost touch with its database, so it sent no more", Delivery: tool.Unsent,
 		}
 	}
 	// Waiting for a credential or a connection takes time, so look again at the last moment.

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
 // outcome is what came of asking the tool.
 type outcome struct {
-	result  kind.Result
-	failure *kind.Failure
+	result  tool.Result
+	failure *tool.Failure
 }
 
 // carryOut takes a cleared call to its end, unless a limit now refuses it or needs a person.
@@ -40,7 +39,7 @@ func (c *call) fetch(ctx context.Context) (*outcome, error) {
 	if reserved, err := c.reserve(); !reserved {
 		return nil, err
 	}
-	return c.execute(ctx, kind.Unsent), nil
+	return c.execute(ctx, tool.Unsent), nil
 }
 
 var errOverLimit = errors.New("over a limit")

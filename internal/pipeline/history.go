@@ -6,20 +6,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/object"
-	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // maxPage is the widest range that one call may ask for.
 const maxPage = 100_000
 
 var historyTool = tool.Definition{
-	Meta: object.Meta{Name: tool.ToolHistory},
+	Meta: meta.Meta{Name: tool.ToolHistory},
 	Description: "Reads part of an earlier, long tool result that you got as a preview with a handle such as #641. " +
 		"Give a JSON pointer, a character range, or both. Use it rather than calling the tool again.",
 	InputSchema: jsonvalue.Raw(`{"type":"object","properties":{
@@ -51,7 +50,7 @@ func (p *Pipeline) result(organisation, handle string) (*store.StoredResult, err
 	return p.store.Result(organisation, number)
 }
 
-func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (kind.Result, error) {
+func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
 	var ask struct {
 		Handle  string `json:"handle"`
 		Pointer string `json:"pointer"`
@@ -59,13 +58,13 @@ func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments
 		End     int    `json:"end"`
 	}
 	if err := jsonvalue.Load(arguments, &ask); err != nil {
-		return kind.Result{}, err
+		return tool.Result{}, err
 	}
 	stored, err := p.result(caller.Organisation, ask.Handle)
 	if fault.NotFound.Has(err) || err == nil && stored.Scope != caller.Scope() {
-		return kind.Result{}, tool.InvalidArguments.Errorf("this conversation has no result with the handle %.40q", ask.Handle)
+		return tool.Result{}, tool.InvalidArguments.Errorf("this conversation has no result with the handle %.40q", ask.Handle)
 	} else if err != nil {
-		return kind.Result{}, err
+		return tool.Result{}, err
 	}
 	limit := tool.DefaultMaxCharacters
 	if ask.End > 0 {
@@ -74,12 +73,12 @@ func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments
 	part, from, to, total, err := output.Read(stored.Result, ask.Pointer, ask.Start, ask.End, limit)
 	switch {
 	case err != nil:
-		return kind.Result{}, tool.InvalidArguments.Errorf("%v", err)
+		return tool.Result{}, tool.InvalidArguments.Errorf("%v", err)
 	case ask.End > 0 && to < min(ask.End, total):
-		return kind.Result{}, tool.InvalidArguments.Errorf("one call reads at most %d characters; ask for a narrower range", maxPage)
+		return tool.Result{}, tool.InvalidArguments.Errorf("one call reads at most %d characters; ask for a narrower range", maxPage)
 	case ask.End == 0 && to < total:
 		// An explicit range comes bare, so that pages join to the original.
 		part += fmt.Sprintf("\n\n[Characters %d to %d of %d. Read on with start %d.]", from, to, total, to)
 	}
-	return kind.Result{Content: []byte(part)}, nil
+	return tool.Result{Content: []byte(part)}, nil
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // takeKey gives the call the key by which a repeated request finds it, if it is to have one.

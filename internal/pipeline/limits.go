@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/meter"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/control/meter"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // measure is what a counter counts.
@@ -22,17 +22,17 @@ const (
 
 // charge is what a call adds to one counter.
 type charge struct {
-	Counter string          `json:"counter"`
-	Measure measure         `json:"measure"`
-	Amount  tool.Amount     `json:"amount"`
-	Window  object.Duration `json:"window"`
-	Added   time.Time       `json:"added"`
+	Counter string        `json:"counter"`
+	Measure measure       `json:"measure"`
+	Amount  tool.Amount   `json:"amount"`
+	Window  meta.Duration `json:"window"`
+	Added   time.Time     `json:"added"`
 	// caps are the limits on this counter; several can share one, as in "staff over 100, deny over 500".
 	caps []tool.Limit
 }
 
 // asyncEvents holds in every conversation, as each such event starts a turn that no limit on messages counts.
-var asyncEvents = tool.Limit{Allowance: tool.Allowance{Per: "conversation", Max: 30 * tool.One, Window: object.Duration(time.Hour)}}
+var asyncEvents = tool.Limit{Allowance: tool.Allowance{Per: "conversation", Max: 30 * tool.One, Window: meta.Duration(time.Hour)}}
 
 // charges works out what the call would add to each limit and budget.
 func (c *call) charges() ([]charge, *tool.Error) {
@@ -135,7 +135,7 @@ func (ch charge) refusal(limit tool.Limit, wait time.Duration) *tool.Error {
 	if ch.Amount > limit.Max {
 		return code.Errorf("%s is by itself more than %s, so waiting will not help", ch.Amount, ch.describe(limit))
 	}
-	seconds := object.Duration((wait + time.Second - 1).Truncate(time.Second))
+	seconds := meta.Duration((wait + time.Second - 1).Truncate(time.Second))
 	refusal := code.Errorf("this call would exceed %s; try again in %s", ch.describe(limit), seconds)
 	refusal.RetryAfter = seconds
 	return refusal

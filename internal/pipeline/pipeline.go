@@ -10,16 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/connection"
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/signal"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 // Pipeline runs calls. Set its hooks before the first one.
@@ -34,7 +33,7 @@ type Pipeline struct {
 	catalog     *catalog.Catalog
 	store       *store.Store
 	connections *connection.Service
-	signals     *signal.Hub
+	signals     *wake.Hub
 	cache       *cache
 	builtins    map[string]*catalog.Attachment
 	observers   []func(*tool.Caller, *tool.Call)
@@ -50,7 +49,7 @@ type Pipeline struct {
 }
 
 // New returns a pipeline over a catalogue, and registers its jobs with the catalogue's store.
-func New(life context.Context, objects *catalog.Catalog, connections *connection.Service, signals *signal.Hub) *Pipeline {
+func New(life context.Context, objects *catalog.Catalog, connections *connection.Service, signals *wake.Hub) *Pipeline {
 	p := &Pipeline{life: life, catalog: objects, store: objects.Store, connections: connections, signals: signals, cache: newCache(), builtins: map[string]*catalog.Attachment{}}
 	p.AddBuiltin(historyTool, p.readHistory)
 	store.Work(p.store, p.deliver)
@@ -98,7 +97,7 @@ type call struct {
 	agent    *catalog.Agent
 	tool     *catalog.Attachment
 	args     jsonvalue.Object
-	request  kind.Request
+	request  tool.Request
 	snapshot *catalog.Snapshot
 	draft    *catalog.Tool
 	// source is nil unless the credential comes from a connection. secrets are those that it gave.

@@ -8,11 +8,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/output"
+	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // state is what it takes to carry a call on after a pause or a crash. It holds the user's token
@@ -81,7 +80,7 @@ func (c *call) refuse(stage string, refusal *tool.Error) error {
 }
 
 // succeed ends the call with a result, which the model gets whole or as a preview and a handle.
-func (c *call) succeed(result kind.Result, also func(*store.Tx) error) error {
+func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
 	limit := cmp.Or(c.tool.Output.MaxCharacters, tool.DefaultMaxCharacters)
 	if len(result.Content) <= limit || utf8.RuneCount(result.Content) <= limit {
 		c.row.Content = string(result.Content)

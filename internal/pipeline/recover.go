@@ -5,12 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 // keyLifetime is how long an upstream is trusted to remember an idempotency key; some forget after 24 hours.
@@ -67,7 +66,7 @@ func (p *Pipeline) load(organisation, callID string) (*call, error) {
 }
 
 func (p *Pipeline) unseal(rowID string, sealed []byte) (s state, err error) {
-	if err := secret.Load(p.catalog.Box, rowID, sealed, &s); err != nil {
+	if err := seal.Load(p.catalog.Box, rowID, sealed, &s); err != nil {
 		return s, err
 	}
 	s.Caller.Auth, err = s.Caller.User.Auth()
@@ -89,7 +88,7 @@ func (c *call) recover() (work func() error, err error) {
 		case c.state.Write && (refusal != nil || !c.repeatable()):
 			refusal = unknownOutcome("the server stopped before it had the answer")
 		default:
-			work = func() error { return c.conclude(c.life, c.execute(c.life, kind.Unknown)) }
+			work = func() error { return c.conclude(c.life, c.execute(c.life, tool.Unknown)) }
 		}
 		if refusal != nil {
 			return nil, c.refuse("recover", refusal)

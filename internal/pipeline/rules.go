@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/rule"
+	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 

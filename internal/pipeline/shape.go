@@ -6,11 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
+	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/outbound"
-	"github.com/toolcrib/toolcrib/internal/redact"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const defaultCheckTimeout = 5 * time.Second
@@ -41,24 +40,24 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 	return c.succeed(result, nil)
 }
 
-func (c *call) shape(ctx context.Context, result kind.Result) (kind.Result, *tool.Error) {
+func (c *call) shape(ctx context.Context, result tool.Result) (tool.Result, *tool.Error) {
 	if refusal := c.inspect(result); refusal != nil {
-		return kind.Result{}, refusal
+		return tool.Result{}, refusal
 	}
 	picked, err := c.tool.Shaper.Pick(result)
 	if err != nil {
 		// The fields may be there to keep the rest from the model, so it gets none of it.
 		c.warn("output.fields could not be applied: %v", err)
-		picked = kind.Result{Content: []byte("The call succeeded. Its reply was not JSON, so there are no fields to show.")}
+		picked = tool.Result{Content: []byte("The call succeeded. Its reply was not JSON, so there are no fields to show.")}
 	}
 	if refusal := c.guard(ctx, picked); refusal != nil {
-		return kind.Result{}, refusal
+		return tool.Result{}, refusal
 	}
 	return c.tool.Shaper.Redact(picked), nil
 }
 
 // inspect holds the whole result against the output schema and the ownership check.
-func (c *call) inspect(result kind.Result) *tool.Error {
+func (c *call) inspect(result tool.Result) *tool.Error {
 	if c.tool.Returns == nil && c.tool.Require == nil {
 		return nil
 	}
@@ -89,7 +88,7 @@ func (c *call) inspect(result kind.Result) *tool.Error {
 	return nil
 }
 
-func (c *call) guard(ctx context.Context, result kind.Result) *tool.Error {
+func (c *call) guard(ctx context.Context, result tool.Result) *tool.Error {
 	if c.tool.Shaper.Blocked(result) {
 		return tool.GuardrailBlocked.Errorf("the result is withheld, as it matches a blocked pattern")
 	}
@@ -108,7 +107,7 @@ func (c *call) guard(ctx context.Context, result kind.Result) *tool.Error {
 	return nil
 }
 
-func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, result kind.Result) (bool, error) {
+func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, result tool.Result) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, check.Timeout.Or(defaultCheckTimeout))
 	defer cancel()
 	question := jsonvalue.Encode(map[string]string{"tool": c.row.Tool, "agent": c.row.Agent, "user": c.row.User, "content": string(result.Content)})
@@ -132,7 +131,7 @@ func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, res
 }
 
 // scrub masks the tool's secrets, its connection's and the user's token, which an upstream may echo.
-func (c *call) scrub(result kind.Result) kind.Result {
+func (c *call) scrub(result tool.Result) tool.Result {
 	if c.tool != nil {
 		result = c.tool.Scrubber.Scrub(result)
 	}
@@ -147,7 +146,7 @@ func (c *call) scrub(result kind.Result) kind.Result {
 
 // sanitise gives a message the same masking as a result.
 func (c *call) sanitise(message string) string {
-	text := c.scrub(kind.Result{Content: []byte(message)})
+	text := c.scrub(tool.Result{Content: []byte(message)})
 	if c.tool != nil && c.tool.Shaper != nil {
 		text = c.tool.Shaper.Redact(text)
 	}

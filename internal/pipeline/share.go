@@ -3,8 +3,8 @@ package pipeline
 import (
 	"sync/atomic"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 const (

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -60,7 +59,7 @@ func (c *call) pauseFor(step *tool.Call) error {
 // replay takes a workflow through its steps again, which repeats none.
 func (c *call) replay() error {
 	c.row.Attempts = 0
-	return c.conclude(c.life, c.execute(c.life, kind.Unsent))
+	return c.conclude(c.life, c.execute(c.life, tool.Unsent))
 }
 
 // wakeWaiters lets the workflows and the runs that waited for the call go on, from the inside out.

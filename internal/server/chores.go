@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/signal"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 func (s *Server) startChores(retention time.Duration) {
@@ -43,7 +43,7 @@ func (s *Server) listenToReplicas() {
 	tried := sync.OnceFunc(func() { close(first) })
 	listen := func(ctx context.Context) error {
 		defer tried()
-		return s.store.Listen(ctx, func() { s.signals.Hear(signal.Everything); tried() }, s.signals.Hear)
+		return s.store.Listen(ctx, func() { s.signals.Hear(wake.Everything); tried() }, s.signals.Hear)
 	}
 	s.chores.Go(func() {
 		if err := listen(s.life); s.life.Err() == nil {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/identity"
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 )
 
@@ -48,11 +48,11 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 func (s *Server) scrape(w http.ResponseWriter, r *http.Request) {
 	by, err := s.Identity.Bearer(r.Context(), r.Header.Get("Authorization"))
 	if err == nil {
-		err = by.Need(identity.Read, identity.Admin)
+		err = by.Need(access.Read, access.Admin)
 	}
 	switch {
 	case err != nil:
-		api.WriteError(w, err)
+		rest.WriteError(w, err)
 	case by.NeedOperator() == nil:
 		s.metrics.Handler("").ServeHTTP(w, r)
 	default:

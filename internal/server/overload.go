@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 const (
@@ -51,5 +51,5 @@ func (s *Server) shedLoad(next http.Handler) http.Handler {
 func (s *Server) refuseBusy(w http.ResponseWriter) {
 	s.metrics.Shed.Inc()
 	w.Header().Set("Retry-After", "1")
-	api.WriteError(w, fault.Unavailable.New("the server is at its limit of requests under way; try again shortly"))
+	rest.WriteError(w, fault.Unavailable.New("the server is at its limit of requests under way; try again shortly"))
 }

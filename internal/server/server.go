@@ -13,18 +13,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/agent"
+	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/config"
-	"github.com/toolcrib/toolcrib/internal/discovery"
-	"github.com/toolcrib/toolcrib/internal/identity"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/mcpclient"
+	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
+	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
-	"github.com/toolcrib/toolcrib/internal/signal"
+	"github.com/toolcrib/toolcrib/internal/run/agent"
+	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 // Options are the operator's settings.
@@ -41,7 +41,7 @@ type Options struct {
 	PreviousMasterKey string
 	Version           string
 	// Config is applied to the default organisation before the server is ready.
-	Config *config.File
+	Config *configfile.File
 	// Demo makes the owner's link sign straight in.
 	Demo bool
 }
@@ -52,15 +52,15 @@ type Server struct {
 	URL, PublicURL, MetricsURL string
 	// NewAdminKey is set only on the start that made it, and OwnerLink only while there is no owner.
 	NewAdminKey, OwnerLink string
-	Identity               *identity.Service
+	Identity               *access.Service
 
 	store     *store.Store
 	catalog   *catalog.Catalog
 	pipeline  *pipeline.Pipeline
 	runner    *agent.Runner
-	discovery *discovery.Service
+	discovery *mcpsync.Service
 	pool      *mcpclient.Pool
-	signals   signal.Hub
+	signals   wake.Hub
 	metrics   *telemetry.Metrics
 	http      *http.Server
 	chores    sync.WaitGroup
@@ -99,7 +99,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 func (s *Server) start(ctx context.Context, options Options, listener net.Listener) (err error) {
 	s.URL = "http://" + reachable(listener.Addr().(*net.TCPAddr))
 	s.PublicURL = strings.TrimRight(cmp.Or(options.PublicURL, s.URL), "/")
-	if s.Identity, err = identity.New(s.store, options.AdminKey); err != nil {
+	if s.Identity, err = access.New(s.store, options.AdminKey); err != nil {
 		return err
 	}
 	trusted, err := parseProxies(options.TrustedProxies)
@@ -172,12 +172,12 @@ func (s *Server) serveMetrics(address string) error {
 	return nil
 }
 
-func (s *Server) apply(ctx context.Context, file *config.File) error {
+func (s *Server) apply(ctx context.Context, file *configfile.File) error {
 	var document catalog.Document
 	if err := jsonvalue.Decode(file.JSON(), &document); err != nil {
 		return err
 	}
-	_, _, err := s.catalog.Change(ctx, identity.DefaultOrganisation, "config file", func(draft *catalog.Draft) error {
+	_, _, err := s.catalog.Change(ctx, access.DefaultOrganisation, "config file", func(draft *catalog.Draft) error {
 		draft.Operator = true
 		return draft.Apply(&document, false)
 	})

@@ -9,16 +9,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/secret"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 const keyProof = "master_key_proof"
 
 // openStore opens the database, and the box for its secrets.
-func openStore(ctx context.Context, options Options) (db *store.Store, box *secret.Box, err error) {
+func openStore(ctx context.Context, options Options) (db *store.Store, box *seal.Box, err error) {
 	if options.Database != "" && options.MasterKey == "" {
-		return nil, nil, fmt.Errorf("with --database, set TOOLCRIB_MASTER_KEY to %d or more random characters, and keep it: it encrypts the stored secrets", secret.MinKeyLength)
+		return nil, nil, fmt.Errorf("with --database, set TOOLCRIB_MASTER_KEY to %d or more random characters, and keep it: it encrypts the stored secrets", seal.MinKeyLength)
 	}
 	if db, err = store.Open(ctx, store.Location{Folder: options.Data, Postgres: options.Database}); err != nil {
 		return nil, nil, err
@@ -30,7 +30,7 @@ func openStore(ctx context.Context, options Options) (db *store.Store, box *secr
 }
 
 // openBox refuses a key other than the database's, before anything is sealed with it.
-func openBox(ctx context.Context, db *store.Store, options Options) (*secret.Box, error) {
+func openBox(ctx context.Context, db *store.Store, options Options) (*seal.Box, error) {
 	proof, err := db.Setting(keyProof)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func openBox(ctx context.Context, db *store.Store, options Options) (*secret.Box
 			return nil, err
 		}
 	}
-	box, err := secret.NewBox(key)
+	box, err := seal.NewBox(key)
 	if err != nil {
 		return nil, fmt.Errorf("TOOLCRIB_MASTER_KEY: %w", err)
 	}
@@ -61,8 +61,8 @@ func openBox(ctx context.Context, db *store.Store, options Options) (*secret.Box
 }
 
 // rotate moves the whole database from the previous key to the new one, or none of it.
-func rotate(tx *store.Tx, proof []byte, previousKey string, box *secret.Box) error {
-	previous, err := secret.NewBox(previousKey)
+func rotate(tx *store.Tx, proof []byte, previousKey string, box *seal.Box) error {
+	previous, err := seal.NewBox(previousKey)
 	if err == nil {
 		_, err = previous.Open(keyProof, proof)
 	}
@@ -82,7 +82,7 @@ func rotate(tx *store.Tx, proof []byte, previousKey string, box *secret.Box) err
 func keyInFolder(path string, create bool) (string, error) {
 	stored, err := os.ReadFile(path)
 	if create && len(stored) == 0 {
-		key := secret.NewToken("")
+		key := seal.NewToken("")
 		return key, writeDurably(path, key+"\n")
 	}
 	if errors.Is(err, fs.ErrNotExist) {

@@ -4,30 +4,29 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolcrib/toolcrib/internal/agent"
-	"github.com/toolcrib/toolcrib/internal/api"
-	"github.com/toolcrib/toolcrib/internal/app"
-	"github.com/toolcrib/toolcrib/internal/application"
-	"github.com/toolcrib/toolcrib/internal/binding"
-	"github.com/toolcrib/toolcrib/internal/connection"
-	"github.com/toolcrib/toolcrib/internal/discovery"
-	"github.com/toolcrib/toolcrib/internal/kind"
-	"github.com/toolcrib/toolcrib/internal/kind/browser"
-	"github.com/toolcrib/toolcrib/internal/kind/download"
-	"github.com/toolcrib/toolcrib/internal/kind/event"
-	"github.com/toolcrib/toolcrib/internal/kind/httpapi"
-	"github.com/toolcrib/toolcrib/internal/kind/mcptool"
-	"github.com/toolcrib/toolcrib/internal/kind/retriever"
-	"github.com/toolcrib/toolcrib/internal/kind/shopify"
-	"github.com/toolcrib/toolcrib/internal/kind/webhook"
-	"github.com/toolcrib/toolcrib/internal/knowledge"
-	"github.com/toolcrib/toolcrib/internal/mcpserver"
+	"github.com/toolcrib/toolcrib/internal/auth/connection"
+	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	mcpfront "github.com/toolcrib/toolcrib/internal/front/mcp"
+	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
-	"github.com/toolcrib/toolcrib/internal/token"
+	"github.com/toolcrib/toolcrib/internal/run/agent"
+	"github.com/toolcrib/toolcrib/internal/run/selection"
+	"github.com/toolcrib/toolcrib/internal/run/visitor"
+	"github.com/toolcrib/toolcrib/internal/run/workflow"
+	"github.com/toolcrib/toolcrib/internal/source/knowledge"
+	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
+	"github.com/toolcrib/toolcrib/internal/source/specimport"
 	"github.com/toolcrib/toolcrib/internal/tool"
-	"github.com/toolcrib/toolcrib/internal/workflow"
+	"github.com/toolcrib/toolcrib/internal/tooltype/browser"
+	"github.com/toolcrib/toolcrib/internal/tooltype/download"
+	"github.com/toolcrib/toolcrib/internal/tooltype/event"
+	httptool "github.com/toolcrib/toolcrib/internal/tooltype/http"
+	mcptool "github.com/toolcrib/toolcrib/internal/tooltype/mcp"
+	"github.com/toolcrib/toolcrib/internal/tooltype/retriever"
+	"github.com/toolcrib/toolcrib/internal/tooltype/shopify"
+	"github.com/toolcrib/toolcrib/internal/tooltype/webhook"
 	"github.com/toolcrib/toolcrib/web"
 )
 
@@ -38,10 +37,10 @@ func (s *Server) wire(version string) *http.ServeMux {
 		return providers.OpenEmbedder(provider, guard.Client(organisation)).Embed(ctx, texts)
 	}
 	documents := knowledge.New(s.catalog, embed)
-	s.catalog.Compilers = map[tool.Type]kind.Compiler{
-		tool.TypeHTTP:      httpapi.Compiler(guard),
+	s.catalog.Compilers = map[tool.Type]tool.Compiler{
+		tool.TypeHTTP:      httptool.Compiler(guard),
 		tool.TypeEvent:     event.Compile,
-		tool.TypeConnector: httpapi.Compiler(guard),
+		tool.TypeConnector: httptool.Compiler(guard),
 		tool.TypeMCP:       mcptool.Compiler(s.pool),
 		tool.TypeWebhook:   webhook.Compiler(guard),
 		tool.TypeRetriever: retriever.Compiler(documents.Retrieve),
@@ -51,23 +50,23 @@ func (s *Server) wire(version string) *http.ServeMux {
 	}
 	connections := connection.New(s.catalog, s.PublicURL)
 	s.pipeline = pipeline.New(s.life, s.catalog, connections, signals)
-	tools := binding.New(s.catalog, s.pipeline, signals, embed)
+	tools := selection.New(s.catalog, s.pipeline, signals, embed)
 	s.runner = agent.New(s.life, s.catalog, s.pipeline, tools, signals, func(organisation string, provider *model.Provider) model.Client {
 		return providers.Open(provider, guard.Client(organisation))
 	})
 	s.catalog.Compilers[tool.TypeWorkflow] = workflow.Engine{Store: s.store, Pipeline: s.pipeline, Runner: s.runner}.Compile
-	s.discovery = discovery.New(s.life, s.catalog, connections, s.pool)
+	s.discovery = mcpsync.New(s.life, s.catalog, connections, s.pool)
 	s.pipeline.Discover, tools.Discover = s.discovery.BeforeCall, s.discovery.BeforeBinding
-	tokens := &token.Verifier{Guard: guard}
+	tokens := &jwt.Verifier{Guard: guard}
 	mux := http.NewServeMux()
-	(&api.API{
+	(&rest.API{
 		Store: s.store, Catalog: s.catalog, Identity: s.Identity, Pipeline: s.pipeline, Binding: tools, Runner: s.runner,
-		Knowledge: documents, Connections: connections, Applications: application.New(s.catalog), Apps: app.New(s.catalog, s.pipeline, s.runner, signals, tokens), Discovery: s.discovery,
+		Knowledge: documents, Connections: connections, Applications: specimport.New(s.catalog), Apps: visitor.New(s.catalog, s.pipeline, s.runner, signals, tokens), Discovery: s.discovery,
 		PublicURL: s.PublicURL, Version: version, Stopping: s.stopping,
 	}).Mount(mux)
-	(&mcpserver.Server{
+	(&mcpfront.Server{
 		Store: s.store, Catalog: s.catalog, Identity: s.Identity, Pipeline: s.pipeline, Binding: tools,
-		Connections: connections, Resume: s.runner.FollowUp, Tokens: tokens, PublicURL: s.PublicURL, Version: version, Refuse: api.WriteError,
+		Connections: connections, Resume: s.runner.FollowUp, Tokens: tokens, PublicURL: s.PublicURL, Version: version, Refuse: rest.WriteError,
 	}).Mount(mux)
 	web.Widget(mux)
 	mux.Handle("/", web.Dashboard())

@@ -3,8 +3,8 @@ package store
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // Application is an imported API. Its tools are ordinary ones, in the toolbox of the same name.

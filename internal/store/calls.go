@@ -4,9 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
 // ErrKeyUsed means that another call holds the idempotency key.
@@ -112,7 +111,7 @@ func (r Reader) Calls(organisation string, f CallFilter, page Page) (List[tool.C
 }
 
 // AddResult keeps a whole result for a scope, and returns the number of its handle.
-func (t *Tx) AddResult(organisation, scope, callID string, result kind.Result) (int64, error) {
+func (t *Tx) AddResult(organisation, scope, callID string, result tool.Result) (int64, error) {
 	t.changed = true
 	handle, err := orZero(t.Reader, scalar[int64],
 		`UPDATE organisations SET last_handle = last_handle + 1 WHERE name = $1 RETURNING last_handle`, organisation)
@@ -125,7 +124,7 @@ func (t *Tx) AddResult(organisation, scope, callID string, result kind.Result) (
 
 // StoredResult is a whole result and the scope that may read it.
 type StoredResult struct {
-	kind.Result
+	tool.Result
 	Scope string
 }
 

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"github.com/toolcrib/toolcrib/internal/id"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
 // Conversation is what calls in one scope share.

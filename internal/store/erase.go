@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
 // Erased counts the rows that were deleted, by table.

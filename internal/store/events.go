@@ -3,8 +3,8 @@ package store
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // AppKey says which app a public key belongs to.

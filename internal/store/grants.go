@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // Grant is the tokens that a connection, or a tool with its own OAuth client, holds for itself or for one user.

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Key is an API key without its secret, of which only a hash is kept.

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // Account is a person who can sign in to the dashboard.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Phase says who moves a run on.

@@ -23,7 +23,7 @@ import (
 	"github.com/riverqueue/river"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
-	"github.com/toolcrib/toolcrib/internal/id"
+	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
 //go:embed migrations/*.sql

@@ -8,11 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/id"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
 func open(t *testing.T, db storetest.Database) *store.Store {
@@ -94,7 +93,7 @@ func TestAnyTextComesBackAfterReopening(t *testing.T) {
 		var handle int64
 		if err := errors.Join(save(t, s, call), s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			if err = tx.AddOrganisation("o"); err == nil {
-				handle, err = tx.AddResult("o", "scope", call.ID, kind.Result{Content: []byte("0012")})
+				handle, err = tx.AddResult("o", "scope", call.ID, tool.Result{Content: []byte("0012")})
 			}
 			return err
 		}), s.EndLease(t.Context()), s.Close()); err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // AuthType says how a tool proves itself to its upstream.
@@ -75,7 +75,7 @@ func (a *Auth) secret() (field string, value *string) {
 }
 
 // Secrets lists the auth's secret, which requests carry to destination unless it is an OAuth client's.
-func (a *Auth) Secrets(destination string) []object.Secret {
+func (a *Auth) Secrets(destination string) []meta.Secret {
 	field, value := a.secret()
 	if value == nil {
 		return nil
@@ -83,7 +83,7 @@ func (a *Auth) Secrets(destination string) []object.Secret {
 	if a.Type == AuthOAuth2 {
 		destination += " with tokens from " + Origin(a.TokenURL)
 	}
-	return []object.Secret{{Path: "auth." + field, Value: value, Destination: destination}}
+	return []meta.Secret{{Path: "auth." + field, Value: value, Destination: destination}}
 }
 
 // Addresses maps the auth's own fields that say where requests go to their URLs.
@@ -150,7 +150,7 @@ func (a *Auth) Check() error {
 	named := a.Type == AuthAPIKey || a.Type == AuthHeader
 	switch {
 	case a.Type == AuthConnection:
-		faults.Nest("name", object.CheckName(a.Name))
+		faults.Nest("name", meta.CheckName(a.Name))
 	case a.Type == AuthOAuth2:
 		faults.Nest("", a.checkOAuth())
 	case named && a.Name == "":

@@ -3,7 +3,7 @@ package tool
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Status is how far a call or a run has come.

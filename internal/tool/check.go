@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // The built-in tools. Other built-ins start with ReservedPrefix.
@@ -60,7 +60,7 @@ func (t Type) Refusal() string {
 // ExplainKey gives the reason when a key is the configuration block of a refused type.
 func (*Definition) ExplainKey(key string) string { return Type(key).Refusal() }
 
-// Check implements [object.Spec]. Templates, schemas and expressions are checked when they are compiled.
+// Check implements [meta.Spec]. Templates, schemas and expressions are checked when they are compiled.
 func (d *Definition) Check() error {
 	var faults fault.Fields
 	switch {

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Defaults and limits of the controls.
@@ -20,16 +20,16 @@ const (
 
 // Controls govern a tool's calls.
 type Controls struct {
-	Timeout           object.Duration `json:"timeout,omitzero" doc:"For each attempt; 30s unless set."`
-	Approval          Approver        `json:"approval,omitzero" enum:"none,user,staff" doc:"Follows the safety level unless set."`
-	ApprovalTimeout   object.Duration `json:"approval_timeout,omitzero" doc:"15m for users and 24h for staff unless set."`
-	RememberApproval  bool            `json:"remember_approval,omitzero"`
-	Rules             []Rule          `json:"rules,omitempty"`
-	Limits            []Limit         `json:"limits,omitempty"`
-	Cost              Amount          `json:"cost,omitzero"`
-	Retry             Retry           `json:"retry,omitzero"`
-	IdempotencyHeader string          `json:"idempotency_header,omitzero"`
-	Cache             Cache           `json:"cache,omitzero"`
+	Timeout           meta.Duration `json:"timeout,omitzero" doc:"For each attempt; 30s unless set."`
+	Approval          Approver      `json:"approval,omitzero" enum:"none,user,staff" doc:"Follows the safety level unless set."`
+	ApprovalTimeout   meta.Duration `json:"approval_timeout,omitzero" doc:"15m for users and 24h for staff unless set."`
+	RememberApproval  bool          `json:"remember_approval,omitzero"`
+	Rules             []Rule        `json:"rules,omitempty"`
+	Limits            []Limit       `json:"limits,omitempty"`
+	Cost              Amount        `json:"cost,omitzero"`
+	Retry             Retry         `json:"retry,omitzero"`
+	IdempotencyHeader string        `json:"idempotency_header,omitzero"`
+	Cache             Cache         `json:"cache,omitzero"`
 }
 
 // Approver is who decides an approval.
@@ -82,9 +82,9 @@ const (
 
 // Allowance is a maximum within a sliding window.
 type Allowance struct {
-	Per    Per             `json:"per" enum:"user,agent,organisation"`
-	Max    Amount          `json:"max"`
-	Window object.Duration `json:"window"`
+	Per    Per           `json:"per" enum:"user,agent,organisation"`
+	Max    Amount        `json:"max"`
+	Window meta.Duration `json:"window"`
 }
 
 // Limit caps the number of calls or, with Sum, a running total.
@@ -96,16 +96,16 @@ type Limit struct {
 
 // Retry says how often and how soon a failed attempt is repeated.
 type Retry struct {
-	Count         int             `json:"count,omitzero"`
-	InitialDelay  object.Duration `json:"initial_delay,omitzero" doc:"200ms unless set."`
-	MaxDelay      object.Duration `json:"max_delay,omitzero" doc:"5s unless set."`
-	BackoffFactor float64         `json:"backoff_factor,omitzero" doc:"2 unless set."`
+	Count         int           `json:"count,omitzero"`
+	InitialDelay  meta.Duration `json:"initial_delay,omitzero" doc:"200ms unless set."`
+	MaxDelay      meta.Duration `json:"max_delay,omitzero" doc:"5s unless set."`
+	BackoffFactor float64       `json:"backoff_factor,omitzero" doc:"2 unless set."`
 }
 
 // Cache keeps the results of successful reads.
 type Cache struct {
-	TTL    object.Duration `json:"ttl,omitzero"`
-	Shared bool            `json:"shared,omitzero" doc:"Let users share results of identical requests."`
+	TTL    meta.Duration `json:"ttl,omitzero"`
+	Shared bool          `json:"shared,omitzero" doc:"Let users share results of identical requests."`
 }
 
 func (c Controls) check(safety Safety) error {

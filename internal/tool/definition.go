@@ -6,13 +6,13 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Definition is a tool as its builder writes it.
 type Definition struct {
-	object.Meta
+	meta.Meta
 	Description  string           `json:"description,omitzero" doc:"What the model reads to decide when to call the tool."`
 	Type         Type             `json:"type,omitzero" doc:"Taken from the configuration block when left out."`
 	Toolbox      string           `json:"toolbox,omitzero"`
@@ -154,15 +154,15 @@ func (d *Definition) Addresses() map[string]string {
 	return addresses
 }
 
-// Secrets implements [object.Spec].
-func (d *Definition) Secrets() []object.Secret {
+// Secrets implements [meta.Spec].
+func (d *Definition) Secrets() []meta.Secret {
 	address := d.Address()
 	secrets := d.Auth.Secrets(Origin(address))
 	if d.Webhook != nil {
-		secrets = append(secrets, object.Secret{Path: "webhook.secret", Value: &d.Webhook.Secret, Destination: Origin(address)})
+		secrets = append(secrets, meta.Secret{Path: "webhook.secret", Value: &d.Webhook.Secret, Destination: Origin(address)})
 	}
 	if check := d.Output.Guardrail.Check; check != nil {
-		secrets = append(secrets, object.Secret{
+		secrets = append(secrets, meta.Secret{
 			Path: "output.guardrail.check.token", Value: &check.Token, Destination: Origin(check.URL), Optional: true,
 		})
 	}

@@ -3,7 +3,7 @@ package tool
 import (
 	"fmt"
 
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Code names the way a call failed.
@@ -41,10 +41,10 @@ const (
 
 // Error is a failure that the model receives as the tool's result.
 type Error struct {
-	Code       Code            `json:"code"`
-	Message    string          `json:"message"`
-	RetryAfter object.Duration `json:"retry_after,omitzero" doc:"How long until a limit or budget has room."`
-	Connect    *Connect        `json:"connect,omitzero"`
+	Code       Code          `json:"code"`
+	Message    string        `json:"message"`
+	RetryAfter meta.Duration `json:"retry_after,omitzero" doc:"How long until a limit or budget has room."`
+	Connect    *Connect      `json:"connect,omitzero"`
 }
 
 // Connect is where someone connects an account.

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // MaxEventPayload is the largest input or answer of an event, in bytes of JSON.
@@ -24,9 +24,9 @@ const (
 
 // EventSpec is the configuration of a tool that the visitor's page answers.
 type EventSpec struct {
-	Name string          `json:"name,omitzero" doc:"What the page listens for; the tool's name unless set."`
-	Mode EventMode       `json:"mode,omitzero" enum:"wait,async" doc:"wait unless set."`
-	Wait object.Duration `json:"wait,omitzero" doc:"1s to 1m in wait mode (20s unless set); 1m to 24h in async mode (10m unless set)."`
+	Name string        `json:"name,omitzero" doc:"What the page listens for; the tool's name unless set."`
+	Mode EventMode     `json:"mode,omitzero" enum:"wait,async" doc:"wait unless set."`
+	Wait meta.Duration `json:"wait,omitzero" doc:"1s to 1m in wait mode (20s unless set); 1m to 24h in async mode (10m unless set)."`
 }
 
 var eventName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:-]{0,63}$`)

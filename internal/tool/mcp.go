@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // MCPServer is a server whose tools can be picked.
 type MCPServer struct {
-	object.Meta
+	meta.Meta
 	URL     string             `json:"url,omitzero" doc:"Its Streamable HTTP address."`
 	Auth    Auth               `json:"auth,omitzero"`
 	Command string             `json:"command,omitzero" doc:"In place of url, a program that speaks over stdio. Only the server's own --config file can set it."`
@@ -21,14 +21,14 @@ type MCPServer struct {
 	Env     map[string]*string `json:"env,omitempty" doc:"The values are write-only."`
 }
 
-// Secrets implements [object.Spec].
-func (s *MCPServer) Secrets() []object.Secret {
+// Secrets implements [meta.Spec].
+func (s *MCPServer) Secrets() []meta.Secret {
 	secrets := s.Auth.Secrets(Origin(s.URL))
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if s.Env[name] == nil {
 			s.Env[name] = new(string)
 		}
-		secrets = append(secrets, object.Secret{Path: "env." + name, Value: s.Env[name], Destination: s.Command, Optional: true})
+		secrets = append(secrets, meta.Secret{Path: "env." + name, Value: s.Env[name], Destination: s.Command, Optional: true})
 	}
 	return secrets
 }
@@ -42,10 +42,10 @@ func (s *MCPServer) Addresses() map[string]string {
 	return addresses
 }
 
-// Check implements [object.Spec].
+// Check implements [meta.Spec].
 func (s *MCPServer) Check() error {
 	var faults fault.Fields
-	faults.Nest("name", object.CheckName(s.Name))
+	faults.Nest("name", meta.CheckName(s.Name))
 	faults.Nest("auth", s.Auth.checkOwn())
 	switch {
 	case (s.URL == "") == (s.Command == ""):

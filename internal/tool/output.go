@@ -1,6 +1,6 @@
 package tool
 
-import "github.com/toolcrib/toolcrib/internal/object"
+import "github.com/toolcrib/toolcrib/internal/util/meta"
 
 // Output shapes a result before anything stores or shows it.
 type Output struct {
@@ -24,7 +24,7 @@ type Guardrail struct {
 
 // GuardrailCheck is a service that must answer {"allow": true} for each result.
 type GuardrailCheck struct {
-	URL     string          `json:"url"`
-	Token   string          `json:"token,omitzero" doc:"Sent as a bearer token. Write-only."`
-	Timeout object.Duration `json:"timeout,omitzero" doc:"5s unless set."`
+	URL     string        `json:"url"`
+	Token   string        `json:"token,omitzero" doc:"Sent as a bearer token. Write-only."`
+	Timeout meta.Duration `json:"timeout,omitzero" doc:"5s unless set."`
 }

@@ -3,7 +3,7 @@ package tool
 import (
 	"cmp"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // preset is what a ready-made action says about itself. It is not stored, so it improves with each release.

@@ -3,7 +3,7 @@ package tool
 import (
 	"fmt"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // How many passages or web pages one search returns.

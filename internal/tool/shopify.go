@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // ShopifyAction is the one thing that a Shopify tool does.

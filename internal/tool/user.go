@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // User is the end user on whose behalf an agent acts. The zero value is an anonymous one.

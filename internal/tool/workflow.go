@@ -3,15 +3,15 @@ package tool
 import (
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/fault"
-	"github.com/toolcrib/toolcrib/internal/object"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // WorkflowSource names the workflow that a tool runs.
 type WorkflowSource struct {
 	Name string `json:"name,omitzero" doc:"The tool's own name unless set."`
 	// Resolved is the workflow itself, once the tool is compiled.
-	Resolved object.Spec `json:"-"`
+	Resolved meta.Spec `json:"-"`
 }
 
 // WorkflowTimeout is how long a workflow may work between two pauses, unless its tool says otherwise.

@@ -11,9 +11,9 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // New returns a client that sends everything through client.

@@ -7,9 +7,9 @@ import (
 	"hash"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const defaultMaxTokens = 8192

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // unsigned is how Gemini takes a call that it did not write.

@@ -12,9 +12,9 @@ import (
 
 	"google.golang.org/genai"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const version = "v1beta"

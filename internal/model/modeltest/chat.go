@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // chat is Chat Completions, with the server's departures.

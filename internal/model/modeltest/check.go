@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 type members = jsonvalue.Object

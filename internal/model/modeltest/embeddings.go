@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // MissingModel is an embedding model that every stand-in answers with a 404.

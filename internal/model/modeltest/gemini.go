@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const unsigned = "skip_thought_signature_validator"

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // messages is Anthropic's Messages API, with the prefix check on thinking enforced.

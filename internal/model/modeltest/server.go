@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Key is the API key that every stand-in wants.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/openai/openai-go/v3/responses"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/openaisdk"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 var cannotReason = regexp.MustCompile(`(?i)encrypted content is not supported`)

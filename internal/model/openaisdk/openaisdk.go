@@ -10,9 +10,9 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Options are for one of the SDK's services. Its NewClient is avoided, as that reads the environment.

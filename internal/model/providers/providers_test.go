@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/modeltest"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 type (

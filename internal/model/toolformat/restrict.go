@@ -3,7 +3,7 @@ package toolformat
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // inWords lists the keywords that move into the description. OpenAI and llama.cpp each refuse some

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model/toolformat"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func TestAdapt(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/toolformat"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // Request is a step that is ready to be encoded. In its messages, each assistant message with calls

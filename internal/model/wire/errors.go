@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/kind"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // ErrCutOff is a stream that ended without its last event.
@@ -72,7 +71,7 @@ func explain(provider *model.Provider, err error) *model.Error {
 		failure.Retryable = isA[net.Error](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	}
 	if provider.APIKey != "" {
-		failure.Message = strings.ReplaceAll(failure.Message, provider.APIKey, kind.Mask)
+		failure.Message = strings.ReplaceAll(failure.Message, provider.APIKey, tool.Mask)
 	}
 	failure.Message = fmt.Sprintf("provider %s: %.500s", provider.Name, strings.ToValidUTF8(failure.Message, "\uFFFD"))
 	return &failure

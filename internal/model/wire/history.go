@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // sound returns the history that [Request] promises, and leaves the original alone.

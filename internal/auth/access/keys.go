@@ -1,0 +1,131 @@
+package access
+
+import (
+	"context"
+	"crypto/subtle"
+	"slices"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
+)
+
+var environmentAdmin = &Principal{Organisation: DefaultOrganisation, Credential: "key_admin", Name: "key TOOLCRIB_ADMIN_KEY", Scopes: Scopes}
+
+// Bearer authenticates the value of an Authorization header.
+func (s *Service) Bearer(ctx context.Context, authorization string) (*Principal, error) {
+	presented := jwt.Bearer(authorization)
+	if presented == "" {
+		return nil, fault.Unauthenticated.New("send an API key as Authorization: Bearer KEY")
+	}
+	hashed := hash(presented)
+	if subtle.ConstantTimeCompare([]byte(hashed), []byte(s.adminHash)) == 1 {
+		return environmentAdmin, nil
+	}
+	return s.keys.Get(ctx, hashed, otter.LoaderFunc[string, *Principal](s.loadKey))
+}
+
+func (s *Service) loadKey(_ context.Context, hashed string) (*Principal, error) {
+	key, err := s.store.KeyByHash(hashed)
+	if fault.NotFound.Has(err) {
+		return nil, fault.Unauthenticated.New("the API key is unknown or revoked")
+	} else if err != nil {
+		return nil, err
+	}
+	return &Principal{Organisation: key.Organisation, Credential: key.ID, Name: "key " + key.Name, Scopes: key.Scopes, Agent: key.Agent, User: key.User}, nil
+}
+
+// KeyRequest describes a new API key.
+type KeyRequest struct {
+	Name   string         `json:"name"`
+	Scopes []string       `json:"scopes,omitempty" doc:"read, write, call, approve, skip_approval or admin; call unless set."`
+	Agent  string         `json:"agent,omitzero" doc:"Ties the key to one agent."`
+	User   *store.KeyUser `json:"user,omitzero" doc:"Ties the key to one end user."`
+}
+
+// NewKey is a key with its secret.
+type NewKey struct {
+	store.Key
+	Secret string `json:"key" doc:"Shown only now."`
+}
+
+func (r *KeyRequest) check() error {
+	var faults fault.Fields
+	if r.Name == "" {
+		faults.Add("name", "is required")
+	}
+	faults.Nest("name", tool.CheckLabel(r.Name))
+	if r.Agent != "" {
+		faults.Nest("agent", meta.CheckName(r.Agent))
+	}
+	if r.User != nil {
+		_, err := tool.User{ID: r.User.ID, Claims: r.User.Claims}.Auth()
+		if faults.Nest("user", err); err == nil && r.User.ID == "" {
+			faults.Add("user.id", "is required")
+		}
+	}
+	for i, scope := range r.Scopes {
+		path := fault.Index("scopes", i)
+		faults.Nest(path, fault.OneOf(scope, Scopes...))
+		switch {
+		case r.User != nil && scope == Approve:
+			faults.Add(path, "a key tied to a user cannot approve as staff")
+		case (r.User != nil || r.Agent != "") && slices.Contains([]string{Read, Write, Admin}, scope):
+			faults.Add(path, "%s covers the whole organisation, so a key tied to an agent or a user cannot have it", scope)
+		}
+	}
+	return faults.Err()
+}
+
+// CreateKey makes an API key in the principal's organisation.
+func (s *Service) CreateKey(ctx context.Context, by *Principal, request KeyRequest) (*NewKey, error) {
+	if len(request.Scopes) == 0 {
+		request.Scopes = []string{Call}
+	}
+	if err := request.check(); err != nil {
+		return nil, err
+	}
+	key := new(NewKey)
+	return key, s.store.Write(ctx, func(tx *store.Tx) (err error) {
+		*key, err = addKey(tx, by.Organisation, by.Name, request)
+		return err
+	})
+}
+
+func addKey(tx *store.Tx, organisation, actor string, request KeyRequest) (NewKey, error) {
+	made := seal.NewToken("tck_")
+	key := store.Key{
+		ID: id.New("key"), Organisation: organisation, Name: request.Name, Scopes: request.Scopes, Agent: request.Agent, User: request.User,
+		Hint: made[len(made)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+	}
+	if err := tx.AddKey(key, hash(made)); err != nil {
+		return NewKey{}, err
+	}
+	return NewKey{key, made}, audit(tx, organisation, key.ID,
+		store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
+}
+
+// RevokeKey ends a key at once.
+func (s *Service) RevokeKey(ctx context.Context, by *Principal, keyID string) error {
+	var hashed string
+	err := s.store.Write(ctx, func(tx *store.Tx) error {
+		key, err := tx.Key(by.Organisation, keyID)
+		if err != nil {
+			return err
+		}
+		if hashed, err = tx.DeleteKey(by.Organisation, keyID); err != nil {
+			return err
+		}
+		return audit(tx, by.Organisation, keyID, store.Change{Kind: "keys", Name: key.Name, Action: store.Deleted, Actor: by.Name})
+	})
+	s.keys.Invalidate(hashed)
+	return err
+}

@@ -1,0 +1,74 @@
+package access
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/time/rate"
+
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+)
+
+const (
+	minPassword = 10
+	maxPassword = 256
+	// passwordScheme names the parameters in stretch, so that they can be raised later.
+	passwordScheme = "argon2id-m19456-t2-p1"
+)
+
+// stretching lets one password be hashed at a time, as each takes 19 MB.
+var stretching sync.Mutex
+
+func stretch(password, salt string) string {
+	stretching.Lock()
+	defer stretching.Unlock()
+	sum := argon2.IDKey([]byte(password), []byte(salt), 2, 19456, 1, 32)
+	return fmt.Sprintf("%s$%s$%s", passwordScheme, salt, base64.RawStdEncoding.EncodeToString(sum))
+}
+
+func hashPassword(field, password string) (string, error) {
+	if n := utf8.RuneCountInString(password); n < minPassword || n > maxPassword {
+		return "", fault.At(field, "must have %d to %d characters", minPassword, maxPassword)
+	}
+	return stretch(password, rand.Text()), nil
+}
+
+// passwordMatches takes as long for an empty hash, so that timing reveals no account.
+func passwordMatches(hashed, password string) bool {
+	salt, _, _ := strings.Cut(strings.TrimPrefix(hashed, passwordScheme+"$"), "$")
+	return subtle.ConstantTimeCompare([]byte(stretch(password, salt)), []byte(hashed)) == 1
+}
+
+// throttle slows the guessing of passwords, for each account and for each address.
+type throttle struct {
+	limiters *otter.Cache[string, *rate.Limiter]
+}
+
+func newThrottle() *throttle {
+	return &throttle{otter.Must(&otter.Options[string, *rate.Limiter]{
+		MaximumSize: 100_000, ExpiryCalculator: otter.ExpiryAccessing[string, *rate.Limiter](time.Hour),
+	})}
+}
+
+// attempt counts a guess before it is checked, so that parallel guesses count too.
+func (t *throttle) attempt(email, address string) error {
+	if t.allow("address "+address, 30, 2*time.Second) && t.allow("account "+hash(email), 5, 30*time.Second) {
+		return nil
+	}
+	return fault.Throttled.New("too many attempts; wait half a minute and try again")
+}
+
+func (t *throttle) allow(key string, burst int, every time.Duration) bool {
+	limiter, _ := t.limiters.SetIfAbsent(key, rate.NewLimiter(rate.Every(every), burst))
+	return limiter.Allow()
+}
+
+func (t *throttle) forgive(email string) { t.limiters.Invalidate("account " + hash(email)) }

@@ -1,0 +1,197 @@
+// Package connection turns stored connections and OAuth clients into the credential for one call.
+package connection
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
+)
+
+// Service holds grants, and lets people connect.
+type Service struct {
+	catalog    *catalog.Catalog
+	store      *store.Store
+	publicURL  string
+	refreshing singleflight.Group
+}
+
+// New returns the service, whose links point to publicURL.
+func New(objects *catalog.Catalog, publicURL string) *Service {
+	objects.Observe(func(tx *store.Tx, _ *catalog.Snapshot, edits []catalog.Edit) (err error) {
+		for _, edit := range edits {
+			if edit.After == nil && err == nil {
+				err = tx.DeleteGrants(edit.ID())
+			}
+		}
+		return err
+	})
+	return &Service{catalog: objects, store: objects.Store, publicURL: publicURL}
+}
+
+// holder is a connection, or a tool with an OAuth client of its own.
+type holder struct {
+	organisation, id, name string
+	auth                   tool.Auth
+	origins                []string
+}
+
+func holderOf(organisation string, entry *catalog.Entry) holder {
+	connection := entry.Spec.(*catalog.Connection)
+	return holder{organisation, entry.ID, connection.Name, connection.Auth, connection.Origins()}
+}
+
+// machine reports whether tokens are had by asking, with nobody signing in.
+func (h holder) machine() bool { return h.auth.Type == tool.AuthOAuth2 && h.auth.AuthorizeURL == "" }
+
+// digest changes with whatever decides where a grant's secrets go, which then ends the grant.
+func (h holder) digest() string {
+	parts := []string{string(h.auth.Type), h.auth.TokenURL, h.auth.ClientID, strings.Join(h.origins, " ")}
+	if h.machine() {
+		parts = append(parts, h.auth.ClientSecret)
+	}
+	// An MCP server refuses a token that lacks a scope, and only a new sign-in can add one.
+	if h.machine() || h.auth.Resource != "" {
+		parts = append(parts, strings.Join(h.auth.Scopes, " "))
+	}
+	return tool.Digest(parts...)
+}
+
+// tokens is a grant's sealed state. A user's own API key or password is its Access too.
+type tokens struct {
+	Access   string    `json:"access,omitzero"`
+	Refresh  string    `json:"refresh,omitzero"`
+	Username string    `json:"username,omitzero"`
+	Renew    time.Time `json:"renew,omitzero"`
+}
+
+func (t tokens) fresh() bool {
+	return t.Access != "" && (t.Renew.IsZero() || time.Now().Before(t.Renew))
+}
+
+// grant returns no grant when the stored one was given under other settings.
+func (s *Service) grant(r store.Reader, h holder, user string) (g store.Grant, t tokens, err error) {
+	if g, err = r.Grant(h.id, user); err != nil || g.Digest != h.digest() {
+		return store.Grant{}, t, err
+	}
+	err = seal.Load(s.catalog.Box, g.ID, g.State, &t)
+	return g, t, err
+}
+
+func (s *Service) putGrant(tx *store.Tx, h holder, user string, t tokens) error {
+	g := store.Grant{ID: id.New("grant"), Organisation: h.organisation, HolderID: h.id, User: user, Digest: h.digest()}
+	g.State = s.catalog.Box.Seal(g.ID, jsonvalue.Encode(t))
+	return tx.PutGrant(g)
+}
+
+// active reports whether calls can be made with a holder's own credential, or with a user's.
+func (s *Service) active(h holder, user string) (store.Grant, bool, error) {
+	if user == "" && h.auth.Type != tool.AuthOAuth2 {
+		return store.Grant{}, h.auth.HasSecret(), nil
+	}
+	g, t, err := s.grant(s.store.Reader, h, user)
+	if h.machine() {
+		return g, h.auth.HasSecret() && !g.Refused, err
+	}
+	return g, g.ID != "" && !g.Refused && (t.fresh() || t.Refresh != ""), err
+}
+
+// Source gives one call its credential.
+type Source struct {
+	service *Service
+	holder  holder
+	caller  *tool.Caller
+	// user is empty when the credential is shared.
+	user string
+	// Key tells this credential's cached results from those of any other.
+	Key string
+}
+
+// Source returns nil for a tool whose credential is in its own definition, and a refusal when someone must connect first.
+func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool) (*Source, *tool.Error, error) {
+	switch t.Auth.Type {
+	case tool.AuthOAuth2:
+		h := holder{caller.Organisation, t.ID, t.Name, t.Auth, []string{tool.Origin(t.Address())}}
+		return &Source{service: s, holder: h, caller: caller}, nil, nil
+	case tool.AuthConnection:
+	default:
+		return nil, nil, nil
+	}
+	entry, err := snapshot.ConnectionFor(t.Definition)
+	if err != nil {
+		return nil, tool.ConnectionRequired.Errorf("%v", err), nil
+	}
+	source := &Source{service: s, holder: holderOf(caller.Organisation, entry), caller: caller}
+	if t.Auth.EndUser {
+		source.user = caller.User.ID
+	}
+	g, active, err := s.active(source.holder, source.user)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A client that was refused may be let in again, so it keeps asking.
+	if !active && (!source.holder.machine() || !source.holder.auth.HasSecret()) {
+		refusal, err := source.required(ctx)
+		return nil, refusal, err
+	}
+	if source.Key = tool.Digest(entry.ID, string(entry.Public)); !source.holder.machine() {
+		source.Key += g.ID
+	}
+	return source, nil, nil
+}
+
+// required says who must connect, and gives a user the link.
+func (c *Source) required(ctx context.Context) (*tool.Error, error) {
+	if c.user == "" {
+		return tool.ConnectionRequired.Errorf("the connection %q needs to be authenticated by a builder; tell the user that this is unavailable for now", c.holder.name), nil
+	}
+	link, err := c.service.link(ctx, c.holder, c.caller)
+	refusal := tool.ConnectionRequired.Errorf("the user must first connect their own %s account", c.holder.name)
+	refusal.Connect = &tool.Connect{Connection: c.holder.name, URL: link}
+	return refusal, err
+}
+
+// Placeholder has the credential's shape without its secret, for a request that is only shown.
+func (c *Source) Placeholder() tool.Credential { return c.credential(tokens{Access: tool.Mask}) }
+
+func (c *Source) credential(t tokens) tool.Credential {
+	if c.holder.auth.Type == tool.AuthOAuth2 {
+		return tool.Credential{Name: "Authorization", Prefix: "Bearer ", Secret: t.Access}
+	}
+	return c.holder.auth.WithSecret(t.Username, t.Access).Credential(tool.User{})
+}
+
+// Refreshes reports whether a credential that the upstream refused can be replaced.
+func (c *Source) Refreshes() bool { return c.holder.auth.Type == tool.AuthOAuth2 }
+
+// Credential returns what to send, other than the token refused if one is given, and the secrets to keep out of the result.
+// Its error is a *tool.Error unless the database failed.
+func (c *Source) Credential(ctx context.Context, refused string) (tool.Credential, []string, error) {
+	t := tokens{Username: c.holder.auth.Username}
+	var err error
+	switch {
+	case c.Refreshes():
+		t, err = c.token(ctx, refused)
+	case c.user == "":
+		t.Access = *c.holder.auth.Secrets("")[0].Value
+	default:
+		_, t, err = c.service.grant(c.service.store.Reader, c.holder, c.user)
+	}
+	if err == nil && t.Access == "" {
+		refusal, err := c.required(ctx)
+		if err != nil {
+			return tool.Credential{}, nil, err
+		}
+		return tool.Credential{}, nil, refusal
+	}
+	credential := c.credential(t)
+	return credential, []string{credential.Secret, t.Access, t.Refresh, c.holder.auth.ClientSecret}, err
+}

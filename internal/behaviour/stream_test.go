@@ -1,0 +1,101 @@
+package behaviour_test
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/internal/model/modeltest"
+	"github.com/toolcrib/toolcrib/internal/store/storetest"
+)
+
+// stream reads server-sent events until the server ends them, or one of the type stop has come.
+func (c *crib) stream(method, path, body, stop string) (events reply, lastID string) {
+	c.t.Helper()
+	response, err := c.with("Accept", "text/event-stream").open(method, path, body)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	equal(c.t, response.Header.Get("Content-Type"), "text/event-stream")
+	var all []string
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		if id, ok := strings.CutPrefix(lines.Text(), "id: "); ok {
+			lastID = id
+		} else if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
+			if all = append(all, data); stop != "" && strings.Contains(data, stop) {
+				break
+			}
+		}
+	}
+	return reply{t: c.t, body: "[" + strings.Join(all, ",") + "]"}, lastID
+}
+
+func types(events reply) string {
+	// A reply can arrive in any number of pieces.
+	text := events.text("*.type")
+	for strings.Contains(text, "CONTENT TEXT_MESSAGE_CONTENT") {
+		text = strings.ReplaceAll(text, "CONTENT TEXT_MESSAGE_CONTENT", "CONTENT")
+	}
+	return text
+}
+
+func checkWithAGUI(t *testing.T, events reply) {
+	t.Helper()
+	node, err := exec.LookPath("node")
+	if _, missing := os.Stat("../../web/node_modules/@ag-ui/core"); err != nil || missing != nil {
+		storetest.Missing(t, "the AG-UI schemas need Node, and npm ci in web/")
+	}
+	check := exec.Command(node, "--input-type=module", "-e", `
+		import { readFileSync } from "node:fs";
+		import { EventSchemas } from "@ag-ui/core/schemas";
+		for (const event of JSON.parse(readFileSync(0, "utf8"))) EventSchemas.parse(event);`)
+	check.Dir, check.Stdin = "../../web", strings.NewReader(events.body)
+	if output, err := check.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+}
+
+func TestAClientThatReconnectsMissesNothing(t *testing.T) {
+	c := quickDesk(t)
+	c.replies(uses("read 1"), uses("refund 1"), modeltest.Reply{Text: "Half a sen", Stall: true}, says("Refunded."))
+	first, last := c.stream("POST", "/api/v1/agents/a/runs", `{"message":"Go."}`, "")
+	const step = "STEP_STARTED CUSTOM TOOL_CALL_START TOOL_CALL_ARGS TOOL_CALL_END CUSTOM"
+	equal(t, types(first), "RUN_STARTED "+step+" TOOL_CALL_RESULT STEP_FINISHED "+step+" STEP_FINISHED RUN_FINISHED")
+	first.has("2.value.text", "Handling your request...").has("6.value.text", "Looking it up").has("6.value.tool", "read").
+		has("14.value.text", "I should check.").has("16.outcome.type", "interrupt")
+	events := fmt.Sprintf("/api/v1/runs/%s/events", first.text("0.runId"))
+
+	c.decide(first.text("16.outcome.interrupts.0.id"), "approve")
+	second, last := c.with("Last-Event-ID", last).stream("GET", events, "", "TEXT_MESSAGE_CONTENT")
+	equal(t, types(second), "RUN_STARTED TOOL_CALL_RESULT STEP_STARTED CUSTOM TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT")
+	c.restart()
+	third, _ := c.stream("GET", events+"?after="+last, "", "")
+	contains(t, types(third), "TEXT_MESSAGE_END CUSTOM STEP_FINISHED STEP_STARTED CUSTOM TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT TEXT_MESSAGE_END STEP_FINISHED RUN_FINISHED")
+	third.says(`"discard"`, `"success"`)
+
+	whole, _ := c.stream("GET", events, "", "")
+	equal(t, whole.body, strings.ReplaceAll(first.body+second.body+third.body, "][", ","))
+	c.replies(modeltest.Reply{Status: 400})
+	failed, _ := c.stream("POST", "/api/v1/agents/a/runs", `{"message":"Go."}`, "")
+	failed.says("RUN_ERROR", "PROVIDER_ERROR")
+	checkWithAGUI(t, whole)
+	checkWithAGUI(t, failed)
+}
+
+func TestResponseSettingsHideStatuses(t *testing.T) {
+	for setting, check := range map[string]func(reply){
+		"hide_status":    func(events reply) { events.omits("CUSTOM").says(`"ticket"`) },
+		"hide_tool_name": func(events reply) { events.says("I should check.").omits(`"ticket"`) },
+	} {
+		t.Run(setting, func(t *testing.T) {
+			c := quickDesk(t, "response: {"+setting+": true}")
+			c.replies(uses("ticket 1"), says("Done."))
+			events, _ := c.stream("POST", "/api/v1/agents/a/runs", `{"message":"Go."}`, "")
+			check(events)
+		})
+	}
+}

@@ -1,0 +1,121 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
+	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+// callWait ends before the minute after which clients commonly give up.
+const callWait = 50 * time.Second
+
+const complete = "complete"
+
+// callResult is a tool's answer, or else a request for input.
+type callResult struct {
+	Type       string                  `json:"resultType"`
+	Content    []content               `json:"content,omitempty"`
+	Structured jsontext.Value          `json:"structuredContent,omitzero"`
+	IsError    bool                    `json:"isError,omitzero"`
+	Inputs     map[string]inputRequest `json:"inputRequests,omitempty"`
+	State      string                  `json:"requestState,omitzero"`
+}
+
+type content struct {
+	Type     string    `json:"type"`
+	Text     *string   `json:"text,omitzero"`
+	MIMEType string    `json:"mimeType,omitzero"`
+	Data     string    `json:"data,omitzero"`
+	Resource *embedded `json:"resource,omitzero"`
+}
+
+type embedded struct {
+	URI      string `json:"uri"`
+	MIMEType string `json:"mimeType,omitzero"`
+	Text     string `json:"text,omitzero"`
+	Blob     string `json:"blob,omitzero"`
+}
+
+// contentOf gives a resource back its text, but only if that has come whole through the controls and the preview.
+func contentOf(text string, all []tool.Media) (parts []content) {
+	for _, media := range all {
+		part := content{Type: media.Type, MIMEType: media.MIMEType, Data: media.Data}
+		if media.Type == "resource" {
+			before, after, whole := strings.Cut("\n"+text+"\n", "\n"+media.Text+"\n")
+			if media.Text != "" && !whole {
+				continue
+			} else if media.Text != "" {
+				text = strings.Trim(before+"\n"+after, "\n")
+			}
+			part = content{Type: media.Type, Resource: &embedded{media.URI, media.MIMEType, media.Text, media.Data}}
+		}
+		parts = append(parts, part)
+	}
+	if text == "" && parts != nil {
+		return parts
+	}
+	return slices.Insert(parts, 0, content{Type: "text", Text: &text})
+}
+
+func saying(text string, isError bool) *callResult {
+	return &callResult{Type: complete, Content: contentOf(text, nil), IsError: isError}
+}
+
+func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
+	if token := r.Params.Meta.ProgressToken; ex.stream != nil && isID(token) && len(token) <= maxToken {
+		ex.progress = &reporter{w: ex.stream, token: token}
+		ex.caller.Progress = ex.progress.report
+	}
+	wanted := pipeline.Request{Caller: ex.caller, Tool: r.Params.Name, Arguments: r.Params.Arguments, Wait: callWait, UntilDelivered: true}
+	relayed := wanted.Tool == tool.CallRead || wanted.Tool == tool.CallWrite
+	if relayed {
+		var inner struct {
+			Tool      string        `json:"tool"`
+			Arguments jsonvalue.Raw `json:"arguments"`
+		}
+		if err := jsonvalue.Decode(wanted.Arguments, &inner); err != nil {
+			return saying(tool.InvalidArguments.Errorf("%v", err).Error(), true), nil
+		}
+		wanted.ReadOnly = wanted.Tool == tool.CallRead
+		wanted.Tool, wanted.Arguments = inner.Tool, inner.Arguments
+	}
+	dialogue := &dialogue{Server: ex.Server, request: r, wanted: wanted}
+	call, asked, err := dialogue.next(ctx)
+	if call != nil {
+		// A refusal that becomes a request for input has been delivered too, or the next try would be given it again.
+		ex.answered(call)
+	}
+	switch {
+	case err != nil || asked != nil:
+		return asked, err
+	case call.Error != nil && call.Error.Code == tool.ToolNotFound && !relayed:
+		return nil, protocol.InvalidParams.Errorf("%s", call.Content)
+	}
+	result := &callResult{Type: complete, Content: contentOf(ex.textOf(call), call.Media), IsError: call.Status == tool.Failed}
+	if whole := jsontext.Value(call.Content); call.Status == tool.Succeeded && whole.Kind() == '{' && whole.IsValid() {
+		result.Structured = whole
+	}
+	return result, nil
+}
+
+func (s *Server) textOf(call *tool.Call) string {
+	next := fmt.Sprintf(`Do not call %s again; call %s with {"call":%q} to get the outcome.`, call.Tool, outcomeTool.Name, call.ID)
+	switch {
+	case call.Status == tool.Pending:
+		return fmt.Sprintf("%s Only a person can decide it, at %s/calls/%s . %s", call.Content, s.PublicURL, call.ID, next)
+	case call.Status == tool.Running:
+		return "The call is still running. " + next
+	case call.Error != nil && call.Error.Connect != nil:
+		return fmt.Sprintf("%s . It ends with a code; ask the user for that, pass it to %s, and call again.", call.Content, confirmTool.Name)
+	}
+	return call.Content
+}

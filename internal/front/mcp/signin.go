@@ -1,0 +1,157 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+const (
+	// userHeader names the end user that the API key vouches for.
+	userHeader   = "Toolcrib-User"
+	metadataPath = "/.well-known/oauth-protected-resource"
+)
+
+// resource is an agent's MCP address, and the identity providers that sign clients in to it.
+type resource struct {
+	organisation, agent, path string
+	providers                 []*catalog.IdentityProvider
+}
+
+func (s *Server) resourceOf(r *http.Request) (resource, error) {
+	at := resource{
+		organisation: cmp.Or(r.PathValue("organisation"), access.DefaultOrganisation), agent: r.PathValue("agent"),
+		path: strings.TrimPrefix(r.URL.EscapedPath(), metadataPath),
+	}
+	// A stranger must not make the catalogue hold a snapshot for every name that they try.
+	if at.organisation != access.DefaultOrganisation {
+		organisations, err := s.Store.Organisations()
+		if err != nil || !slices.ContainsFunc(organisations, func(o store.Organisation) bool { return o.Name == at.organisation }) {
+			return at, err
+		}
+	}
+	snapshot, err := s.Catalog.Snapshot(at.organisation)
+	if err != nil {
+		return at, err
+	}
+	for _, entry := range snapshot.List(catalog.IdentityProviders) {
+		if provider := entry.Spec.(*catalog.IdentityProvider); slices.Contains(provider.Agents, at.agent) {
+			at.providers = append(at.providers, provider)
+		}
+	}
+	return at, nil
+}
+
+// describe serves the metadata of RFC 9728, with which a client finds where to sign in.
+func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
+	at, err := s.resourceOf(r)
+	if err != nil || len(at.providers) == 0 {
+		s.Refuse(w, cmp.Or(err, fault.NotFound.New("no identity provider signs clients in to this address")))
+		return
+	}
+	metadata := struct {
+		Resource string   `json:"resource"`
+		Issuers  []string `json:"authorization_servers"`
+		Scopes   []string `json:"scopes_supported,omitempty"`
+		Methods  []string `json:"bearer_methods_supported"`
+	}{Resource: s.PublicURL + at.path, Scopes: at.providers[0].Scopes, Methods: []string{"header"}}
+	for _, provider := range at.providers {
+		metadata.Issuers = append(metadata.Issuers, provider.Issuer)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(jsonvalue.Encode(metadata))
+}
+
+// authenticate takes an API key or an access token. With a refusal it sets the challenge that tells a client what to do.
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*tool.Caller, error) {
+	if origin := r.Header.Get("Origin"); origin != "" && !s.ownOrigin(origin, r) {
+		return nil, fault.Forbidden.New("a page of another origin cannot use MCP here")
+	}
+	acting := access.Acting{User: tool.User{ID: r.Header.Get(userHeader)}}
+	principal, err := s.Identity.Bearer(r.Context(), r.Header.Get("Authorization"))
+	if fault.Unauthenticated.Has(err) {
+		principal, acting.User, err = s.signIn(w, r, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if named := r.PathValue("organisation"); named != "" && named != principal.Organisation {
+		return nil, fault.Forbidden.New("this key is of another organisation")
+	}
+	if err := principal.Need(access.Call); err != nil {
+		return nil, err
+	}
+	caller, err := principal.Caller(r.PathValue("agent"), tool.ChannelMCP, acting, false)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.Catalog.AgentOf(caller)
+	return caller, err
+}
+
+// ownOrigin does not go by the Host header alone, which a page that rebinds its name controls.
+func (s *Server) ownOrigin(origin string, r *http.Request) bool {
+	parsed, err := url.Parse(origin)
+	return origin == s.PublicURL || err == nil && parsed.Host == r.Host && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, parsed.Hostname())
+}
+
+// signIn tries the request's token with each identity provider. The token goes no further than this.
+func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (*access.Principal, tool.User, error) {
+	at, err := s.resourceOf(r)
+	if err != nil || len(at.providers) == 0 {
+		return nil, tool.User{}, cmp.Or(err, refusal)
+	}
+	challenge := fmt.Sprintf("Bearer resource_metadata=%q", s.PublicURL+metadataPath+at.path)
+	if scopes := at.providers[0].Scopes; len(scopes) > 0 {
+		challenge += fmt.Sprintf(", scope=%q", strings.Join(scopes, " "))
+	}
+	presented := jwt.Bearer(r.Header.Get("Authorization"))
+	for _, provider := range at.providers {
+		if strings.Count(presented, ".") != 2 {
+			break
+		}
+		user, _, err := s.Tokens.Verify(r.Context(), jwt.Rules{
+			Organisation: at.organisation, JWKSURL: provider.JWKSURL, Algorithms: provider.Algorithms(),
+			Issuer: provider.Issuer, Audience: cmp.Or(provider.Audience, s.PublicURL+at.path),
+		}, presented)
+		if err != nil {
+			refusal = fault.Unauthenticated.New("the access token is refused: %v", err)
+			continue
+		}
+		if granted := scopesOf(user); slices.ContainsFunc(provider.Scopes, func(scope string) bool { return !slices.Contains(granted, scope) }) {
+			challenge += `, error="insufficient_scope"`
+			refusal = fault.Forbidden.New("the access token needs the scopes %s", strings.Join(provider.Scopes, " "))
+			break
+		}
+		return &access.Principal{Organisation: at.organisation, Credential: "oauth_" + tool.Digest(provider.Issuer, user.ID), Scopes: []string{access.Call}}, user, nil
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	return nil, tool.User{}, refusal
+}
+
+// scopesOf reads the standard claim, and the scp of Entra and Okta, as text or as a list.
+func scopesOf(user tool.User) (scopes []string) {
+	claims, _ := jsonvalue.ParseObject(user.Claims)
+	for _, name := range []string{"scope", "scp"} {
+		list, isList := claims[name].(jsonvalue.Array)
+		if !isList {
+			list = jsonvalue.Array{claims[name]}
+		}
+		for _, item := range list {
+			text, _ := item.(string)
+			scopes = append(scopes, strings.Fields(text)...)
+		}
+	}
+	return scopes
+}

@@ -1,0 +1,97 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/run/visitor"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+)
+
+const (
+	sessionCookie = "toolcrib_session"
+	// organisationHeader picks one of a signed-in member's organisations.
+	organisationHeader = "Toolcrib-Organisation"
+)
+
+// visit is a request and who made it. On a widget's route that is a visitor, and on a public one nobody.
+type visit struct {
+	principal *access.Principal
+	app       *visitor.Published
+	visitor   *visitor.Visitor
+	request   *http.Request
+	response  http.ResponseWriter
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+func (v *visit) address() string {
+	host, _, _ := net.SplitHostPort(v.request.RemoteAddr)
+	return host
+}
+
+var sameOrigin http.CrossOriginProtection
+
+// admit runs before the body is read, so that a stranger cannot make the server parse anything.
+func (a *API) admit(op operation) func(huma.Context, func(huma.Context)) {
+	admit := op.admit
+	if admit == nil {
+		admit = func(v *visit) (err error) {
+			v.principal, err = a.authenticate(v.request, op.scopes)
+			return cmp.Or(err, checkAddressText(v.request))
+		}
+	}
+	return func(ctx huma.Context, next func(huma.Context)) {
+		v := new(visit)
+		v.request, v.response = humago.Unwrap(ctx)
+		v.response.Header().Set("Cache-Control", "no-store")
+		if err := admit(v); err != nil {
+			WriteError(v.response, err)
+			return
+		}
+		next(huma.WithValue(ctx, visitKey{}, v))
+	}
+}
+
+func (a *API) authenticate(request *http.Request, scopes []string) (principal *access.Principal, err error) {
+	authorization := request.Header.Get("Authorization")
+	cookie, noCookie := request.Cookie(sessionCookie)
+	switch {
+	case authorization == "" && sameOrigin.Check(request) != nil:
+		return nil, fault.Forbidden.New("a page of another origin cannot make this request")
+	case scopes == nil:
+		return nil, nil
+	case authorization != "" || noCookie != nil:
+		principal, err = a.Identity.Bearer(request.Context(), authorization)
+	default:
+		principal, err = a.Identity.Session(cookie.Value, request.Header.Get(organisationHeader))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return principal, principal.Need(scopes...)
+}
+
+// checkAddressText refuses what PostgreSQL cannot take as text, in one place for every name and filter.
+func checkAddressText(request *http.Request) error {
+	text := request.URL.Path
+	if request.URL.RawQuery != "" {
+		for _, values := range request.URL.Query() {
+			text += strings.Join(values, " ") + " "
+		}
+	}
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return fault.At("url", "must be UTF-8 text with no NUL")
+	}
+	return nil
+}

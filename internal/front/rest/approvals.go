@@ -1,0 +1,76 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+func (a *API) mountApprovals() {
+	see := needs(access.Read, access.Approve, access.Call)
+	route(a, operation{pattern: "GET /api/v1/approvals", id: "list_approvals", summary: "List approvals, latest first; with the call scope alone, your own", scopes: see}, a.listApprovals)
+	route(a, operation{pattern: "POST /api/v1/approvals/{id}/decision", id: "decide", summary: "Approve or deny, and get the call", scopes: needs(access.Approve, access.Call, access.Write)}, a.decide)
+	route(a, operation{pattern: "GET /api/v1/remembered_approvals", id: "list_remembered_approvals", summary: "List what users always allow", scopes: see}, a.listRemembered)
+	action(a, operation{pattern: "DELETE /api/v1/remembered_approvals/{id}", id: "forget_approval", summary: "Revoke an always-allow", scopes: needs(access.Write, access.Approve, access.Call)}, a.forget)
+}
+
+func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct {
+	Paging
+	Status string `query:"status" enum:"pending,approved,denied,expired,cancelled,all" default:"pending"`
+	Kind   string `query:"kind" enum:"user,staff"`
+	Agent  string `query:"agent"`
+	User   string `query:"user"`
+}) (store.List[tool.Approval], error) {
+	filter := store.ApprovalFilter{Status: in.Status, Kind: in.Kind, Agent: in.Agent, User: in.User}
+	if in.Status == "all" {
+		filter.Status = ""
+	}
+	if by.Agent != "" {
+		filter.Agent = by.Agent
+	}
+	if by.User != nil {
+		filter.User = by.User.ID
+	} else if !by.Can(access.Read, access.Approve) {
+		filter.Credential = by.Credential
+	}
+	return a.Store.Approvals(by.Organisation, filter, in.page())
+}
+
+func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
+	Identified
+	Waiting
+	Body pipeline.Decision
+}) (*tool.Call, error) {
+	wait, err := in.wait(defaultWait)
+	if err != nil {
+		return nil, err
+	}
+	callID, err := a.Pipeline.Decide(pipeline.Decider{
+		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, User: by.UserID(),
+	}, in.ID, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	return a.Pipeline.Wait(ctx, by.Organisation, callID, wait, pipeline.Paused)
+}
+
+func (a *API) listRemembered(_ context.Context, by *access.Principal, in *struct {
+	Paging
+	User string `query:"user"`
+}) (store.List[store.Remembered], error) {
+	if err := by.NeedAllAgents(); err != nil {
+		return store.List[store.Remembered]{}, err
+	}
+	return a.Store.RememberedApprovals(by.Organisation, cmp.Or(by.UserID(), in.User), in.page())
+}
+
+func (a *API) forget(ctx context.Context, by *access.Principal, in *Identified) error {
+	if err := by.NeedAllAgents(); err != nil {
+		return err
+	}
+	return a.Store.Write(ctx, func(tx *store.Tx) error { return tx.Forget(by.Organisation, by.UserID(), in.ID) })
+}

@@ -1,0 +1,186 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+const maxBatch = 128
+
+func (a *API) mountCalls() {
+	call := needs(access.Call)
+	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls", id: "call_tool", summary: "Call one of an agent's tools", scopes: call}, a.call)
+	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls/batch", id: "call_tools", summary: "Call several tools at once", scopes: call, maxBody: 16 << 20}, a.batch)
+	register(a, operation{pattern: "POST /api/v1/workflows/{name}/runs", id: "run_workflow", summary: "Run a workflow, as one call", scopes: call}, a.runWorkflow)
+	action(a, operation{pattern: "POST /api/v1/agents/{agent}/conversations", id: "set_conversation", summary: "Skip approval prompts for a whole conversation", scopes: needs(access.SkipApproval)}, a.setConversation)
+	// huma cannot mark a reference as nullable.
+	properties := a.huma.OpenAPI().Components.Schemas.Map()["Call"].Properties
+	for _, name := range []string{"error", "approval"} {
+		properties[name] = &huma.Schema{OneOf: []*huma.Schema{properties[name], {Type: "null"}}}
+	}
+}
+
+// OfAgent is the path of an agent's routes.
+type OfAgent struct {
+	Agent string `path:"agent"`
+}
+
+// Repeatable is a request that may be sent again.
+type Repeatable struct {
+	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"The same key returns the first call."`
+}
+
+// CallRequest asks for one call.
+type CallRequest struct {
+	access.Acting
+	Tool         string        `json:"tool"`
+	Arguments    jsonvalue.Raw `json:"arguments,omitzero" doc:"An object, or the JSON text of one."`
+	SkipApproval bool          `json:"skip_approval,omitzero"`
+}
+
+func (*CallRequest) holdsArguments() {}
+
+func (r *CallRequest) request(by *access.Principal, agent string, waiting Waiting, key string) (pipeline.Request, error) {
+	if r.Tool == "" {
+		return pipeline.Request{}, fault.At("tool", "is required")
+	}
+	caller, err := by.Caller(agent, tool.ChannelREST, r.Acting, r.SkipApproval)
+	wait, waitErr := waiting.wait(defaultWait)
+	return pipeline.Request{Caller: caller, Tool: r.Tool, Arguments: r.Arguments, IdempotencyKey: key, Wait: wait}, cmp.Or(err, waitErr)
+}
+
+func callProgress(call *tool.Call, err error) (*progress[*tool.Call], error) {
+	if err != nil {
+		return nil, err
+	}
+	return progressOf(call.Status.Finished(), call), nil
+}
+
+func (a *API) call(ctx context.Context, by *access.Principal, in *struct {
+	OfAgent
+	Waiting
+	Repeatable
+	Body CallRequest
+}) (*progress[*tool.Call], error) {
+	request, err := in.Body.request(by, in.Agent, in.Waiting, in.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	request.Shed = true
+	return callProgress(a.Pipeline.Call(ctx, request))
+}
+
+// BatchRequest asks for several calls. Its user, conversation and skip_approval hold for those that set none.
+type BatchRequest struct {
+	access.Acting
+	Calls        []CallRequest `json:"calls"`
+	SkipApproval bool          `json:"skip_approval,omitzero"`
+}
+
+func (*BatchRequest) holdsArguments() {}
+
+// Batch is the calls of a batch, in the order asked for.
+type Batch struct {
+	Calls []*tool.Call `json:"calls"`
+}
+
+func (a *API) batch(ctx context.Context, by *access.Principal, in *struct {
+	OfAgent
+	Waiting
+	Repeatable
+	Body BatchRequest
+}) (*progress[Batch], error) {
+	if n := len(in.Body.Calls); n == 0 || n > maxBatch {
+		return nil, fault.At("calls", "must have 1 to %d entries", maxBatch)
+	}
+	requests := make([]pipeline.Request, len(in.Body.Calls))
+	for i, call := range in.Body.Calls {
+		if call.User.ID == "" {
+			call.User = in.Body.User
+		}
+		call.Conversation, call.SkipApproval = cmp.Or(call.Conversation, in.Body.Conversation), call.SkipApproval || in.Body.SkipApproval
+		key := ""
+		if in.IdempotencyKey != "" {
+			key = fmt.Sprintf("%s\n%d", in.IdempotencyKey, i)
+		}
+		var err error
+		if requests[i], err = call.request(by, in.Agent, in.Waiting, key); err != nil {
+			return nil, err
+		}
+	}
+	if in.IdempotencyKey != "" {
+		if err := a.checkKeys(requests); err != nil {
+			return nil, err
+		}
+	}
+	batch := Batch{Calls: make([]*tool.Call, len(requests))}
+	var group errgroup.Group
+	for i, request := range requests {
+		group.Go(func() (err error) {
+			batch.Calls[i], err = a.Pipeline.Call(ctx, request)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	finished := true
+	for _, call := range batch.Calls {
+		finished = finished && call.Status.Finished()
+	}
+	return progressOf(finished, batch), nil
+}
+
+// checkKeys refuses a changed batch whole, before any of it is sent.
+func (a *API) checkKeys(requests []pipeline.Request) error {
+	fingerprints := make([]string, len(requests))
+	for i, request := range requests {
+		fingerprints[i] = pipeline.Fingerprint(request)
+	}
+	batch := tool.Digest(fingerprints...)
+	for i := range requests {
+		requests[i].Batch = batch
+		if err := a.Pipeline.CheckKey(requests[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ConversationSetting holds for every later call and run of a conversation.
+type ConversationSetting struct {
+	access.Acting
+	SkipApproval bool `json:"skip_approval" doc:"Counts only for keys that have the skip_approval scope."`
+}
+
+func (a *API) setConversation(ctx context.Context, by *access.Principal, in *struct {
+	OfAgent
+	Body ConversationSetting
+}) error {
+	if in.Body.Conversation == "" {
+		return fault.At("conversation", "is required")
+	}
+	caller, err := by.Caller(in.Agent, tool.ChannelREST, in.Body.Acting, true)
+	if err != nil {
+		return err
+	}
+	return a.setSkipApproval(ctx, caller, in.Body.SkipApproval)
+}
+
+func (a *API) setSkipApproval(ctx context.Context, caller *tool.Caller, skip bool) error {
+	if _, err := a.Catalog.AgentOf(caller); err != nil {
+		return err
+	}
+	return a.Store.Write(ctx, func(tx *store.Tx) error { return tx.SetSkipApproval(caller, skip) })
+}

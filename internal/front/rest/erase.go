@@ -1,0 +1,23 @@
+package rest
+
+import (
+	"context"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
+)
+
+// Erasure is what was deleted.
+type Erasure struct {
+	Erased store.Erased `json:"erased" doc:"The number of rows of each sort."`
+}
+
+func (a *API) eraseUser(ctx context.Context, by *access.Principal, in *Identified) (*Erasure, error) {
+	erased, err := a.Identity.EraseUser(ctx, by, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	a.Pipeline.ClearCache(wake.Everything)
+	return &Erasure{erased}, a.Binding.Erase(ctx, by.Organisation, store.LearnedFilter{User: in.ID})
+}

@@ -1,0 +1,175 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+const sessionHeader = "Mcp-Session-Id"
+
+// httpWire is Streamable HTTP. It never opens the optional standing stream.
+type httpWire struct {
+	client *http.Client
+	peer   Peer
+	// sessionID is set by the handshake, before the session is shared.
+	sessionID string
+}
+
+func (w *httpWire) open(ctx context.Context, method string, body []byte, header http.Header, write bool) (*http.Response, *tool.Failure) {
+	request, err := http.NewRequestWithContext(ctx, method, w.peer.Server.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, &tool.Failure{Code: tool.UpstreamUnreachable, Message: "the MCP server's address is not a URL", Delivery: tool.Unsent}
+	}
+	request.Header = header.Clone()
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	if !write {
+		// This sends no header, but has net/http try a new connection when the server has just closed a kept one.
+		request.Header["Idempotency-Key"] = nil
+	}
+	if w.sessionID != "" {
+		request.Header.Set(sessionHeader, w.sessionID)
+	}
+	if credential := w.peer.Credential; credential.InQuery {
+		query := request.URL.Query()
+		query.Set(credential.Name, credential.Secret)
+		request.URL.RawQuery = query.Encode()
+		request = request.WithContext(outbound.WithQuerySecret(ctx, credential.Secret))
+	} else if credential.Name != "" {
+		request.Header.Set(credential.Name, credential.Prefix+credential.Secret)
+	}
+	response, failure := outbound.Open(w.client, request, write)
+	if response != nil && response.StatusCode == http.StatusForbidden {
+		if challenge := Challenge(response); challenge["error"] == "insufficient_scope" && challenge["scope"] != "" {
+			failure.Message = "the sign-in lacks a scope; a builder must add it to the server's OAuth"
+			failure.Body = tool.Result{Content: fmt.Appendf(nil, "The server asks for the scopes: %.500s", challenge["scope"]), Status: response.StatusCode}
+		}
+	}
+	return response, failure
+}
+
+// Challenge returns the parameters of a response's bearer challenge, if it has one.
+func Challenge(response *http.Response) map[string]string {
+	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate"))
+	for _, challenge := range challenges {
+		if strings.EqualFold(challenge.Scheme, "bearer") {
+			return challenge.Params
+		}
+	}
+	return nil
+}
+
+func (w *httpWire) carry(ctx context.Context, sent message, how handling) (message, *tool.Failure) {
+	response, failure := w.open(ctx, http.MethodPost, jsonvalue.Encode(sent), how.header, how.write)
+	if failure != nil {
+		return message{}, failure
+	}
+	defer response.Body.Close()
+	if sent.Method == "initialize" {
+		w.sessionID = response.Header.Get(sessionHeader)
+	}
+	if sent.ID == nil || sent.Method == "" {
+		return message{}, nil
+	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		return (&eventStream{wire: w, handling: how, id: sent.ID, retry: time.Second}).await(ctx, response.Body)
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxMessage))
+	if err != nil {
+		return message{}, cutOff(ctx, err)
+	}
+	var answer message
+	if jsonvalue.Load(body, &answer) != nil || answer.Result == nil && answer.Error == nil {
+		return answer, malformed("it is not a JSON-RPC response")
+	}
+	return answer, nil
+}
+
+func cutOff(ctx context.Context, err error) *tool.Failure {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, bufio.ErrTooLong) {
+		return &tool.Failure{Code: tool.ResultTooLarge, Message: "the MCP server's answer is over the limit of 10 MB", Delivery: tool.Answered}
+	}
+	return outbound.Explain(ctx, err)
+}
+
+// eventStream reads the events that lead up to one response.
+type eventStream struct {
+	handling
+	wire *httpWire
+	id   jsonvalue.Raw
+	// lastEvent and retry are what an older server gives so that it can close the stream early.
+	lastEvent string
+	retry     time.Duration
+}
+
+func (s *eventStream) await(ctx context.Context, body io.ReadCloser) (message, *tool.Failure) {
+	for {
+		answer, err := s.read(ctx, body)
+		_ = body.Close()
+		if err == nil {
+			return answer, nil
+		}
+		failure := cutOff(ctx, err)
+		if s.lastEvent == "" || ctx.Err() != nil || failure.Delivery == tool.Answered {
+			return answer, failure
+		}
+		select {
+		case <-time.After(s.retry):
+		case <-ctx.Done():
+		}
+		resume := s.header.Clone()
+		resume.Set("Last-Event-ID", s.lastEvent)
+		response, refused := s.wire.open(ctx, http.MethodGet, nil, resume, false)
+		if refused != nil {
+			// Whatever the reason, the call itself had arrived.
+			return answer, cutOff(ctx, err)
+		}
+		body = response.Body
+	}
+}
+
+func (s *eventStream) read(ctx context.Context, body io.ReadCloser) (message, error) {
+	lines := bufio.NewScanner(http.MaxBytesReader(nil, body, maxMessage))
+	lines.Buffer(nil, maxMessage)
+	var data []byte
+	for lines.Scan() {
+		field, value, _ := strings.Cut(lines.Text(), ":")
+		switch value = strings.TrimPrefix(value, " "); {
+		case field == "data":
+			data = append(append(data, value...), '\n')
+		case field == "id":
+			s.lastEvent = value
+		case field == "retry":
+			if milliseconds, err := strconv.ParseUint(value, 10, 24); err == nil {
+				s.retry = max(time.Duration(milliseconds)*time.Millisecond, 50*time.Millisecond)
+			}
+		case lines.Text() == "":
+			var received message
+			readable := jsonvalue.Load(data, &received) == nil
+			data = nil
+			switch progress, isProgress := progressIn(received); {
+			case isProgress && s.progress != nil && bytes.Equal(progress.Token, s.id):
+				s.progress(progress.Progress)
+			case readable && received.Method == "" && bytes.Equal(received.ID, s.id):
+				return received, nil
+			case readable && received.Method != "" && received.ID != nil:
+				_, _ = s.wire.carry(ctx, answerTo(received), handling{header: s.header})
+			}
+		}
+	}
+	return message{}, errors.Join(lines.Err(), io.ErrUnexpectedEOF)
+}

@@ -1,0 +1,246 @@
+// Package mcpsync asks MCP servers what they offer, and holds each tool against its pinned definition.
+package mcpsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/auth/connection"
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/control/redact"
+	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
+
+const (
+	listTimeout = 20 * time.Second
+	// A list is trusted this long for a call, and this long while the server is not used.
+	callAge = 5 * time.Second
+	idleAge = time.Minute
+	// retryAge is how soon a server that failed is asked again.
+	retryAge = time.Second
+	// patience is how long a check may hold up a call of a pinned tool, or the first list of an agent's tools.
+	patience = 2 * time.Second
+)
+
+// Service keeps MCP tools in step with their servers.
+type Service struct {
+	catalog     *catalog.Catalog
+	connections *connection.Service
+	pool        *mcpclient.Pool
+	life        context.Context
+
+	mu     sync.Mutex
+	checks map[string]*check // by server id, and by user where each has their own credential
+}
+
+// check is one look at a server. Its results can be read once done is closed.
+type check struct {
+	started time.Time
+	// snapshot is what the check began with; a tool that is not in it needs another.
+	snapshot *catalog.Snapshot
+	server   *catalog.Entry
+	done     chan struct{}
+	failure  *tool.Error
+	// unusable says why each tool that could not be pinned was not.
+	unusable map[string]error
+}
+
+// New returns the service, whose checks end with life.
+func New(life context.Context, objects *catalog.Catalog, connections *connection.Service, pool *mcpclient.Pool) *Service {
+	return &Service{catalog: objects, connections: connections, pool: pool, life: life, checks: map[string]*check{}}
+}
+
+// List asks a server for its tools, with the caller's credential where each user has their own.
+func (s *Service) List(ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller) ([]mcpclient.Listed, *tool.Error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	stand := catalog.ServerTool(server)
+	if personal(server) && caller.User.ID == "" {
+		return nil, tool.ConnectionRequired.Errorf("each user has their own credential for the MCP server %s, so its tools can be listed only as a user", server.Name())
+	}
+	source, refusal, err := s.connections.Source(ctx, snapshot, caller, stand)
+	peer := mcpclient.Peer{Organisation: snapshot.Organisation, Server: stand.MCP.Resolved, Credential: stand.Auth.Credential(caller.User)}
+	for refused := ""; refusal == nil && err == nil; refused = peer.Credential.Secret {
+		if source != nil {
+			if peer.Credential, _, err = source.Credential(ctx, refused); err != nil {
+				break
+			}
+		}
+		listed, failure := s.pool.List(ctx, peer)
+		if failure == nil {
+			return listed, nil
+		}
+		if failure.Body.Status != 401 || refused != "" || source == nil || !source.Refreshes() {
+			message := redact.Secrets(tool.Result{Content: []byte(failure.Message)}, []string{peer.Credential.Secret})
+			return nil, failure.Code.Errorf("MCP server %s: %s", server.Name(), message.Content)
+		}
+	}
+	named, _ := errors.AsType[*tool.Error](err)
+	return nil, cmp.Or(refusal, named, tool.UpstreamUnreachable.Errorf("the credential for the MCP server %s could not be had", server.Name()))
+}
+
+func personal(server *catalog.Entry) bool {
+	return server.Spec.(*tool.MCPServer).Auth.IsPersonal()
+}
+
+// look returns a check of a server that is under way or recent enough, and starts one if there is none.
+func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, age time.Duration, needs string) *check {
+	key := server.ID
+	if personal(server) {
+		key += " " + caller.User.ID
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.checks[key]; c != nil && c.server == server && (needs == "" || c.snapshot.Lookup(catalog.Tools, needs) == snapshot.Lookup(catalog.Tools, needs)) {
+		select {
+		case <-c.done:
+			if c.failure != nil && c.failure.Code == tool.ConnectionRequired && age == callAge {
+				break // they may have connected since
+			}
+			if elapsed := time.Since(c.started); elapsed < retryAge || elapsed < age && (c.failure == nil || age == idleAge) {
+				return c
+			}
+		default:
+			return c
+		}
+	}
+	c := &check{started: time.Now(), snapshot: snapshot, server: server, done: make(chan struct{})}
+	s.checks[key] = c
+	go func() {
+		defer close(c.done)
+		var listed []mcpclient.Listed
+		if listed, c.failure = s.List(s.life, snapshot, server, caller); c.failure == nil {
+			var err error
+			if c.unusable, err = s.Compare(s.life, snapshot.Organisation, server, listed); err != nil {
+				c.failure = tool.UpstreamError.Errorf("the tools of the MCP server %s could not be stored", server.Name())
+			}
+		}
+	}()
+	return c
+}
+
+// Compare pins or marks a server's tools by its list, and says why any could not be pinned.
+func (s *Service) Compare(ctx context.Context, organisation string, server *catalog.Entry, listed []mcpclient.Listed) (unusable map[string]error, err error) {
+	offers := map[string]*tool.MCPOffer{}
+	for _, l := range listed {
+		offers[l.Name] = &l.Offer
+	}
+	// stale lists the tools that the list says something new about.
+	stale := func(snapshot *catalog.Snapshot) (entries []*catalog.Entry) {
+		for entry := range snapshot.All(catalog.Tools) {
+			source := entry.Spec.(*tool.Definition).MCP
+			// A tool that one user is not shown is not gone for the others.
+			if source == nil || snapshot.Lookup(catalog.MCPServers, source.Server) != server || offers[source.Tool] == nil && personal(server) && source.Pinned != nil {
+				continue
+			}
+			if !cmp.Or(source.Changed, source.Pinned).Same(cmp.Or(offers[source.Tool], &tool.MCPOffer{Gone: true})) {
+				entries = append(entries, entry)
+			}
+		}
+		return entries
+	}
+	if snapshot, err := s.catalog.Snapshot(organisation); err != nil || len(stale(snapshot)) == 0 {
+		return nil, err
+	}
+	_, _, err = s.catalog.Change(ctx, organisation, "MCP server "+server.Name(), func(draft *catalog.Draft) error {
+		unusable = map[string]error{}
+		for _, entry := range stale(draft.Snapshot()) {
+			unusable[entry.Name()] = draft.Offer(entry, cmp.Or(offers[entry.Spec.(*tool.Definition).MCP.Tool], &tool.MCPOffer{Gone: true}))
+		}
+		return nil
+	})
+	return unusable, err
+}
+
+func (c *check) wait(ctx context.Context, limit time.Duration) (finished bool) {
+	select {
+	case <-c.done:
+		return true
+	case <-ctx.Done():
+	case <-time.After(time.Until(c.started.Add(limit))):
+	}
+	return false
+}
+
+// BeforeCall checks a tool's server unless that was done just now. A tool that is not pinned yet waits for it.
+func (s *Service) BeforeCall(ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool) *tool.Error {
+	server := snapshot.Lookup(catalog.MCPServers, t.MCP.Server)
+	if personal(server) && caller.User.ID == "" {
+		return nil
+	}
+	if t.MCP.Pinned != nil {
+		s.look(snapshot, server, caller, callAge, "").wait(ctx, patience)
+		return nil
+	}
+	c := s.look(snapshot, server, caller, callAge, t.Name)
+	switch {
+	case !c.wait(ctx, listTimeout+patience):
+		return tool.Timeout.Errorf("the MCP server %s did not list its tools in time", server.Name())
+	case c.failure != nil:
+		return c.failure
+	case c.unusable[t.Name] != nil:
+		return tool.ToolWithheld.Errorf("%s cannot be used: %v", t.Name, c.unusable[t.Name])
+	}
+	return nil
+}
+
+// BeforeBinding has an agent's servers checked, and waits a moment for those with tools that have never been listed.
+func (s *Service) BeforeBinding(ctx context.Context, agent *catalog.Agent, caller *tool.Caller) {
+	first := map[*check]bool{}
+	for _, attachment := range agent.Attachments() {
+		if attachment.MCP == nil {
+			continue
+		}
+		server := agent.Snapshot.Lookup(catalog.MCPServers, attachment.MCP.Server)
+		switch {
+		case server == nil, personal(server) && caller.User.ID == "":
+		case attachment.MCP.Pinned == nil:
+			first[s.look(agent.Snapshot, server, caller, idleAge, attachment.Name)] = true
+		default:
+			s.look(agent.Snapshot, server, caller, callAge, "")
+		}
+	}
+	for c := range first {
+		c.wait(ctx, patience)
+	}
+}
+
+// Sweep checks the servers that have not been lately, forgets old checks, and stops the programs of deleted servers.
+func (s *Service) Sweep(context.Context) error {
+	organisations, err := s.catalog.Store.Organisations()
+	for _, organisation := range organisations {
+		snapshot, err := s.catalog.Snapshot(organisation.Name)
+		if err != nil {
+			return err
+		}
+		if organisation.Name == access.DefaultOrganisation {
+			s.pool.Retain(func(name string) bool { return snapshot.Lookup(catalog.MCPServers, name) != nil })
+		}
+		for entry := range snapshot.All(catalog.Tools) {
+			source := entry.Spec.(*tool.Definition).MCP
+			if source == nil {
+				continue
+			}
+			needs := ""
+			if source.Pinned == nil {
+				needs = entry.Name()
+			}
+			if server := snapshot.Lookup(catalog.MCPServers, source.Server); server != nil && !personal(server) {
+				s.look(snapshot, server, &tool.Caller{Organisation: organisation.Name}, idleAge, needs)
+			}
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, c := range s.checks {
+		if time.Since(c.started) > 2*idleAge {
+			delete(s.checks, key)
+		}
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package specimport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/source/openapi"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+)
+
+const fetchTimeout = 2 * time.Minute
+
+// withSpec hands over the spec's text when it is this request's turn. It and its references come
+// only through the guard, never from a file.
+func (s *Service) withSpec(ctx context.Context, organisation string, request ImportRequest, use func([]byte, openapi.Options) error) (err error) {
+	if request.Spec == "" && request.URL == "" {
+		return fault.At("spec", "is required, or else url")
+	}
+	if _, err := outbound.ParseURL(request.URL); request.URL != "" && err != nil {
+		return fault.Under("url", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	client := s.catalog.Guard.Client(organisation)
+	spec := []byte(request.Spec)
+	if len(spec) == 0 {
+		if spec, err = Fetch(ctx, client, request.URL); err != nil {
+			return fault.Under("url", err)
+		}
+	}
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return fault.Unavailable.New("another import is under way; try again when it is done")
+	}
+	return use(spec, openapi.Options{
+		Source: request.URL, Name: request.Name, BaseURL: request.BaseURL,
+		Tags: request.Tags, Methods: request.Methods, Paths: request.Paths, Keys: request.Keys,
+		Fetch: func(_ context.Context, address string) ([]byte, error) { return Fetch(ctx, client, address) },
+	})
+}
+
+// Fetch reads a spec, or one byte more than a spec may have. Its errors do not quote the address.
+func Fetch(ctx context.Context, client *http.Client, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.New("is not a URL")
+	}
+	response, err := client.Do(request)
+	if refusal, ok := errors.AsType[*tool.Error](err); ok {
+		return nil, refusal
+	} else if err != nil {
+		return nil, fmt.Errorf("could not be fetched: %w", errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("answered HTTP %d", response.StatusCode)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, openapi.MaxBytes+1))
+}
