@@ -84,11 +84,10 @@ linters:
           deny:
             - {pkg: github.com/toolcrib/toolcrib, desc: a utility knows nothing of the product}
         provider-sdks:
-          files: ["!**/internal/model/*/**"]
           deny:
-            - {pkg: github.com/openai/openai-go, desc: an SDK stays in its adapter under internal/model}
-            - {pkg: github.com/anthropics/anthropic-sdk-go, desc: an SDK stays in its adapter under internal/model}
-            - {pkg: google.golang.org/genai, desc: an SDK stays in its adapter under internal/model}
+            - {pkg: github.com/openai/openai-go, desc: it would double the build; only internal/model/sdkcheck has it}
+            - {pkg: github.com/anthropics/anthropic-sdk-go, desc: it would double the build; only internal/model/sdkcheck has it}
+            - {pkg: google.golang.org/genai, desc: it would double the build; only internal/model/sdkcheck has it}
         stand-ins:
           files: ["!$test", "!**/*test/**"]
           deny:

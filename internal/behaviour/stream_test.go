@@ -1,12 +1,13 @@
 package behaviour_test
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/tmaxmax/go-sse"
 
 	"github.com/toolcrib/toolcrib/internal/model/modeltest"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
@@ -22,13 +23,12 @@ func (c *crib) stream(method, path, body, stop string) (events reply, lastID str
 	defer response.Body.Close()
 	equal(c.t, response.Header.Get("Content-Type"), "text/event-stream")
 	var all []string
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		if id, ok := strings.CutPrefix(lines.Text(), "id: "); ok {
-			lastID = id
-		} else if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
-			if all = append(all, data); stop != "" && strings.Contains(data, stop) {
-				break
-			}
+	for event, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: 64 << 20}) {
+		if err != nil {
+			break
+		}
+		if lastID, all = event.LastEventID, append(all, event.Data); stop != "" && strings.Contains(event.Data, stop) {
+			break
 		}
 	}
 	return reply{t: c.t, body: "[" + strings.Join(all, ",") + "]"}, lastID

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/tmaxmax/go-sse"
 
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
@@ -91,19 +92,10 @@ func (t *turn) read(ctx context.Context) error {
 }
 
 func (t *turn) showAll(stream io.Reader) {
-	scanner := bufio.NewScanner(stream)
-	scanner.Buffer(nil, maxEvent)
-	id := t.lastEvent
-	for scanner.Scan() {
-		switch field, value, _ := strings.Cut(scanner.Text(), ": "); field {
-		case "id":
-			id = value
-		case "data":
-			var event agent.Event
-			if jsonvalue.Load([]byte(value), &event) != nil {
-				return // cut off by the break
-			}
-			t.lastEvent, t.waiting = id, nil
+	for sent, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEvent}) {
+		var event agent.Event
+		if err == nil && jsonvalue.Load([]byte(sent.Data), &event) == nil {
+			t.lastEvent, t.waiting = cmp.Or(sent.LastEventID, t.lastEvent), nil
 			t.show(event)
 		}
 	}

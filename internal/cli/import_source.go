@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/source/openapi"
+	"github.com/toolcrib/toolcrib/internal/source/specimport"
 )
 
 const downloadTime = 2 * time.Minute
@@ -69,21 +70,10 @@ func (r *specReader) reference(ctx context.Context, address string) (data []byte
 func (r *specReader) download(ctx context.Context, address string) (data []byte, final string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, "", err
+	if data, final, err = specimport.Fetch(ctx, r.client, address); err != nil {
+		return nil, "", fmt.Errorf("download: %w", err)
 	}
-	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
-	response, err := r.client.Do(request)
-	if err != nil {
-		return nil, "", err
-	}
-	if response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, "", fmt.Errorf("%s answered with status %d", request.URL.Redacted(), response.StatusCode)
-	}
-	data, err = readSpec(response.Body, nil)
-	return data, response.Request.URL.String(), err
+	return data, final, nil
 }
 
 // readSpec reads one byte more than the limit, by which the importer tells that it is passed.

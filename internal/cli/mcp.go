@@ -13,6 +13,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/tmaxmax/go-sse"
 	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
@@ -134,13 +135,14 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	return nil
 }
 
-// relay writes the progress in a stream, and the answer that ends it. Toolcrib sends each on one line.
+// relay writes the progress in a stream, and the answer that ends it.
 func (b *bridge) relay(stream io.Reader) error {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, maxReply)
-	for lines.Scan() {
+	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxReply}) {
+		if err != nil {
+			return err
+		}
 		var message rpc
-		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data: ")); ok && jsonvalue.Load(data, &message) == nil {
+		if data := []byte(event.Data); jsonvalue.Load(data, &message) == nil {
 			if b.write(data, ""); message.ID != nil {
 				// Hanging up before the end would count as an answer that was not delivered.
 				_, _ = io.Copy(io.Discard, stream)
@@ -148,7 +150,7 @@ func (b *bridge) relay(stream io.Reader) error {
 			}
 		}
 	}
-	return cmp.Or(lines.Err(), io.ErrUnexpectedEOF)
+	return io.ErrUnexpectedEOF
 }
 
 func (b *bridge) refuse(id jsonvalue.Raw, why *protocol.Error) {

@@ -11,7 +11,7 @@ import (
 // Client talks to one provider.
 type Client interface {
 	// Stream makes one model step and passes text to emit, which may be nil, as it arrives.
-	// Its error is an [*Error], or ctx's own.
+	// The response is whole: it has text or calls, and the model ended it. The error is an [*Error], or ctx's own.
 	Stream(ctx context.Context, request Request, emit func(Delta)) (Response, error)
 }
 
@@ -31,7 +31,7 @@ type Request struct {
 	ParallelCalls bool
 	// NoMoreTools forbids calls but keeps the tools listed, and so the cache. Not every provider obeys.
 	NoMoreTools bool
-	// Reasoning asks for readable reasoning, which models that do not reason may refuse.
+	// Reasoning asks for readable reasoning, from a model that has any.
 	Reasoning bool
 	// MaxTokens is the provider's default when 0.
 	MaxTokens   int
@@ -156,6 +156,8 @@ func (m Message) Results() (results []Result) {
 type Delta struct {
 	Text      string
 	Reasoning string
+	// Retract takes back the text so far, which has turned out to be reasoning.
+	Retract bool
 }
 
 // Response is one step's output.
@@ -168,7 +170,7 @@ type Response struct {
 // Stop is why the model stopped.
 type Stop string
 
-// The reasons to stop. After StopLength the last call's arguments may be cut off.
+// The reasons to stop. A client turns the last two into errors.
 const (
 	StopEnd     Stop = "end"
 	StopCalls   Stop = "calls"

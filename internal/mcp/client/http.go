@@ -1,16 +1,12 @@
 package client
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
@@ -86,7 +82,7 @@ func (w *httpWire) carry(ctx context.Context, sent message, how handling) (messa
 		return message{}, nil
 	}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		return (&eventStream{wire: w, handling: how, id: sent.ID, retry: time.Second}).await(ctx, response.Body)
+		return (&eventStream{wire: w, handling: how, id: sent.ID, first: response}).await(ctx)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxMessage))
 	if err != nil {
@@ -97,79 +93,4 @@ func (w *httpWire) carry(ctx context.Context, sent message, how handling) (messa
 		return answer, malformed("it is not a JSON-RPC response")
 	}
 	return answer, nil
-}
-
-func cutOff(ctx context.Context, err error) *tool.Failure {
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, bufio.ErrTooLong) {
-		return &tool.Failure{Code: tool.ResultTooLarge, Message: "the MCP server's answer is over the limit of 10 MB", Delivery: tool.Answered}
-	}
-	return outbound.Explain(ctx, err)
-}
-
-// eventStream reads the events that lead up to one response.
-type eventStream struct {
-	handling
-	wire *httpWire
-	id   jsonvalue.Raw
-	// lastEvent and retry are what an older server gives so that it can close the stream early.
-	lastEvent string
-	retry     time.Duration
-}
-
-func (s *eventStream) await(ctx context.Context, body io.ReadCloser) (message, *tool.Failure) {
-	for {
-		answer, err := s.read(ctx, body)
-		_ = body.Close()
-		if err == nil {
-			return answer, nil
-		}
-		failure := cutOff(ctx, err)
-		if s.lastEvent == "" || ctx.Err() != nil || failure.Delivery == tool.Answered {
-			return answer, failure
-		}
-		select {
-		case <-time.After(s.retry):
-		case <-ctx.Done():
-		}
-		resume := s.header.Clone()
-		resume.Set("Last-Event-ID", s.lastEvent)
-		response, refused := s.wire.open(ctx, http.MethodGet, nil, resume, false)
-		if refused != nil {
-			// Whatever the reason, the call itself had arrived.
-			return answer, cutOff(ctx, err)
-		}
-		body = response.Body
-	}
-}
-
-func (s *eventStream) read(ctx context.Context, body io.ReadCloser) (message, error) {
-	lines := bufio.NewScanner(http.MaxBytesReader(nil, body, maxMessage))
-	lines.Buffer(nil, maxMessage)
-	var data []byte
-	for lines.Scan() {
-		field, value, _ := strings.Cut(lines.Text(), ":")
-		switch value = strings.TrimPrefix(value, " "); {
-		case field == "data":
-			data = append(append(data, value...), '\n')
-		case field == "id":
-			s.lastEvent = value
-		case field == "retry":
-			if milliseconds, err := strconv.ParseUint(value, 10, 24); err == nil {
-				s.retry = max(time.Duration(milliseconds)*time.Millisecond, 50*time.Millisecond)
-			}
-		case lines.Text() == "":
-			var received message
-			readable := jsonvalue.Load(data, &received) == nil
-			data = nil
-			switch progress, isProgress := progressIn(received); {
-			case isProgress && s.progress != nil && bytes.Equal(progress.Token, s.id):
-				s.progress(progress.Progress)
-			case readable && received.Method == "" && bytes.Equal(received.ID, s.id):
-				return received, nil
-			case readable && received.Method != "" && received.ID != nil:
-				_, _ = s.wire.carry(ctx, answerTo(received), handling{header: s.header})
-			}
-		}
-	}
-	return message{}, errors.Join(lines.Err(), io.ErrUnexpectedEOF)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"hash"
+	"regexp"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/model"
@@ -12,7 +13,12 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-const defaultMaxTokens = 8192
+const (
+	defaultMaxTokens = 8192
+	leastBudget      = 1024
+)
+
+var aboutThinking = regexp.MustCompile(`(?i)adaptive|thinking(\.\w|:| is not)|support.*thinking`)
 
 // thinking is the opaque data of a reasoning part.
 type thinking struct {
@@ -79,7 +85,8 @@ func encode(request wire.Request) (body jsonvalue.Object, prefix string) {
 	for _, message := range request.Messages {
 		history.add(message)
 	}
-	body = jsonvalue.Object{"model": request.Model, "messages": history.turns, "max_tokens": cmp.Or(request.MaxTokens, defaultMaxTokens)}
+	maxTokens := cmp.Or(request.MaxTokens, defaultMaxTokens)
+	body = jsonvalue.Object{"model": request.Model, "messages": history.turns, "max_tokens": maxTokens, "stream": true}
 	// The previous user turn ended the previous request, so a mark there finds its cache entry
 	// however many blocks the last step added.
 	for _, i := range []int{len(history.turns) - 1, len(history.turns) - 3} {
@@ -103,9 +110,13 @@ func encode(request wire.Request) (body jsonvalue.Object, prefix string) {
 			body["tool_choice"] = jsonvalue.Object{"type": "auto", "disable_parallel_tool_use": true}
 		}
 	}
-	if request.Reasoning {
-		body["thinking"] = jsonvalue.Object{"type": "adaptive"}
-	} else if request.Temperature != nil {
+	switch {
+	case request.Reasoning && request.Refusals(aboutThinking) == 0:
+		body["thinking"] = jsonvalue.Object{"type": "adaptive", "display": "summarized"}
+	case request.Reasoning && request.Refusals(aboutThinking) == 1 && maxTokens > leastBudget:
+		// Older models think only within a budget.
+		body["thinking"] = jsonvalue.Object{"type": "enabled", "budget_tokens": max(maxTokens/2, leastBudget)}
+	case request.Temperature != nil:
 		body["temperature"] = *request.Temperature
 	}
 	return body, history.prefix()

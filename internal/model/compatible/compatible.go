@@ -2,59 +2,49 @@
 package compatible
 
 import (
-	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
-	sdk "github.com/openai/openai-go/v3"
-
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/model/openaisdk"
+	"github.com/toolcrib/toolcrib/internal/model/openai"
 	"github.com/toolcrib/toolcrib/internal/model/wire"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // New returns a client that sends everything through client.
 func New(provider *model.Provider, client *http.Client) model.Client {
-	service := sdk.NewChatCompletionService(openaisdk.Options(provider, client)...)
-	return wire.NewClient(provider, func(ctx context.Context, request wire.Request, emit func(model.Delta)) (model.Response, error) {
-		chunks := service.NewStreaming(ctx, sdk.ChatCompletionNewParams{}, openaisdk.Body(encode(request)))
-		defer func() { _ = chunks.Close() }()
-		var r reply
-		for chunks.Next() {
-			if err := r.add(chunks.Current().RawJSON(), emit); err != nil {
-				return model.Response{}, err
-			}
-		}
-		if err := chunks.Err(); err != nil {
-			return model.Response{}, openaisdk.Explain(err)
-		}
-		return r.response()
+	return wire.NewClient(provider, openai.Service(provider, client), func(request wire.Request) (wire.Exchange, error) {
+		return wire.Exchange{Path: "/chat/completions", Body: encode(request), Reply: new(reply)}, nil
 	})
 }
 
+var (
+	aboutUsage     = regexp.MustCompile(`stream_options|include_usage`)
+	aboutParallel  = regexp.MustCompile(`parallel_tool_calls`)
+	aboutMaxTokens = regexp.MustCompile(`max_completion_tokens|(?i:unsupported).*max_tokens`)
+	aboutReasoning = regexp.MustCompile(`reasoning`)
+	aboutOrder     = regexp.MustCompile(`(?i)\broles?\b|alternate|user.* after .*tool`)
+)
+
 func encode(request wire.Request) jsonvalue.Object {
-	var messages []jsonvalue.Object
-	if request.System != "" {
-		messages = append(messages, jsonvalue.Object{"role": "system", "content": request.System})
+	body := jsonvalue.Object{"model": request.Model, "messages": encodeMessages(request), "stream": true}
+	if request.Refusals(aboutUsage) == 0 {
+		body["stream_options"] = jsonvalue.Object{"include_usage": true}
 	}
-	for _, message := range request.Messages {
-		for _, result := range message.Results() {
-			messages = append(messages, jsonvalue.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Content})
-		}
-		if message.Role != model.RoleTool {
-			messages = append(messages, encodeMessage(message, request.Model))
-		}
-	}
-	body := jsonvalue.Object{"model": request.Model, "messages": messages, "stream_options": jsonvalue.Object{"include_usage": true}}
 	if len(request.Declarations) > 0 {
-		body["tools"], body["parallel_tool_calls"] = request.Declarations, request.ParallelCalls
+		if body["tools"] = request.Declarations; request.Refusals(aboutParallel) == 0 {
+			body["parallel_tool_calls"] = request.ParallelCalls
+		}
 		if request.NoMoreTools {
 			body["tool_choice"] = "none"
 		}
 	}
-	if request.MaxTokens > 0 {
+	// The older name goes first, as servers that do not know the newer one ignore it without a word.
+	if request.MaxTokens > 0 && request.Refusals(aboutMaxTokens) == 0 {
 		body["max_tokens"] = request.MaxTokens
+	} else if request.MaxTokens > 0 {
+		body["max_completion_tokens"] = request.MaxTokens
 	}
 	if request.Temperature != nil {
 		body["temperature"] = *request.Temperature
@@ -62,10 +52,46 @@ func encode(request wire.Request) jsonvalue.Object {
 	return body
 }
 
+func encodeMessages(request wire.Request) (messages []jsonvalue.Object) {
+	if request.System != "" {
+		messages = append(messages, jsonvalue.Object{"role": "system", "content": request.System})
+	}
+	for i, message := range request.Messages {
+		for _, result := range message.Results() {
+			messages = append(messages, jsonvalue.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Content})
+		}
+		if message.Role == model.RoleTool {
+			continue
+		}
+		if message.Role == model.RoleUser && i > 0 && request.Messages[i-1].Role == model.RoleTool && request.Refusals(aboutOrder) > 0 {
+			messages = append(messages, jsonvalue.Object{"role": model.RoleAssistant, "content": "I have read the results."})
+		}
+		encoded := encodeMessage(message, request.Model)
+		if request.Refusals(aboutReasoning) == 0 {
+			addReasoning(encoded, message)
+		}
+		messages = append(messages, encoded)
+	}
+	return messages
+}
+
+// addReasoning reads a part's Opaque as the name of the field that its text came in, or else as reasoning_details.
+func addReasoning(encoded jsonvalue.Object, message model.Message) {
+	for _, part := range message.Parts {
+		switch {
+		case part.Type != model.PartReasoning:
+		case strings.HasPrefix(part.Opaque, "["):
+			encoded["reasoning_details"] = jsonvalue.Raw(part.Opaque)
+		default:
+			encoded[part.Opaque] = part.Text
+		}
+	}
+}
+
 // unsigned is how Gemini's endpoint takes a call that it did not write.
 var unsigned = jsonvalue.Raw(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
-// encodeMessage reads Opaque as the field's name for reasoning, and as the unknown members for a call.
+// encodeMessage reads a call's Opaque as the members that it came with and that are not known here.
 func encodeMessage(message model.Message, modelName string) jsonvalue.Object {
 	encoded := jsonvalue.Object{"role": message.Role, "content": message.Text()}
 	var calls []map[string]jsonvalue.Raw
@@ -81,12 +107,8 @@ func encodeMessage(message model.Message, modelName string) jsonvalue.Object {
 		call["function"] = jsonvalue.Encode(jsonvalue.Object{"name": part.Call.Name, "arguments": part.Call.Arguments})
 		calls = append(calls, call)
 	}
-	if calls == nil {
-		return encoded
-	}
-	encoded["tool_calls"] = calls
-	if first := message.Parts[0]; first.Type == model.PartReasoning {
-		encoded[first.Opaque] = first.Text
+	if calls != nil {
+		encoded["tool_calls"] = calls
 	}
 	return encoded
 }

@@ -4,22 +4,26 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/model/wire"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 type chunk struct {
 	Choices []struct {
 		Delta struct {
-			Content          string          `json:"content"`
-			Refusal          string          `json:"refusal"`
-			Reasoning        string          `json:"reasoning"`
-			ReasoningContent string          `json:"reasoning_content"`
-			ToolCalls        []jsonvalue.Raw `json:"tool_calls"`
+			Content          jsonvalue.Value    `json:"content"`
+			Refusal          string             `json:"refusal"`
+			Reasoning        string             `json:"reasoning"`
+			ReasoningContent string             `json:"reasoning_content"`
+			ReasoningDetails []jsonvalue.Object `json:"reasoning_details"`
+			ToolCalls        []jsonvalue.Raw    `json:"tool_calls"`
 		} `json:"delta"`
-		FinishReason string `json:"finish_reason"`
+		FinishReason string           `json:"finish_reason"`
+		Error        jsonvalue.Object `json:"error"`
 	} `json:"choices"`
 	Usage *struct {
 		PromptTokens     int `json:"prompt_tokens"`
@@ -47,18 +51,18 @@ type call struct {
 
 // reply joins the chunks of a stream.
 type reply struct {
-	started         bool
-	text, reasoning strings.Builder
-	reasoningField  string
-	calls           []*call
-	latest          map[int]*call
-	finishReason    string
-	usage           model.Usage
+	text, reasoning, refusal strings.Builder
+	reasoningField           string
+	details                  []jsonvalue.Object
+	calls                    []*call
+	latest                   map[int]*call
+	finishReason             string
+	usage                    model.Usage
 }
 
-func (r *reply) add(raw string, emit func(model.Delta)) error {
+func (r *reply) Add(data []byte, emit func(model.Delta)) error {
 	var c chunk
-	if err := jsonvalue.Load([]byte(raw), &c); err != nil {
+	if err := jsonvalue.Load(data, &c); err != nil {
 		return err
 	}
 	if c.Usage != nil {
@@ -68,11 +72,21 @@ func (r *reply) add(raw string, emit func(model.Delta)) error {
 		return nil
 	}
 	choice := c.Choices[0]
-	r.started, r.finishReason = true, cmp.Or(choice.FinishReason, r.finishReason)
+	if choice.Error != nil {
+		return wire.Failure(0, jsonvalue.Encode(choice.Error))
+	}
+	r.finishReason = cmp.Or(choice.FinishReason, r.finishReason)
 	if choice.Delta.ReasoningContent != "" {
 		r.reasoningField = "reasoning_content"
+	} else if choice.Delta.Reasoning != "" {
+		r.reasoningField = "reasoning"
 	}
-	delta := model.Delta{Text: choice.Delta.Content + choice.Delta.Refusal, Reasoning: cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning)}
+	for _, detail := range choice.Delta.ReasoningDetails {
+		r.addDetail(detail)
+	}
+	delta := readContent(choice.Delta.Content)
+	delta.Reasoning += cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning)
+	r.refusal.WriteString(choice.Delta.Refusal)
 	r.text.WriteString(delta.Text)
 	r.reasoning.WriteString(delta.Reasoning)
 	emit(delta)
@@ -82,6 +96,40 @@ func (r *reply) add(raw string, emit func(model.Delta)) error {
 		}
 	}
 	return nil
+}
+
+// readContent takes text, or a list of pieces of which some may be thinking.
+func readContent(content jsonvalue.Value) (delta model.Delta) {
+	delta.Text, _ = content.(string)
+	pieces, _ := content.(jsonvalue.Array)
+	for _, item := range pieces {
+		piece, _ := item.(jsonvalue.Object)
+		delta.Text += readContent(piece["text"]).Text
+		delta.Reasoning += readContent(piece["thinking"]).Text
+	}
+	return delta
+}
+
+// addDetail joins the fragments of a block, since its signature is over the whole text. A block ends
+// with its signature, or where the type or the index changes.
+func (r *reply) addDetail(fragment jsonvalue.Object) {
+	var last jsonvalue.Object
+	if n := len(r.details); n > 0 {
+		last = r.details[n-1]
+	}
+	signature, _ := last["signature"].(string)
+	if last == nil || signature != "" || fragment["data"] != nil ||
+		!reflect.DeepEqual(last["type"], fragment["type"]) || !reflect.DeepEqual(last["index"], fragment["index"]) {
+		r.details = append(r.details, fragment)
+		return
+	}
+	for name, value := range fragment {
+		if name == "text" || name == "summary" {
+			last[name] = readContent(last[name]).Text + readContent(value).Text
+		} else if value != nil {
+			last[name] = value
+		}
+	}
 }
 
 func (r *reply) addCall(raw jsonvalue.Raw) error {
@@ -123,15 +171,25 @@ func (c *call) isFollowedBy(piece callPiece, arguments string) bool {
 		strings.HasSuffix(c.arguments.String(), "}") && strings.HasPrefix(arguments, "{") && json.Valid([]byte(c.arguments.String()))
 }
 
-var stops = map[string]model.Stop{"length": model.StopLength, "content_filter": model.StopRefused}
+// stops lacks error, abort and whatever else a server may say of a reply that it gave up.
+var stops = map[string]model.Stop{
+	"stop": model.StopEnd, "stop_sequence": model.StopEnd, "end": model.StopEnd, "end_turn": model.StopEnd,
+	"eos": model.StopEnd, "eos_token": model.StopEnd, "complete": model.StopEnd,
+	"tool_calls": model.StopCalls, "tool_call": model.StopCalls, "tool_use": model.StopCalls, "function_call": model.StopCalls,
+	"length": model.StopLength, "max_tokens": model.StopLength, "model_length": model.StopLength,
+	"content_filter": model.StopRefused, "refusal": model.StopRefused, "safety": model.StopRefused, "sensitive": model.StopRefused,
+}
 
-func (r *reply) response() (model.Response, error) {
-	if !r.started {
-		return model.Response{}, &model.Error{Message: "the reply is not a Chat Completions stream; base_url usually ends in /v1"}
+func (r *reply) Response() (response model.Response, reason string) {
+	if r.refusal.Len() > 0 {
+		return model.Response{Stop: model.StopRefused}, r.refusal.String()
 	}
 	var parts []model.Part
 	if r.reasoning.Len() > 0 {
-		parts = append(parts, model.Part{Type: model.PartReasoning, Text: r.reasoning.String(), Opaque: cmp.Or(r.reasoningField, "reasoning")})
+		parts = append(parts, model.Part{Type: model.PartReasoning, Text: r.reasoning.String(), Opaque: r.reasoningField})
+	}
+	if len(r.details) > 0 {
+		parts = append(parts, model.Part{Type: model.PartReasoning, Opaque: string(jsonvalue.Encode(r.details))})
 	}
 	if r.text.Len() > 0 {
 		parts = append(parts, model.Part{Type: model.PartText, Text: r.text.String()})
@@ -143,5 +201,5 @@ func (r *reply) response() (model.Response, error) {
 		}
 		parts = append(parts, part)
 	}
-	return model.Response{Message: model.Message{Parts: parts}, Stop: cmp.Or(stops[r.finishReason], model.StopEnd), Usage: r.usage}, nil
+	return model.Response{Message: model.Message{Parts: parts}, Stop: stops[strings.ToLower(r.finishReason)], Usage: r.usage}, r.finishReason
 }

@@ -1,8 +1,8 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/model"
@@ -12,6 +12,8 @@ import (
 
 // unsigned is how Gemini takes a call that it did not write.
 const unsigned = "skip_thought_signature_validator"
+
+var aboutThinking = regexp.MustCompile(`(?i)thinking`)
 
 type content struct {
 	Role  string `json:"role,omitzero"`
@@ -58,7 +60,7 @@ func encode(request wire.Request) jsonvalue.Object {
 			body["toolConfig"] = jsonvalue.Object{"functionCallingConfig": jsonvalue.Object{"mode": "NONE"}}
 		}
 	}
-	if request.Reasoning {
+	if request.Reasoning && request.Refusals(aboutThinking) == 0 {
 		generation["thinkingConfig"] = jsonvalue.Object{"includeThoughts": true}
 	}
 	if request.MaxTokens > 0 {
@@ -121,41 +123,51 @@ type chunk struct {
 	} `json:"usageMetadata"`
 }
 
-func decode(stream []byte) (response model.Response, err error) {
-	var (
-		parts  []part
-		reason string
-	)
-	for line := range bytes.Lines(stream) {
-		data, ok := bytes.CutPrefix(line, []byte("data:"))
-		if !ok {
-			continue
-		}
-		var c chunk
-		if err := jsonvalue.Load(data, &c); err != nil {
-			return response, err
-		}
-		if u := c.Usage; u != nil {
-			response.Usage = model.Usage{InputTokens: u.Prompt, CachedTokens: u.Cached, OutputTokens: u.Candidates + u.Thoughts}
-		}
-		if reason = cmp.Or(c.Feedback.BlockReason, reason); len(c.Candidates) > 0 {
-			parts, reason = append(parts, c.Candidates[0].Content.Parts...), cmp.Or(c.Candidates[0].FinishReason, reason)
+// reply joins the chunks of a stream.
+type reply struct {
+	parts   []part
+	reason  string
+	blocked bool
+	usage   model.Usage
+}
+
+func (r *reply) Add(data []byte, emit func(model.Delta)) error {
+	var c chunk
+	if err := jsonvalue.Load(data, &c); err != nil {
+		return err
+	}
+	if u := c.Usage; u != nil {
+		r.usage = model.Usage{InputTokens: u.Prompt, CachedTokens: u.Cached, OutputTokens: u.Candidates + u.Thoughts}
+	}
+	if c.Feedback.BlockReason != "" {
+		r.reason, r.blocked = c.Feedback.BlockReason, true
+	}
+	if len(c.Candidates) == 0 {
+		return nil
+	}
+	candidate := c.Candidates[0]
+	r.parts, r.reason = append(r.parts, candidate.Content.Parts...), cmp.Or(candidate.FinishReason, r.reason)
+	for _, p := range candidate.Content.Parts {
+		if p.Text != nil && p.Thought {
+			emit(model.Delta{Reasoning: *p.Text})
+		} else if p.Text != nil {
+			emit(model.Delta{Text: *p.Text})
 		}
 	}
-	response.Message.Parts = decodeParts(parts)
-	switch reason {
-	case "":
-		return response, wire.ErrCutOff
-	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE":
-		return response, &model.Error{Message: "the model wrote a call that the provider could not read (" + reason + ")", Retryable: true}
-	case "STOP":
-		response.Stop = model.StopEnd
-	case "MAX_TOKENS":
-		response.Stop = model.StopLength
-	default:
+	return nil
+}
+
+var (
+	stops    = map[string]model.Stop{"STOP": model.StopEnd, "MAX_TOKENS": model.StopLength, "CONTINUATION": model.StopLength}
+	filtered = regexp.MustCompile(`SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE`)
+)
+
+func (r *reply) Response() (response model.Response, reason string) {
+	response = model.Response{Message: model.Message{Parts: decodeParts(r.parts)}, Stop: stops[r.reason], Usage: r.usage}
+	if r.blocked || filtered.MatchString(r.reason) {
 		response.Stop = model.StopRefused
 	}
-	return response, nil
+	return response, r.reason
 }
 
 // decodeParts joins runs of text, but keeps a signed part apart, as its signature must return on it.

@@ -164,7 +164,7 @@ func checkPairing(providerType model.ProviderType, history []model.Message) erro
 				return fmt.Errorf("the arguments of %q: %w", call.ID, err)
 			}
 			// Gemini pairs by order.
-			badID := providerType != model.Gemini && (seen[call.ID] || !callID.MatchString(call.ID))
+			badID := providerType != model.Gemini && (seen[call.ID] || !callID.MatchString(call.ID) && providerType != model.Compatible)
 			if badID || !toolNames[providerType].MatchString(call.Name) {
 				return fmt.Errorf("the call %q of %q has a repeated or malformed id or name", call.ID, call.Name)
 			}

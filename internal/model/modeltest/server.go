@@ -68,7 +68,7 @@ type Reply struct {
 	ContextOverflow bool
 
 	// StreamError, CutOff and Stall follow the content: an overload event, a clean end without the
-	// last event (a broken connection for a compatible server), or silence until the client leaves.
+	// last event, or silence until the client leaves.
 	StreamError bool
 	CutOff      bool
 	Stall       bool
@@ -260,8 +260,6 @@ func (x *exchange) converse(raw jsonvalue.Raw, body jsonvalue.Object) error {
 		x.send(event)
 	case reply.Stall:
 		<-x.r.Context().Done()
-	case reply.CutOff && x.providerType == model.Compatible:
-		panic(http.ErrAbortHandler)
 	case !reply.CutOff:
 		x.dialect.end(x, reply)
 	}

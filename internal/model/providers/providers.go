@@ -1,4 +1,4 @@
-// Package providers picks the adapter for a provider. Importing it links every SDK.
+// Package providers picks the adapter for a provider.
 package providers
 
 import (
@@ -9,7 +9,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/model/compatible"
 	"github.com/toolcrib/toolcrib/internal/model/gemini"
 	"github.com/toolcrib/toolcrib/internal/model/openai"
-	"github.com/toolcrib/toolcrib/internal/model/openaisdk"
 )
 
 // Open returns the client of a checked provider. It does no I/O; client is the organisation's guarded one.
@@ -34,6 +33,6 @@ func OpenEmbedder(p *model.Provider, client *http.Client) model.Embedder {
 	case p.Type == model.Gemini:
 		return gemini.NewEmbedder(p, client)
 	default:
-		return openaisdk.NewEmbedder(p, client)
+		return openai.NewEmbedder(p, client)
 	}
 }

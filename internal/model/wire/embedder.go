@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -34,8 +35,8 @@ var errVectors = &model.Error{Message: "the reply does not hold one vector of on
 
 func (e *embedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
-	for len(vectors) < len(texts) {
-		batch := nextBatch(texts[len(vectors):])
+	for most := maxBatchTexts; len(vectors) < len(texts); {
+		batch := nextBatch(texts[len(vectors):], most)
 		err := retry(ctx, &e.provider, func() error {
 			got, err := e.batch(ctx, batch)
 			if err != nil {
@@ -47,16 +48,24 @@ func (e *embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 			}
 			return nil
 		}, func() bool { return true })
-		if err != nil {
+		if len(batch) > 1 && mayBeTooMany(err) {
+			most = (len(batch) + 1) / 2
+		} else if err != nil {
 			return nil, err
 		}
 	}
 	return vectors, nil
 }
 
-func nextBatch(texts []string) (batch []string) {
+// mayBeTooMany goes by the status, as servers have no common words for a batch that is too large.
+func mayBeTooMany(err error) bool {
+	failure, atFault := invalid(err)
+	return atFault || failure != nil && (failure.ContextOverflow || failure.Status == http.StatusRequestEntityTooLarge)
+}
+
+func nextBatch(texts []string, most int) (batch []string) {
 	size := 0
-	for _, text := range texts[:min(len(texts), maxBatchTexts)] {
+	for _, text := range texts[:min(len(texts), most)] {
 		text = cmp.Or(strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], ""), " ")
 		if size += len(text); size > maxBatchBytes {
 			break

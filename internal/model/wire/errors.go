@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +20,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-// ErrCutOff is a stream that ended without its last event.
+// ErrCutOff is a stream that ended without saying why.
 var ErrCutOff = &model.Error{Message: "the reply ended before it was complete", Retryable: true}
 
 var (
@@ -26,18 +28,27 @@ var (
 	passing    = regexp.MustCompile(`overloaded|rate_limit|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED|INTERNAL`)
 	badKey     = regexp.MustCompile(`API_KEY_INVALID|API key not valid`)
 	retryDelay = regexp.MustCompile(`"retryDelay":\s*"([0-9.]+s)"`)
-	overflow   = regexp.MustCompile(`(?i)context[ _](length|window|size)|prompt is too long|exceeds the maximum number of tokens|request_too_large`)
+	statusCode = regexp.MustCompile(`"code":\s*"?([45]\d\d)\b`)
+	filtered   = regexp.MustCompile(`"code":\s*"(content_filter|content_policy_violation|invalid_prompt)"`)
+	overflow   = regexp.MustCompile(`(?i)context[ _](length|window|size)|(prompt|input) is too long|maximum (prompt|input) length|` +
+		`exceeds the maximum number of tokens|request_too_large`)
 )
 
 // Failure reads a provider's error body. The status is 0 for an error inside a stream.
 func Failure(status int, body []byte) *model.Error {
 	failure := &model.Error{Status: status, Message: messageIn(body)}
+	if code := statusCode.FindSubmatch(body); status == 0 && code != nil {
+		status, _ = strconv.Atoi(string(code[1]))
+	}
 	if status == 0 {
 		failure.Retryable = passing.Match(body)
 	} else {
 		failure.Message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", status, failure.Message), ": ")
 		failure.Retryable = status == http.StatusRequestTimeout || status == http.StatusConflict ||
 			status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+	}
+	if filtered.Match(body) {
+		failure.Message = model.Refusal + ": " + failure.Message
 	}
 	failure.Auth = status == http.StatusUnauthorized || status == http.StatusForbidden || badKey.Match(body)
 	failure.ContextOverflow = status != http.StatusTooManyRequests && overflow.Match(body)
@@ -52,11 +63,38 @@ func Failure(status int, body []byte) *model.Error {
 
 func messageIn(body []byte) string {
 	outer, _ := jsonvalue.ParseObject(body)
-	inner, _ := outer["error"].(jsonvalue.Object)
-	nested, _ := inner["message"].(string)
+	detail, nested := outer["error"].(jsonvalue.Object)
+	if !nested {
+		detail = outer
+	}
 	plain, _ := outer["error"].(string)
-	top, _ := outer["message"].(string)
-	return cmp.Or(nested, plain, top, strings.TrimSpace(string(body)))
+	message, _ := detail["message"].(string)
+	// A gateway says only that the provider behind it failed, and attaches what that one said.
+	metadata, _ := detail["metadata"].(jsonvalue.Object)
+	if raw, ok := metadata["raw"].(string); ok {
+		message += ": " + messageIn([]byte(raw))
+	} else if metadata["raw"] != nil {
+		message += ": " + messageIn(jsonvalue.Encode(metadata["raw"]))
+	}
+	return cmp.Or(plain, message, strings.TrimSpace(string(body)))
+}
+
+// reportsError tells whether a body or an event is an object with an error in it.
+func reportsError(data []byte) bool {
+	var event struct {
+		Error  jsonvalue.Value `json:"error"`
+		Type   string          `json:"type"`
+		Object string          `json:"object"`
+	}
+	return bytes.Contains(data, []byte(`"error"`)) && jsonvalue.Load(data, &event) == nil &&
+		(event.Error != nil && event.Error != "" || event.Type == "error" || event.Object == "error")
+}
+
+// invalid returns the error if it says that the request was at fault in a way that rewording it might mend.
+func invalid(err error) (*model.Error, bool) {
+	failure, ok := errors.AsType[*model.Error](err)
+	return failure, ok && !failure.Auth && !failure.ContextOverflow &&
+		(failure.Status == http.StatusBadRequest || failure.Status == http.StatusUnprocessableEntity)
 }
 
 // explain turns any error of an attempt into one that is safe to show.

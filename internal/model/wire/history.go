@@ -2,8 +2,11 @@ package wire
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/model"
@@ -11,23 +14,43 @@ import (
 )
 
 // sound returns the history that [Request] promises, and leaves the original alone.
-func sound(history []model.Message, source string) []model.Message {
+func sound(history []model.Message, keep func(model.Message) (opaque, ids bool)) []model.Message {
 	var out []model.Message
 	for i, message := range history {
 		if message.Role == model.RoleTool {
 			continue
 		}
-		message = replayable(message, source != "" && message.Source == source)
+		opaque, ids := keep(message)
+		message = replayable(message, opaque)
 		calls := message.Calls()
 		if len(calls) == 0 && strings.TrimSpace(message.Text()) == "" {
 			continue
 		}
-		out = append(out, message)
-		if len(calls) > 0 {
-			out = append(out, answer(calls, history[i+1:]))
+		if out = append(out, message); len(calls) == 0 {
+			continue
+		}
+		results := answer(calls, history[i+1:])
+		if out = append(out, results); !ids {
+			makePortable(slices.Concat(message.Parts, results.Parts))
 		}
 	}
 	return out
+}
+
+// portableID has the one form that every provider takes: nine letters or digits.
+func portableID(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
+	return base32.StdEncoding.EncodeToString(sum[:])[:9]
+}
+
+func makePortable(parts []model.Part) {
+	for _, part := range parts {
+		if part.Call != nil {
+			part.Call.ID = portableID(part.Call.ID)
+		} else if part.Result != nil {
+			part.Result.CallID = portableID(part.Result.CallID)
+		}
+	}
 }
 
 var illegalInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)

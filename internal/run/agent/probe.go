@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/model"
@@ -14,5 +15,8 @@ func (r *Runner) Probe(ctx context.Context, organisation string, provider *model
 	_, err := r.connect(organisation, provider).Stream(ctx, model.Request{
 		Model: name, MaxTokens: 64, Messages: []model.Message{model.TextMessage(model.RoleUser, "Answer with the word: ready")},
 	}, nil)
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Unanswered {
+		return nil // a model may spend so few tokens on reasoning alone
+	}
 	return err
 }

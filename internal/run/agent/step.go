@@ -60,14 +60,9 @@ func (t *turn) step(ctx context.Context, closing bool) error {
 	}
 	t.stream.endText()
 	t.row.Steps, t.row.Transcript = append(t.row.Steps, step), append(t.row.Transcript, message)
-	switch {
-	case len(step.Calls) > 0:
+	if len(step.Calls) > 0 {
 		t.showCalls(step)
 		return t.save(nil)
-	case !hasText && response.Stop != model.StopEnd:
-		return tool.ProviderError.Errorf("the model gave no answer (it stopped with %q)", response.Stop)
-	case response.Stop == model.StopLength:
-		t.row.Warnings = append(t.row.Warnings, "the reply was cut off at the model's token limit")
 	}
 	t.row.Reply = step.Text
 	return t.finish(nil)
@@ -138,12 +133,12 @@ func (t *turn) ask(ctx context.Context, provider *model.Provider, request model.
 func (t *turn) listen(ctx context.Context, client model.Client, request model.Request) (response model.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	texts := make(chan string)
+	deltas := make(chan model.Delta)
 	var streamErr error
 	go func() {
-		defer close(texts)
+		defer close(deltas)
 		streamErr = fault.Contain(func() (err error) {
-			response, err = client.Stream(ctx, request, func(delta model.Delta) { texts <- delta.Text })
+			response, err = client.Stream(ctx, request, func(delta model.Delta) { deltas <- delta })
 			return err
 		})
 	}()
@@ -151,11 +146,11 @@ func (t *turn) listen(ctx context.Context, client model.Client, request model.Re
 	defer flush.Stop()
 	for {
 		select {
-		case text, more := <-texts:
+		case delta, more := <-deltas:
 			if !more {
 				return response, cmp.Or(err, streamErr)
 			}
-			t.stream.text(text)
+			t.stream.text(delta)
 		case <-flush.C:
 			if err != nil || !t.stream.pending() {
 				continue

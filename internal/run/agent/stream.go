@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
@@ -157,18 +158,21 @@ func (s *stream) endStep() {
 	}
 }
 
-func (s *stream) text(delta string) {
-	if delta == "" {
+func (s *stream) text(delta model.Delta) {
+	if delta.Retract {
+		s.discardText()
+	}
+	if delta.Text == "" {
 		return
 	}
 	if s.message == "" {
 		s.emit(Event{Type: TextStart, MessageID: id.New("message"), Role: "assistant"})
 	}
 	if n := len(s.unsaved); n > 0 && s.unsaved[n-1].Type == TextContent {
-		s.unsaved[n-1].Delta += delta
+		s.unsaved[n-1].Delta += delta.Text
 		return
 	}
-	s.emit(Event{Type: TextContent, MessageID: s.message, Delta: delta})
+	s.emit(Event{Type: TextContent, MessageID: s.message, Delta: delta.Text})
 }
 
 func (s *stream) endText() {

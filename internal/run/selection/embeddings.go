@@ -135,6 +135,9 @@ func (s *Service) embedBatch(ctx context.Context, organisation string, provider 
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if wait := model.AskedToWait(failure); wait > 0 {
+		return store.Later(wait)
+	}
 	defer s.touch(organisation, toolIDs...)
 	return s.store.Write(ctx, func(tx *store.Tx) error {
 		for i, entry := range batch {

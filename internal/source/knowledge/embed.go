@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
 )
 
@@ -82,6 +83,9 @@ func (s *Service) embedNext(ctx context.Context, e edition) (more bool, err erro
 	vectors, failure := s.embed(limited, e.Organisation, base.provider, texts)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
+	}
+	if wait := model.AskedToWait(failure); wait > 0 {
+		return false, store.Later(wait)
 	}
 	return failure == nil, s.update(ctx, e, func(tx *store.Tx, d *store.KnowledgeDocument) error {
 		if embedded(d, base.model()) != from {

@@ -28,9 +28,9 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	client := s.catalog.Guard.Client(organisation)
-	spec := []byte(request.Spec)
+	spec, source := []byte(request.Spec), request.URL
 	if len(spec) == 0 {
-		if spec, err = Fetch(ctx, client, request.URL); err != nil {
+		if spec, source, err = Fetch(ctx, client, request.URL); err != nil {
 			return fault.Under("url", err)
 		}
 	}
@@ -41,27 +41,33 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 		return fault.Unavailable.New("another import is under way; try again when it is done")
 	}
 	return use(spec, openapi.Options{
-		Source: request.URL, Name: request.Name, BaseURL: request.BaseURL,
+		Source: source, Name: request.Name, BaseURL: request.BaseURL,
 		Tags: request.Tags, Methods: request.Methods, Paths: request.Paths, Keys: request.Keys,
-		Fetch: func(_ context.Context, address string) ([]byte, error) { return Fetch(ctx, client, address) },
+		Fetch: func(_ context.Context, address string) ([]byte, error) {
+			data, _, err := Fetch(ctx, client, address)
+			return data, err
+		},
 	})
 }
 
-// Fetch reads a spec, or one byte more than a spec may have. Its errors do not quote the address.
-func Fetch(ctx context.Context, client *http.Client, address string) ([]byte, error) {
+// Fetch reads a spec, or one byte more than a spec may have. final is where redirects ended, which
+// relative references start from. Its errors do not quote the address.
+func Fetch(ctx context.Context, client *http.Client, address string) (spec []byte, final string, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, errors.New("is not a URL")
+		return nil, "", errors.New("is not a URL")
 	}
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
 	response, err := client.Do(request)
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
-		return nil, refusal
+		return nil, "", refusal
 	} else if err != nil {
-		return nil, fmt.Errorf("could not be fetched: %w", errors.Unwrap(err))
+		return nil, "", fmt.Errorf("could not be fetched: %w", errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("answered HTTP %d", response.StatusCode)
+		return nil, "", fmt.Errorf("answered HTTP %d", response.StatusCode)
 	}
-	return io.ReadAll(io.LimitReader(response.Body, openapi.MaxBytes+1))
+	spec, err = io.ReadAll(io.LimitReader(response.Body, openapi.MaxBytes+1))
+	return spec, response.Request.URL.String(), err
 }
