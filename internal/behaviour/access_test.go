@@ -1,10 +1,15 @@
 package behaviour_test
 
 import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 func TestKeysAreScopedTiedAndRevocable(t *testing.T) {
@@ -21,7 +26,8 @@ func TestKeysAreScopedTiedAndRevocable(t *testing.T) {
 		tied.post("/api/v1/agents/b/calls", `{"tool":"note"}`).is(403)
 		tied.get("/api/v1/tools").is(403).says("read")
 		tied.get("/api/v1/calls/" + c.call("note", `{}`).text("id")).is(404)
-		tied.get("/api/v1/calls?Credential=key_admin").has("items.*.id", own.text("id"))
+		tied.get("/api/v1/calls?Credential=key_admin").is(422)
+		tied.get("/api/v1/calls").has("items.*.id", own.text("id"))
 		c.newKey(`"scopes":["read"]`).call("note", `{}`).is(403)
 
 		c.get("/api/v1/keys").says("chat").omits(made.text("key"))
@@ -126,4 +132,103 @@ func TestSessionsAreGuarded(t *testing.T) {
 	}
 	c.signIn("owner@example.com", "a long password").is(429)
 	c.signIn("nobody@example.com", "a long password").is(401)
+}
+
+func TestAPasswordChangeOrARemovalEndsThatPersonsOtherLinks(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := start(t, db, "")
+		invite := func(email, role string) string {
+			return c.post("/api/v1/invitations", `{"email":"`+email+`","role":"`+role+`"}`).is(201).text("token")
+		}
+		reset := func() string {
+			return c.post("/api/v1/password_resets", `{"email":"a@example.com"}`).is(201).text("token")
+		}
+		first, second, others := invite("a@example.com", "viewer"), invite("A@example.com", "owner"), invite("b@example.com", "viewer")
+		c.join(first, password).is(204)
+		c.join(second, password).is(404)
+
+		older, newer := reset(), reset()
+		member := c.browser(c.join(newer, password))
+		c.join(older, password).is(404)
+		unused := reset()
+		member = c.browser(member.put("/api/v1/session/password", `{"current_password":"a long password","new_password":"another long one"}`))
+		c.join(unused, password).is(404)
+
+		unused = reset()
+		c.delete("/api/v1/members/" + member.get("/api/v1/session").text("account.id")).is(204)
+		c.join(unused, password).is(404)
+		c.join(others, password).is(204)
+	})
+}
+
+func TestTheAuditLogShowsNoMoreThanItsReaderMayList(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := start(t, db, shop)
+		viewer := c.browser(c.join(c.post("/api/v1/invitations", `{"email":"viewer@example.com","role":"viewer"}`).text("token"), password))
+		c.newKey(`"user":{"id":"u","claims":{"plan":"planted-claim"}}`)
+		c.post("/api/v1/invitations", `{"email":"planted@example.com","role":"viewer"}`).is(201)
+		c.post("/api/v1/organisations", `{"name":"planted_tenant"}`).is(201)
+		c.get("/api/v1/audit").says("planted-claim", "planted@example.com", "planted_tenant")
+		viewer.get("/api/v1/audit").says(`"tools"`).omits("planted")
+		viewer.get("/api/v1/audit?limit=1").has("items.*.kind", "members")
+		viewer.get("/api/v1/audit?kind=keys").has("items.#", "0")
+	})
+}
+
+func TestAQueryThatWouldBeIgnoredIsRefused(t *testing.T) {
+	c := quick(t, shop)
+	for query, complaint := range map[string]string{
+		"dry-run=true": `did you mean "dry_run"?`, "dryRun=true": `did you mean "dry_run"?`, "preview=true": "dry_run, prune",
+		"dry_run=true;": "cannot be read", "dry_run=false&dry_run=true": "more than once", "dry_run=": "true or false",
+	} {
+		c.post("/api/v1/apply?prune=true&"+query, `{"tools":[],"agents":[]}`).is(422).says(complaint)
+	}
+	c.post("/api/v1/apply?prune=true&dry_run", `{"tools":[],"agents":[]}`).is(200)
+	c.post("/api/v1/apply?prune=true&dry%5Frun=true", `{"tools":[],"agents":[]}`).is(200)
+	c.call("note", `{}`).succeeded()
+
+	var described struct {
+		Paths map[string]map[string]jsonvalue.Raw `json:"paths"`
+	}
+	equal(t, jsonvalue.Load([]byte(c.get("/openapi.json").body), &described), nil)
+	c.post("/api/v1/apps", `{"name":"site","agent":"a","public_key":"pk_test"}`).is(201)
+	client := c.as("").with("Toolcrib-Visitor", strings.Repeat("v", 20))
+	for path, methods := range described.Paths {
+		sender := c
+		if strings.HasPrefix(path, "/api/app/widget") {
+			sender = client
+		}
+		for method := range methods {
+			sender.do(strings.ToUpper(method), strings.ReplaceAll(path, "{key}", "pk_test")+"?unheard_of=1", "").is(422).says("unheard_of")
+		}
+	}
+	callback := strings.TrimPrefix(c.get("/api/v1/session").text("oauth_callback_url"), c.URL)
+	c.as("").get(callback + "?state=x&code=y&authuser=0").omits("query parameter")
+}
+
+func TestErasingTrimsTheIDAndLeavesNothingInTheFiles(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := start(t, db, shop)
+		// Rows of two people side by side, in numbers that split pages.
+		for i := range 120 {
+			who := []string{"cust_1", "cust_2", "cust_3 "}[i%3]
+			c.call("order", fmt.Sprintf(`{"id":"words-of-%s%s"}`, who[:6], strings.Repeat("x", i*i%700)), user(who)).succeeded()
+		}
+		c.call("order", `{"id":"1"}`, user("cust_3")).succeeded()
+		c.delete("/api/v1/users/%20").is(422)
+		c.delete("/api/v1/users/cust_3%20").is(200).has("erased.calls", "40")
+		c.get("/api/v1/calls?user=cust_3").has("items.#", "1")
+		c.delete("/api/v1/users/cust_2%20").is(200).has("erased.calls", "40")
+		if db.Postgres != "" {
+			return
+		}
+		var files []byte
+		for _, name := range must(filepath.Glob(filepath.Join(db.Folder, "toolcrib.db*"))) {
+			if !strings.HasSuffix(name, "-shm") {
+				files = append(files, must(os.ReadFile(name))...)
+			}
+		}
+		equal(t, bytes.Contains(files, []byte("words-of-cust_1")), true)
+		equal(t, bytes.Count(files, []byte("cust_2")), 0)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -251,4 +252,80 @@ func TestAnAppGuardsItsTraffic(t *testing.T) {
 		c.post("/api/v1/tools", `{"name":"t","type":"event","widget":{"icon":"`+icon+`"}}`).is(422).has("errors.0.field", "widget.icon")
 	}
 	c.post("/api/v1/tools", `{"name":"t","event":{"mode":"async","wait":"5s"}}`).is(422).has("errors.0.field", "event.wait")
+}
+
+func TestAMessageWithAnIDRunsOnce(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := startShop(t, db)
+		c.play(func(modeltest.Request) modeltest.Reply { return says("Hello.") })
+		pages := []*crib{c.anonymous("one")}
+		if db.Postgres != "" {
+			pages = append(pages, (&chat{crib: c.replica()}).anonymous("one"))
+		}
+		const messages, message = widget + "/conversations/c/messages", `{"id":"m1","message":"Refund it."}`
+		runs := together(6, func(i int) string { return pages[i%len(pages)].post(messages, message).is(200).text("run") })
+		equal(t, len(runs), 1)
+		// More repeats than the visitor has messages.
+		for range 10 {
+			equal(t, runs[pages[0].post(messages, message).is(200).text("run")], 6)
+		}
+		pages[0].post(messages, `{"id":"m1","message":"Something else."}`).is(422)
+		equal(t, runs[c.anonymous("two").post(messages, message).is(200).text("run")], 0)
+
+		keyed := c.with("Idempotency-Key", "k")
+		keyed.post("/api/v1/agents/a/runs", `{"message":"Hi."}`).has("id", keyed.post("/api/v1/agents/a/runs", `{"message":"Hi."}`).text("id"))
+		c.get("/api/v1/runs").has("items.#", "3")
+	})
+}
+
+func TestASignedInVisitorListsTheirConversations(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := startShop(t, db)
+		c.play(func(modeltest.Request) modeltest.Reply { return says("Hello.") })
+		u, v, stranger := c.signedIn(jwt.MapClaims{"sub": "u"}), c.signedIn(jwt.MapClaims{"sub": "v"}), c.anonymous("u")
+		for _, page := range []*crib{u, v, stranger} {
+			c.trace(page.write("First."))
+		}
+		c.trace(u.post(widget+"/conversations/later/messages", `{"message":"Second."}`))
+		c.say("From the server.", user("u")).succeeded()
+		u.get(widget+"/conversations").has("items.*.conversation", "later c").has("items.*.last_message", "Second. First.")
+		v.get(widget+"/conversations").has("items.*.conversation", "c")
+		stranger.get(widget+"/conversations").has("items", "[]")
+	})
+}
+
+func TestAVisitorIsToldWhatIsKnownOfAWrite(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, storetest.SQLite(t), model.Compatible, `
+tools:
+  - {name: slow, http: {method: POST, url: "${API}/slow/{id}"}}
+  - {name: stall, controls: {timeout: 1s}, http: {method: POST, url: "${API}/stall", query: [{name: id}]}}
+  - {name: refused, http: {method: POST, url: "${API}/status/400", query: [{name: id}]}}
+  - {name: asks, http: {method: POST, url: "${API}/asks/{id}"}, controls: {approval: user}}
+apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: [slow, stall, refused, asks]")
+	stop := func(page *crib) { page.post(widget+"/conversations/c/stop", "").is(204) }
+	for name, effect := range map[string]string{"stall": "unknown", "refused": "none"} {
+		c.replies(uses(name+" 1"), says("Sorry."))
+		c.trace(c.anonymous(name).write("Go."))
+		c.anonymous(name).feed(`"done"`).says(`"effect":"` + effect + `"`)
+	}
+
+	page := c.anonymous("asks")
+	c.replies(uses("asks 1"), says("Next."))
+	page.write("Go.")
+	page.feed(`"waiting"`)
+	page.write("Are you there?")
+	page.feed(`"live"`).says(`"type":"queued"`, "Are you there?")
+	stop(page)
+	page.feed("Next.").says(`"effect":"none"`)
+
+	page, release := c.anonymous("slow"), make(chan struct{})
+	c.upstream.HandleFunc("/slow/", func(http.ResponseWriter, *http.Request) { <-release })
+	c.replies(uses("slow 1"))
+	page.write("Go.")
+	c.upstream.await("/slow", 1)
+	stop(page)
+	page.feed(`"live"`).says(`"effect":"unknown"`)
+	close(release)
+	page.feed(`"effect":"done"`)
 }

@@ -37,3 +37,24 @@ func (t *Tx) SetBinding(caller *tool.Caller, binding *Binding) error {
 	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, binding) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (id) DO UPDATE SET last_use = $4, binding = $5`, caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), encode(binding))
 }
+
+// RunOfMessage returns the id of the run that a message with this key began, or nothing.
+func (r Reader) RunOfMessage(key string) (string, error) {
+	return orZero(r, scalar[string], `SELECT id FROM runs WHERE message_key = $1`, key)
+}
+
+// KeyMessage gives a new run its message's key. It returns ErrSuperseded if another run has it.
+func (t *Tx) KeyMessage(organisation, runID, key string) error {
+	if err := t.Lock(key); err != nil {
+		return err
+	}
+	return t.require(ErrSuperseded, `UPDATE runs SET message_key = $3 WHERE organisation = $1 AND id = $2
+		AND NOT EXISTS (SELECT 1 FROM runs WHERE message_key = $3)`, organisation, runID, key)
+}
+
+// ConversationsOf lists those in which a signed-in visitor has written, from the one with the latest message.
+func (r Reader) ConversationsOf(caller *tool.Caller, page Page) (List[InboxEntry], error) {
+	f := within(caller.Organisation).and("user_id = ? AND user_id <> ''", caller.User.ID).
+		and("EXISTS (SELECT 1 FROM runs r WHERE r.organisation = $1 AND r.id = last_run AND r.credential = ?)", caller.Credential)
+	return newest[InboxEntry](r, "conversations", "last_run", f, page)
+}

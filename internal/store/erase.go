@@ -13,6 +13,16 @@ import (
 // Erased counts the rows that were deleted, by table.
 type Erased map[string]int64
 
+// Nothing reports whether no row was deleted.
+func (e Erased) Nothing() bool {
+	for _, rows := range e {
+		if rows > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (t *Tx) erase(erased Erased, table, condition string, args ...any) error {
 	rows, err := t.count(`DELETE FROM `+table+` WHERE `+condition, args...)
 	erased[table] += rows

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -117,4 +118,15 @@ func (t *Tx) DeleteLink(organisation, linkID string) error {
 // DeleteLinks revokes all links of one purpose.
 func (t *Tx) DeleteLinks(organisation, purpose string) error {
 	return t.exec(`DELETE FROM links WHERE organisation = $1 AND purpose = $2`, organisation, purpose)
+}
+
+// DeleteLinksTo revokes an organisation's links of some purposes that were made for one person.
+func (t *Tx) DeleteLinksTo(organisation, email string, purposes ...string) error {
+	links, err := all(t.Reader, record[Link], `SELECT record FROM links WHERE organisation = $1`, organisation)
+	for _, link := range links {
+		if err == nil && link.Email == email && slices.Contains(purposes, link.Purpose) {
+			err = t.exec(`DELETE FROM links WHERE id = $1`, link.ID)
+		}
+	}
+	return err
 }

@@ -89,6 +89,8 @@ func bit(set bool) int64 {
 type Page struct {
 	Limit  int
 	Cursor string
+	// Oldest turns the order of a list that begins with the latest.
+	Oldest bool
 }
 
 // Size is the number of rows asked for.
@@ -127,9 +129,13 @@ func newest[T any](r Reader, table, order string, f *filter, page Page) (List[T]
 		cursor string
 		record T
 	}
-	f.and(order+" < ?", page.Cursor)
+	beyond, direction := " < ?", " DESC"
+	if page.Oldest {
+		beyond, direction = " > ?", ""
+	}
+	f.and(order+beyond, page.Cursor)
 	rows, err := all(r, func(r *row) []any { return []any{&r.cursor, document[T]{&r.record}} },
-		fmt.Sprintf("SELECT %s, record FROM %s%s ORDER BY %[1]s DESC LIMIT %[4]d", order, table, f.where(), page.Size()+1), f.args...)
+		fmt.Sprintf("SELECT %s, record FROM %s%s ORDER BY %s LIMIT %d", order, table, f.where(), order+direction, page.Size()+1), f.args...)
 	list := List[T]{Items: []T{}}
 	for i, row := range rows {
 		if i == page.Size() {

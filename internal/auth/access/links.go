@@ -176,6 +176,9 @@ func join(tx *store.Tx, link *store.Link, account *store.Account) error {
 	if err := tx.PutMember(link.Organisation, account.ID, link.Role); err != nil {
 		return err
 	}
+	if err := tx.DeleteLinksTo(link.Organisation, account.Email, Invitation); err != nil {
+		return err
+	}
 	return audit(tx, link.Organisation, account.ID, store.Change{
 		Kind: "members", Name: account.Email, Action: store.Created, Actor: account.Email, Differences: became("role", "", link.Role),
 	})

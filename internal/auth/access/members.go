@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -38,7 +39,7 @@ func (s *Service) SetRole(ctx context.Context, by *Principal, accountID, role st
 	return s.changeMember(ctx, by, accountID, role)
 }
 
-// RemoveMember takes a member out of the organisation.
+// RemoveMember takes a member out of the organisation, and ends the links that would let them back.
 func (s *Service) RemoveMember(ctx context.Context, by *Principal, accountID string) error {
 	return s.changeMember(ctx, by, accountID, "")
 }
@@ -62,10 +63,10 @@ func (s *Service) changeMember(ctx context.Context, by *Principal, accountID, ro
 		}
 		change := store.Change{Kind: "members", Name: members[i].Email, Action: store.Deleted, Actor: by.Name}
 		if role == "" {
-			err = tx.DeleteMember(by.Organisation, accountID)
+			err = errors.Join(tx.DeleteMember(by.Organisation, accountID), tx.DeleteLinksTo(by.Organisation, change.Name, Invitation, Reset, Demo))
 		} else {
 			change.Action, change.Differences = store.Updated, became("role", members[i].Role, role)
-			err = tx.PutMember(by.Organisation, accountID, role)
+			err = errors.Join(tx.PutMember(by.Organisation, accountID, role), tx.DeleteLinksTo(by.Organisation, change.Name, Invitation))
 		}
 		if err != nil {
 			return err

@@ -20,16 +20,16 @@ import (
 const (
 	minPassword = 10
 	maxPassword = 256
-	// passwordScheme names the parameters in stretch, so that they can be raised later.
+	// passwordScheme names the parameters in hashWithSalt, so that they can be raised later.
 	passwordScheme = "argon2id-m19456-t2-p1"
 )
 
-// stretching lets one password be hashed at a time, as each takes 19 MB.
-var stretching sync.Mutex
+// hashing lets one password be hashed at a time, as each takes 19 MB.
+var hashing sync.Mutex
 
-func stretch(password, salt string) string {
-	stretching.Lock()
-	defer stretching.Unlock()
+func hashWithSalt(password, salt string) string {
+	hashing.Lock()
+	defer hashing.Unlock()
 	sum := argon2.IDKey([]byte(password), []byte(salt), 2, 19456, 1, 32)
 	return fmt.Sprintf("%s$%s$%s", passwordScheme, salt, base64.RawStdEncoding.EncodeToString(sum))
 }
@@ -38,13 +38,13 @@ func hashPassword(field, password string) (string, error) {
 	if n := utf8.RuneCountInString(password); n < minPassword || n > maxPassword {
 		return "", fault.At(field, "must have %d to %d characters", minPassword, maxPassword)
 	}
-	return stretch(password, rand.Text()), nil
+	return hashWithSalt(password, rand.Text()), nil
 }
 
 // passwordMatches takes as long for an empty hash, so that timing reveals no account.
 func passwordMatches(hashed, password string) bool {
 	salt, _, _ := strings.Cut(strings.TrimPrefix(hashed, passwordScheme+"$"), "$")
-	return subtle.ConstantTimeCompare([]byte(stretch(password, salt)), []byte(hashed)) == 1
+	return subtle.ConstantTimeCompare([]byte(hashWithSalt(password, salt)), []byte(hashed)) == 1
 }
 
 // throttle slows the guessing of passwords, for each account and for each address.

@@ -78,7 +78,7 @@ func (s *Service) SignOut(ctx context.Context, token string) error {
 	return s.store.Write(ctx, func(tx *store.Tx) error { return tx.EndSession(hash(token)) })
 }
 
-// ChangePassword ends all of a member's sessions, and returns the token of a new one.
+// ChangePassword ends all of a member's sessions and password links, and returns the token of a new one.
 func (s *Service) ChangePassword(ctx context.Context, by *Principal, current, next, address string) (token string, err error) {
 	if by.Account == nil {
 		return "", fault.Forbidden.New("an API key has no password")
@@ -105,6 +105,10 @@ func replacePassword(tx *store.Tx, account *store.Account) (token string, err er
 		return "", err
 	}
 	if err := tx.EndSessions(account.ID); err != nil {
+		return "", err
+	}
+	// Only an operator makes these, so they are all in the default organisation.
+	if err := tx.DeleteLinksTo(DefaultOrganisation, account.Email, Reset); err != nil {
 		return "", err
 	}
 	return startSession(tx, account)

@@ -39,6 +39,7 @@ func (a *API) mountAccess() {
 	action(a, operation{pattern: "DELETE /api/v1/keys/{id}", id: "revoke_key", summary: "Revoke an API key", scopes: admin},
 		func(ctx context.Context, by by, in *Identified) error { return a.Identity.RevokeKey(ctx, by, in.ID) })
 
+	route(a, operation{pattern: "GET /api/v1/audit", id: "list_audit", summary: "List who changed what", scopes: needs(access.Read)}, a.audit)
 	route(a, operation{pattern: "DELETE /api/v1/users/{id}", id: "erase_user", summary: "Erase one end user's data", scopes: admin}, a.eraseUser)
 
 	route(a, operation{pattern: "GET /api/v1/organisations", id: "list_organisations", summary: "List organisations, as an admin of the default one", scopes: admin},
@@ -84,4 +85,18 @@ func (a *API) mountAccess() {
 		func(ctx context.Context, by by, in *body[Addressee]) (*access.NewLink, error) {
 			return a.Identity.ResetPassword(ctx, by, in.Body.Email)
 		})
+}
+
+// adminKinds are what only the admin scope can list, so their changes are for it alone.
+var adminKinds = []string{"keys", "invitations", "password_resets", "organisations"}
+
+func (a *API) audit(_ context.Context, by *access.Principal, in *struct {
+	Paging
+	Kind string `query:"kind" doc:"Such as tools, agents or members. Keys, invitations, password resets and organisations need the admin scope too."`
+}) (store.List[store.Change], error) {
+	hidden := adminKinds
+	if by.Can(access.Admin) {
+		hidden = nil
+	}
+	return a.Store.AuditLog(by.Organisation, in.Kind, hidden, in.page())
 }

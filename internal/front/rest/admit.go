@@ -3,8 +3,11 @@ package rest
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -55,7 +58,11 @@ func (a *API) admit(op operation) func(huma.Context, func(huma.Context)) {
 		v := new(visit)
 		v.request, v.response = humago.Unwrap(ctx)
 		v.response.Header().Set("Cache-Control", "no-store")
-		if err := admit(v); err != nil {
+		err := admit(v)
+		if err == nil {
+			err = checkQuery(v.request.URL.RawQuery, ctx.Operation().Parameters)
+		}
+		if err != nil {
 			WriteError(v.response, err)
 			return
 		}
@@ -94,4 +101,41 @@ func checkAddressText(request *http.Request) error {
 		return fault.At("url", "must be UTF-8 text with no NUL")
 	}
 	return nil
+}
+
+// checkQuery refuses whatever a route would pass over in silence, as a dry run that is not noticed is a real one.
+// The pages that OAuth providers send people back to are not such routes, and take any parameter.
+func checkQuery(raw string, parameters []*huma.Param) error {
+	if raw == "" {
+		return nil
+	}
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return fault.At("url", "has a query that cannot be read: %.200v", err)
+	}
+	types := map[string]string{}
+	for _, parameter := range parameters {
+		if parameter.In == "query" {
+			types[parameter.Name] = parameter.Schema.Type
+		}
+	}
+	var faults fault.Fields
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		switch kind, known := types[name]; {
+		case !known:
+			return fault.At(name, "is not a query parameter of this route%s", suggestParameter(name, slices.Sorted(maps.Keys(types))))
+		case len(query[name]) > 1 && kind != huma.TypeArray:
+			faults.Add(name, "is given more than once")
+		case kind == huma.TypeBoolean && slices.Contains(strings.Split(raw, "&"), name+"="):
+			faults.Add(name, "must be true or false")
+		}
+	}
+	return faults.Err()
+}
+
+func suggestParameter(name string, known []string) string {
+	if len(known) == 0 {
+		return ", which takes none"
+	}
+	return cmp.Or(fault.Suggest(name, known), ", which takes "+strings.Join(known, ", "))
 }

@@ -24,6 +24,7 @@ func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct 
 	Kind   string `query:"kind" enum:"user,staff"`
 	Agent  string `query:"agent"`
 	User   string `query:"user"`
+	Order  string `query:"order" enum:"latest,oldest" default:"latest" doc:"Which come first."`
 }) (store.List[tool.Approval], error) {
 	filter := store.ApprovalFilter{Status: in.Status, Kind: in.Kind, Agent: in.Agent, User: in.User}
 	if in.Status == "all" {
@@ -37,7 +38,7 @@ func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct 
 	} else if !by.Can(access.Read, access.Approve) {
 		filter.Credential = by.Credential
 	}
-	return a.Store.Approvals(by.Organisation, filter, in.page())
+	return a.Store.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"})
 }
 
 func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {

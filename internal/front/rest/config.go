@@ -12,7 +12,6 @@ import (
 func (a *API) mountConfig() {
 	route(a, operation{pattern: "POST /api/v1/apply", id: "apply", summary: "Apply a config file, all of it or nothing", scopes: needs(access.Write), maxBody: configfile.MaxBytes}, a.apply)
 	route(a, operation{pattern: "GET /api/v1/export", id: "export", summary: "Export every object, without secrets", scopes: needs(access.Read)}, a.export)
-	route(a, operation{pattern: "GET /api/v1/audit", id: "list_audit", summary: "List who changed what", scopes: needs(access.Read)}, a.audit)
 }
 
 // Applied is what applying a file changed, or would change.
@@ -41,11 +40,4 @@ func (a *API) export(_ context.Context, by *access.Principal, _ *struct{}) (*cat
 		return nil, err
 	}
 	return snapshot.Export(), nil
-}
-
-func (a *API) audit(_ context.Context, by *access.Principal, in *struct {
-	Paging
-	Kind string `query:"kind" doc:"Such as tools, agents, keys or members."`
-}) (store.List[store.Change], error) {
-	return a.Store.Changes(by.Organisation, in.Kind, "", in.page())
 }

@@ -14,10 +14,13 @@ type Erasure struct {
 }
 
 func (a *API) eraseUser(ctx context.Context, by *access.Principal, in *Identified) (*Erasure, error) {
-	erased, err := a.Identity.EraseUser(ctx, by, in.ID)
+	user, erased, err := a.Identity.EraseUser(ctx, by, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	a.Pipeline.ClearCache(wake.Everything)
-	return &Erasure{erased}, a.Binding.Erase(ctx, by.Organisation, store.LearnedFilter{User: in.ID})
+	if err := a.Binding.Erase(ctx, by.Organisation, store.LearnedFilter{User: user}); err != nil {
+		return nil, err
+	}
+	return &Erasure{erased}, a.Store.PurgeDeleted(ctx)
 }

@@ -43,6 +43,7 @@ type RunRequest struct {
 func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 	OfAgent
 	Waiting
+	Key    string `header:"Idempotency-Key" maxLength:"255" doc:"The same key returns the conversation's first run with it."`
 	Accept string `header:"Accept" hidden:"true"`
 	Body   RunRequest
 }) (*huma.StreamResponse, error) {
@@ -64,7 +65,7 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 			return nil, err
 		}
 	}
-	runID, err := a.Runner.Start(ctx, caller, in.Body.Message)
+	runID, err := a.Runner.Start(ctx, caller, agent.Message{Text: in.Body.Message, ID: in.Key})
 	if err != nil {
 		return nil, err
 	}

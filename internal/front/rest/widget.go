@@ -32,6 +32,7 @@ func (a *API) mountWidget(mux *http.ServeMux) {
 	settings := op("GET", "", "get_widget", "Get a widget's appearance")
 	settings.admit = a.admitPage
 	route(a, settings, a.widgetSettings)
+	route(a, op("GET", "/conversations", "list_widget_conversations", "List a signed-in visitor's conversations"), a.listVisitorConversations)
 	route(a, op("POST", "/conversations/{conversation}/messages", "send_widget_message", "Send a visitor's message"), a.sendMessage)
 	feed := op("GET", "/conversations/{conversation}/feed", "follow_widget", "Stream a visitor's conversation")
 	feed.replies = []reply{a.describe(eventStream, reflect.TypeFor[visitor.Item]())}
@@ -118,17 +119,18 @@ func (a *API) widgetSettings(ctx context.Context, _ *access.Principal, _ *OfApp)
 	return WidgetSettings{published.Appearance, published.Anonymous.Refused}, nil
 }
 
-// WidgetMessage is all that a page tells the server.
-type WidgetMessage struct {
-	Message string   `json:"message"`
-	Events  []string `json:"events,omitempty" doc:"The events that the page has responders for."`
+func (a *API) listVisitorConversations(ctx context.Context, _ *access.Principal, in *struct {
+	OfApp
+	Paging
+}) (store.List[visitor.PastConversation], error) {
+	return a.Apps.Conversations(visitOf(ctx).visitor, in.page())
 }
 
 func (a *API) sendMessage(ctx context.Context, _ *access.Principal, in *struct {
 	OfConversation
-	Body WidgetMessage
+	Body visitor.WidgetMessage
 }) (visitor.Sent, error) {
-	return a.Apps.Send(ctx, visitOf(ctx).visitor, in.Conversation, in.Body.Message, in.Body.Events)
+	return a.Apps.Send(ctx, visitOf(ctx).visitor, in.Conversation, in.Body)
 }
 
 func (a *API) followConversation(ctx context.Context, _ *access.Principal, in *struct {

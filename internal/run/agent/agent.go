@@ -66,8 +66,9 @@ func New(life context.Context, objects *catalog.Catalog, calls *pipeline.Pipelin
 // Drain waits for the turns under way to end or pause.
 func (r *Runner) Drain() { r.background.Wait() }
 
-// Start stores a new turn, which begins at once unless its conversation is busy, and returns its id.
-func (r *Runner) Start(ctx context.Context, caller *tool.Caller, message string) (string, error) {
+// start stores a new turn, which begins at once unless its conversation is busy, and returns its id.
+// also is committed with it.
+func (r *Runner) start(ctx context.Context, caller *tool.Caller, message string, also func(*store.Tx) error) (string, error) {
 	switch {
 	case strings.TrimSpace(message) == "":
 		return "", fault.At("message", "is required")
@@ -83,7 +84,7 @@ func (r *Runner) Start(ctx context.Context, caller *tool.Caller, message string)
 	}
 	caller.Trace = telemetry.Parent(ctx)
 	row := r.newRun(caller, message)
-	err = r.store.Write(ctx, func(tx *store.Tx) error { return r.join(tx, caller, row) })
+	err = r.store.Write(ctx, store.InOrder(func(tx *store.Tx) error { return r.join(tx, caller, row) }, also))
 	if err == nil && row.Phase == store.Active {
 		r.drive(row.Organisation, row.ID)
 	}

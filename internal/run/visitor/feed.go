@@ -3,6 +3,7 @@ package visitor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,9 @@ type feed struct {
 	caller   *tool.Caller
 	run      string
 	sequence int64
-	offered  map[string]bool
+	// offered are the events and the queued turns that have been named.
+	offered   map[string]bool
+	unsettled []unsettled
 }
 
 // Follow sends what a visitor may see of their conversation after a cursor, and then what happens,
@@ -52,7 +55,11 @@ func (s *Service) Follow(ctx context.Context, v *Visitor, caller *tool.Caller, c
 		if err != nil {
 			return false, err
 		}
-		entries, live = append(append(entries, live...), offers...), nil
+		settled, err := f.settled()
+		if err != nil {
+			return false, err
+		}
+		entries, live = slices.Concat(entries, settled, live, offers), nil
 		return false, send(entries)
 	})
 }
@@ -62,7 +69,7 @@ func (f *feed) next() (entries []Entry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, place := range places {
+	for i, place := range places {
 		if place.ID != f.run {
 			f.run, f.sequence = place.ID, 0
 		}
@@ -74,7 +81,25 @@ func (f *feed) next() (entries []Entry, err error) {
 			entries = append(entries, more...)
 		}
 		if place.Phase != store.Ended {
-			break
+			queued, err := f.queued(places[i+1:])
+			return append(entries, queued...), err
+		}
+	}
+	return entries, nil
+}
+
+// queued names the messages that wait behind the current turn, so that a reload and other tabs show them too.
+func (f *feed) queued(places []store.Place) (entries []Entry, err error) {
+	for _, place := range places {
+		if f.offered[place.ID] {
+			continue
+		}
+		run, err := f.store.Run(f.caller.Organisation, place.ID)
+		if err != nil {
+			return nil, err
+		}
+		if f.offered[place.ID] = true; !run.FollowUp {
+			entries = append(entries, Entry{Item: Item{Type: "queued", Run: place.ID, Text: run.Message}})
 		}
 	}
 	return entries, nil
@@ -103,7 +128,12 @@ func (f *feed) read() (entries []Entry, err error) {
 		}
 		f.sequence = stored.Sequence
 		if item := shown.item(event, stored.Sequence == 1); item.Type != "" {
-			item.Run = f.run
+			if item.Run = f.run; item.Type == "tool_result" && item.Failed {
+				call, t := shown.visible(item.ID)
+				if item, err = f.judge(unsettled{item, call.Call, t}); err != nil {
+					return nil, err
+				}
+			}
 			entries = append(entries, Entry{fmt.Sprint(f.run, ".", f.sequence), item})
 		}
 	}

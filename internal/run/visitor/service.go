@@ -42,6 +42,12 @@ type Service struct {
 // New returns the service, and has it follow the catalogue's apps.
 func New(objects *catalog.Catalog, calls *pipeline.Pipeline, runner *agent.Runner, signals *wake.Hub, tokens *jwt.Verifier) *Service {
 	objects.Observe(registerKeys)
+	// A write can end after its turn was stopped, and the visitor's feed then says how.
+	calls.Observe(func(caller *tool.Caller, call *tool.Call) {
+		if caller.Channel == tool.ChannelWidget && call.Status.Finished() {
+			signals.Send(caller.Scope())
+		}
+	})
 	return &Service{catalog: objects, store: objects.Store, pipeline: calls, runner: runner, signals: signals, tokens: tokens}
 }
 
@@ -112,12 +118,21 @@ type Sent struct {
 	RefusedEvents []string `json:"refused_events" doc:"Those that the page listens for and no tool configures."`
 }
 
-// Send starts a turn for a visitor's message. listening are the events that the page has responders for.
-func (s *Service) Send(ctx context.Context, v *Visitor, conversation, message string, listening []string) (sent Sent, err error) {
+// WidgetMessage is all that a page tells the server.
+type WidgetMessage struct {
+	ID      string   `json:"id,omitzero" doc:"Any name, new for each message. Sent again under it, the message runs only once."`
+	Message string   `json:"message"`
+	Events  []string `json:"events,omitempty" doc:"The events that the page has responders for."`
+}
+
+// Send starts a turn for a visitor's message.
+func (s *Service) Send(ctx context.Context, v *Visitor, conversation string, m WidgetMessage) (sent Sent, err error) {
 	switch {
-	case strings.TrimSpace(message) == "" || len(message) > maxMessage:
+	case tool.CheckLabel(m.ID) != nil:
+		return sent, fault.Under("id", tool.CheckLabel(m.ID))
+	case strings.TrimSpace(m.Message) == "" || len(m.Message) > maxMessage:
 		return sent, fault.At("message", "must have 1 to %d bytes", maxMessage)
-	case len(listening) > maxEvents:
+	case len(m.Events) > maxEvents:
 		return sent, fault.At("events", "has more than the limit of %d entries", maxEvents)
 	}
 	caller, err := v.In(conversation)
@@ -128,7 +143,7 @@ func (s *Service) Send(ctx context.Context, v *Visitor, conversation, message st
 	if err != nil {
 		return sent, err
 	}
-	for _, name := range listening {
+	for _, name := range m.Events {
 		if published.Asks(name) {
 			caller.Listening = append(caller.Listening, name)
 		} else {
@@ -138,11 +153,34 @@ func (s *Service) Send(ctx context.Context, v *Visitor, conversation, message st
 	if published.Model == nil {
 		return sent, fault.Unavailable.New("this chat has no model yet")
 	}
-	if err := s.store.Write(ctx, v.countMessage); err != nil {
-		return sent, err
+	count := func() error { return s.store.Write(ctx, v.countMessage) }
+	if sent.Run, err = s.runner.Start(ctx, caller, agent.Message{Text: m.Message, ID: m.ID, Admit: count}); err == nil {
+		s.signals.Send(caller.Scope())
 	}
-	sent.Run, err = s.runner.Start(ctx, caller, message)
 	return sent, err
+}
+
+// PastConversation is one that a signed-in visitor can open again.
+type PastConversation struct {
+	Name        string    `json:"conversation"`
+	LastMessage string    `json:"last_message" doc:"Its first 200 characters."`
+	UpdatedAt   time.Time `json:"updated_at"`
+}
+
+// Conversations lists a signed-in visitor's, from the latest. Anyone else has none: a browser is no person.
+func (s *Service) Conversations(v *Visitor, page store.Page) (list store.List[PastConversation], err error) {
+	if v.caller.User.ID == "" {
+		return list, nil
+	}
+	entries, err := s.store.ConversationsOf(&v.caller, page)
+	list.NextCursor = entries.NextCursor
+	for _, entry := range entries.Items {
+		// Those with an agent that the app had earlier cannot be opened.
+		if caller, _ := v.In(entry.Name); caller.Scope() == entry.ID {
+			list.Items = append(list.Items, PastConversation{entry.Name, entry.LastMessage, entry.UpdatedAt})
+		}
+	}
+	return list, err
 }
 
 func (v *Visitor) countMessage(tx *store.Tx) error {

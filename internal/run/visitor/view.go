@@ -12,7 +12,7 @@ import (
 
 // Item is one thing that a widget shows or does. It holds nothing that the visitor may not see.
 type Item struct {
-	Type string `json:"type" enum:"turn,resumed,text,discard,status,tool,tool_result,file,connect,waiting,done,event,live" doc:"turn: a turn begins, with the visitor's text unless it is a follow-up. resumed: it goes on after waiting. text: more of the message id. discard: drop the message id. status: the line to show while the model works. tool, tool_result: the call id starts, ends. file: the call id ended, and made the document file, called name. connect: the call id ended, as the visitor must first connect the account name at url. waiting: the turn waits, for these approvals if any. done: it is over. event: claim the event id. live: the history has been sent."`
+	Type string `json:"type" enum:"queued,turn,resumed,text,discard,status,tool,tool_result,file,connect,waiting,done,event,live" doc:"queued: the visitor's text waits for its turn. turn: a turn begins, with the visitor's text unless it is a follow-up. resumed: it goes on after waiting. text: more of the message id. discard: drop the message id. status: the line to show while the model works. tool, tool_result: the call id starts, ends; a result comes again when more is known. file: the call id ended, and made the document file, called name. connect: the call id ended, as the visitor must first connect the account name at url. waiting: the turn waits, for these approvals if any. done: it is over. event: claim the event id. live: the history has been sent."`
 	Run  string `json:"run,omitzero"`
 	ID   string `json:"id,omitzero"`
 	Text string `json:"text,omitzero"`
@@ -22,6 +22,8 @@ type Item struct {
 	Input  string `json:"input,omitzero" doc:"With full visibility only, as is output."`
 	Output string `json:"output,omitzero"`
 	Failed bool   `json:"failed,omitzero"`
+	// Effect is set for a call that gave the agent no result.
+	Effect Effect `json:"effect,omitzero" enum:"none,unknown,done" doc:"What is known of a call that failed or was stopped."`
 
 	Approvals []Card         `json:"approvals,omitempty"`
 	Name      string         `json:"name,omitzero"`
@@ -33,6 +35,7 @@ type Item struct {
 // Card is an approval as its visitor sees it. One for staff has no id and no prompt.
 type Card struct {
 	ID          string        `json:"id,omitzero"`
+	Call        string        `json:"call" doc:"The id in its tool and tool_result items."`
 	Kind        tool.Approver `json:"kind" enum:"user,staff"`
 	Label       string        `json:"label,omitzero"`
 	Prompt      string        `json:"prompt,omitzero"`
@@ -122,7 +125,7 @@ func (v view) result(callID string) Item {
 func (v view) waiting(interrupts []agent.Interrupt) Item {
 	item := Item{Type: "waiting"}
 	for _, interrupt := range interrupts {
-		card := Card{Kind: interrupt.Metadata.Kind, ExpiresAt: interrupt.ExpiresAt}
+		card := Card{Call: interrupt.ToolCallID, Kind: interrupt.Metadata.Kind, ExpiresAt: interrupt.ExpiresAt}
 		if _, t := v.visible(interrupt.ToolCallID); t != nil {
 			card.Label = v.label(t)
 		}
