@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v3"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
 
@@ -36,12 +36,16 @@ func startLog(command *cli.Command) error {
 
 // startTracing exports spans if the standard OpenTelemetry variables name a collector. flush sends the last ones.
 func startTracing(ctx context.Context) (flush func(), err error) {
-	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {
+	if otlpSetting("ENDPOINT") == "" {
 		return func() {}, nil
 	}
-	exporter, err := otlptracehttp.New(ctx)
+	client, err := newCollector()
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_ENDPOINT: %w", err)
+		return nil, err
+	}
+	exporter, err := otlptrace.New(ctx, client)
+	if err != nil {
+		return nil, err
 	}
 	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "toolcrib"), attribute.String("service.version", version())), resource.WithFromEnv())
 	if err != nil {
