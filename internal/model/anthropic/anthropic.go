@@ -17,7 +17,7 @@ const version = "2026-10-21"
 func New(provider *model.Provider, client *http.Client) model.Client {
 	service := wire.Service{
 		Client: client, Address: strings.TrimSuffix(provider.Address(), "/v1"),
-		Header: http.Header{"X-Api-Key": {provider.APIKey}, "Anthropic-Version": {version}},
+		Header: http.Header{"Authorization": {"Bearer " + provider.APIKey}, "Anthropic-Version": {version}},
 	}
 	return wire.NewClient(provider, service, func(request wire.Request) (wire.Exchange, error) {
 		body, prefix := encode(request)
