@@ -2,11 +2,10 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { startServer } from "../scripts/server.js";
 import { button, expectAccessible, field, say } from "./fixtures";
-import { log, secret, startParrot, startSite, test, tokenFor } from "./widgetFixtures";
+import { log, secret, signedIn, startParrot, startSite, test, tokenFor } from "./widgetFixtures";
 
 type Listed = { items: { id: string }[] };
 
-const signedIn = (user: string) => `Toolcrib.identify("${tokenFor(user)}");`;
 /** A responder that counts its runs across tabs and reloads, and never answers. */
 const counting = `Toolcrib.onEvent("cart", (input, ctx) => { localStorage.runs = Number(localStorage.runs ?? 0) + 1; return ctx.later(); });`;
 const runs = (page: Page) => page.evaluate(() => localStorage.runs);

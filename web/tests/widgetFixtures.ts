@@ -6,15 +6,23 @@ export const secret = "the-secret-of-the-test-app";
 
 export const tokenFor = (sub: string, seconds?: number) => signToken(secret, sub, seconds);
 
-/** A model that obeys "call TOOL ARGUMENTS" and "say JSON", and otherwise repeats what it was told. */
+/** A model that obeys "call TOOL ARGUMENTS", once for each line, and "say JSON", and otherwise repeats what it was told. */
 export const startParrot = () =>
   listen(({ body }, response) => {
     const { messages }: { messages: { content: string }[] } = JSON.parse(body);
     const last = messages.at(-1)?.content ?? "";
-    const [, name, args = "{}"] = /^call (\w+) ?(.+)?/.exec(last) ?? [];
+    const calls = [...last.matchAll(/^call (\w+) ?(.+)?/gm)].map(([, name, args = "{}"], index) => ({
+      index,
+      id: `call_${Math.random()}`,
+      type: "function",
+      function: { name, arguments: args },
+    }));
     const words = last.startsWith("say ") ? JSON.parse(last.slice(4)) : `Heard: ${last.replaceAll("_", "\\_")}`;
-    const call = { index: 0, id: `call_${Math.random()}`, type: "function", function: { name, arguments: args } };
-    const choice = { index: 0, delta: name ? { tool_calls: [call] } : { content: words }, finish_reason: "stop" };
+    const choice = {
+      index: 0,
+      delta: calls.length > 0 ? { tool_calls: calls } : { content: words },
+      finish_reason: "stop",
+    };
     response.setHeader("Content-Type", "text/event-stream");
     response.end(`data: ${JSON.stringify({ choices: [choice] })}\n\ndata: [DONE]\n\n`);
   });
@@ -123,5 +131,7 @@ export const test = base.extend<Fixtures>({
     expect(faults).toEqual([]);
   },
 });
+
+export const signedIn = (user: string) => `Toolcrib.identify("${tokenFor(user)}");`;
 
 export const log = (page: Page) => page.getByRole("log");

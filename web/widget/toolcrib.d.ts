@@ -26,7 +26,7 @@ declare namespace Toolcrib {
   }
 
   interface Page {
-    /** Signs the visitor in or out. Another visitor gets another conversation. */
+    /** Signs the visitor in or out. Nothing of one visitor is shown to the next, or sent as them. */
     identify(identity: Identity): void;
     /** Answers an event from now on, and returns the function that stops that. */
     onEvent<Input = Record<string, unknown>>(name: string, responder: Responder<Input>): () => void;

@@ -19,30 +19,65 @@ async function act(controls: HTMLFieldSetElement, action: () => Promise<unknown>
   }
 }
 
-export function approvalCard(server: Server, card: Schemas["Card"]): HTMLElement {
-  const subject = card.label ? `${card.label}: ` : "";
-  if (card.kind === "staff")
-    return h("p", { class: "card waiting" }, `${subject}Waiting for a member of staff to approve.`);
-  const controls = h("fieldset", { class: "actions" });
-  const choice = (text: string, style: string, decision: Schemas["Decision"]) =>
-    button({ class: style }, () => act(controls, () => server.insist(`/approvals/${card.id}`, decision)), text);
-  controls.append(choice("Approve", "primary", { decision: "approve" }), choice("Deny", "plain", { decision: "deny" }));
-  if (card.can_remember) controls.append(choice("Always allow", "plain", { decision: "approve", remember: true }));
-  return h(
-    "div",
-    { class: "card", role: "group", "aria-label": "Approval" },
-    h("strong", {}, `${subject}Do you approve?`),
-    h("pre", { tabindex: "0" }, card.prompt),
-    controls,
-  );
+/** An approval. It keeps its place and its height when it is over, so that no other card slides under the pointer. */
+export class ApprovalCard {
+  readonly element: HTMLElement;
+  /** What the visitor chose here. */
+  answer = "";
+  readonly #controls = h("fieldset", { class: "actions" });
+  readonly #subject: string;
+
+  constructor(
+    server: Server,
+    readonly card: Schemas["Card"],
+  ) {
+    this.#subject = card.label ? `${card.label}: ` : "";
+    if (card.kind === "staff") {
+      this.element = h("p", { class: "card waiting" }, `${this.#subject}Waiting for a member of staff to approve.`);
+      return;
+    }
+    const controls = this.#controls;
+    const choice = (text: string, style: string, decision: Schemas["Decision"]) => {
+      const choose = () =>
+        act(controls, async () => {
+          await server.insist(`/approvals/${card.id}`, decision);
+          this.answer = decision.decision === "deny" ? "You denied this." : "You approved this.";
+          this.close();
+        });
+      return button({ class: style }, choose, text);
+    };
+    controls.append(
+      choice("Approve", "primary", { decision: "approve" }),
+      choice("Deny", "plain", { decision: "deny" }),
+    );
+    if (card.can_remember) controls.append(choice("Always allow", "plain", { decision: "approve", remember: true }));
+    this.element = h(
+      "div",
+      { class: "card", role: "group", "aria-label": "Approval" },
+      h("strong", {}, `${this.#subject}Do you approve?`),
+      h("pre", { tabindex: "0" }, card.prompt),
+      controls,
+    );
+  }
+
+  close() {
+    const { element } = this;
+    element.style.minHeight = `${element.getBoundingClientRect().height}px`;
+    if (this.card.kind === "staff") element.textContent = `${this.#subject}The wait for staff is over.`;
+    else
+      this.#controls.replaceChildren(h("span", { class: "waiting" }, this.answer || "This no longer waits for you."));
+    this.#controls.disabled = false;
+  }
 }
 
 /** A link could not carry the visitor's credential, so the file is fetched and then saved. */
-export function fileCard(server: Server, { file = "", name = "" }: Item): HTMLElement {
+export function fileCard(server: Server, conversation: string, { file = "", name = "" }: Item): HTMLElement {
   const controls = h("fieldset", { class: "actions" });
   async function save() {
     // Untyped, so that no browser shows a page of the model's in the site's origin.
-    const href = URL.createObjectURL(new Blob([await server.file(file)], { type: "application/octet-stream" }));
+    const href = URL.createObjectURL(
+      new Blob([await server.file(conversation, file)], { type: "application/octet-stream" }),
+    );
     h("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     controls.disabled = false;

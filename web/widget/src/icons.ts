@@ -8,6 +8,7 @@ const paths = new Map(
     card: "M3 6h18v12H3zM3 10h18M7 15h3",
     cart: "M3 4h2.5l2 11h11l2-8H6.5M9 19.5h.01M17 19.5h.01",
     chat: "M4 5h16v11h-9l-4 4v-4H4z",
+    clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
     close: "M6 6l12 12M18 6L6 18",
     file: "M6 3h8l4 4v14H6zM14 3v4h4M9 13h6M9 17h6",
     globe: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM3 12h18M12 3c5 5 5 13 0 18-5-5-5-13 0-18",

@@ -1,4 +1,6 @@
 import { Chat } from "./chat";
+import { sleep } from "./dom";
+import { isFinal } from "./server";
 
 const script = document.currentScript as HTMLScriptElement;
 const { app, container } = script.dataset;
@@ -31,8 +33,25 @@ const page: Toolcrib.Page = {
 if (!("AgentRow" in window) || window.AgentRow === window.Toolcrib) window.AgentRow = page;
 window.Toolcrib = page;
 
+/** A page cannot tell a refused origin from a lost connection, so both are tried again, for some minutes. */
+async function loadSettings() {
+  for (let failures = 0; failures < 10 && !destroyed; failures++) {
+    try {
+      return await chat.server.settings();
+    } catch (error) {
+      const advice = `Is data-app right, and is ${location.origin} among the app's origins?`;
+      if (failures === 0) console.error(`Toolcrib: the chat did not load. ${advice}`, error);
+      if (isFinal(error) && error.status !== 429) return;
+      await sleep(Math.min(500 * 2 ** failures, 60_000));
+    }
+  }
+}
+
 async function mount() {
-  stored = await chat.server.settings();
+  const settings = await loadSettings();
+  if (!settings) return;
+  stored = settings;
+  chat.signInRequired = settings.sign_in_required;
   if (document.readyState === "loading") await new Promise((ready) => addEventListener("DOMContentLoaded", ready));
   if (destroyed) return;
   page.configure(own);
@@ -40,9 +59,4 @@ async function mount() {
   chat.sync();
 }
 
-mount().catch((error) =>
-  console.error(
-    `Toolcrib: the chat did not load. Is data-app right, and is ${location.origin} among the app's origins?`,
-    error,
-  ),
-);
+mount();

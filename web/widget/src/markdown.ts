@@ -4,7 +4,7 @@ const maxDepth = 6;
 
 // Each repeat is bounded, so that no reply can make the page hang.
 const inlineMark =
-  /\\([\\`*_[\]()#>|!-])|`([^`\n]{1,2000})`|\*\*(.{1,1000}?)\*\*|(?<![\w*])[*_]([^\s*_][^*_\n]{0,1000})[*_](?![\w*])|(!?)\[([^\]\n]{0,300})\]\(([^\s)]{1,2000})\)|(https?:\/\/[^\s<>)]{0,2000}[^\s<>).,;:!?])/g;
+  /\\([\\`*_[\]()#>|!-])|`([^`\n]{1,2000})`|\*\*(.{1,1000}?)\*\*(?!\*)|(?<![\w*])[*_]([^\s*_][^*_\n]{0,1000})[*_](?![\w*])|(!?)\[([^\]\n]{0,300})\]\(((?:[^\s()]|\([^\s()]{0,200}\)){1,2000})\)|(https?:\/\/(?:[^\s<>()]|\([^\s<>()]{0,200}\)){1,2000}(?<![.,;:!?]))/g;
 
 function link(address: string, ...text: (Node | string)[]): Node {
   return /^(https?:\/\/|mailto:)/i.test(address)
@@ -43,9 +43,9 @@ function table(rows: string[], depth: number): Node {
       {},
       ...row
         .trim()
-        .replace(/^\||\|$/g, "")
-        .split("|")
-        .map((cell) => h(tag, {}, ...inline(cell.trim(), depth))),
+        .replace(/^\||(?<!\\)\|$/g, "")
+        .split(/(?<!\\)\|/)
+        .map((cell) => h(tag, {}, ...inline(cell.trim().replaceAll("\\|", "|"), depth))),
     );
   const [head = "", , ...body] = rows;
   return h(

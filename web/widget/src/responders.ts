@@ -35,14 +35,17 @@ export class Responders {
 
   /** Runs the responder only if the server gives this tab the event. */
   async take({ id = "", name = "", mode = "wait", run = "" }: Item) {
+    const { person, signedIn, kept } = this.server.visitor;
+    const guestToken = signedIn ? undefined : kept.token;
     if (!this.own.has(run)) await sleep(headStart);
     for (let waited = 0; waited < grace && !this.#all.has(name); waited += 100) await sleep(100);
     const responder = this.#all.get(name);
     // A refusal means that another tab was first.
     const claimed = await this.server
-      .insist<Schemas["Claimed"] | undefined>(`/events/${id}/${responder ? "claim" : "no_responder"}`)
+      .insist<Schemas["Claimed"] | undefined>(`/events/${id}/${responder ? "claim" : "no_responder"}`, {}, { person })
       .catch(() => undefined);
     if (!claimed || !responder) return;
+    if (guestToken) this.#claims((claims) => claims.setItem(this.#claimKey(id), guestToken));
     try {
       const result = await responder(claimed.input as never, { id, name, mode, later: () => later });
       if (result !== later) await this.respond(id, result);
@@ -59,13 +62,29 @@ export class Responders {
     return this.#answer(id, { result: text.length > maxAnswer ? text.slice(0, maxAnswer + 1) : JSON.parse(text) });
   }
 
-  #answer(id: string, answer: Schemas["Answer"]) {
-    return this.server.insist(`/events/${encodeURIComponent(id)}/answer`, answer).then(
-      () => true,
-      (error) => {
-        console.warn(`Toolcrib: the answer to ${id} was not taken.`, error);
-        return false;
-      },
-    );
+  async #answer(id: string, answer: Schemas["Answer"]) {
+    const guestToken = this.#claims((claims) => claims.getItem(this.#claimKey(id))) ?? undefined;
+    try {
+      await this.server.insist(`/events/${encodeURIComponent(id)}/answer`, answer, { guestToken });
+      return true;
+    } catch (error) {
+      console.warn(`Toolcrib: the answer to ${id} was not taken.`, error);
+      return false;
+    } finally {
+      this.#claims((claims) => claims.removeItem(this.#claimKey(id)));
+    }
+  }
+
+  #claimKey(id: string) {
+    return `${this.server.visitor.storageKey}:${id}`;
+  }
+
+  /** An event can lead a guest through signing in, so the tab notes which guest took it until it is answered. */
+  #claims<T>(use: (claims: Storage) => T): T | undefined {
+    try {
+      return use(sessionStorage);
+    } catch {
+      // Without storage, only the same guest can answer.
+    }
   }
 }

@@ -7,7 +7,7 @@ import { Doorway } from "./Doorway";
 import { SignIn } from "./SignIn";
 import { SessionContext, sessionQuery } from "./session";
 
-/** Shows its children to a member. When a session ends, they stay behind the sign-in, with whatever was typed. */
+/** Shows its children to a member. When a session ends, they are hidden, with whatever was typed, until that member is back. */
 export function Gate({ children }: { children: ReactNode }) {
   const query = useQuery(sessionQuery);
   const [session, setSession] = useState<Session>();
@@ -35,7 +35,9 @@ export function Gate({ children }: { children: ReactNode }) {
       {children}
       {!query.data?.account && (
         <Dialog title="Your session has ended" bare onClose={() => location.reload()}>
-          <SignIn email={session.account?.email} />
+          <div className="signed-out">
+            <SignIn email={session.account?.email} />
+          </div>
         </Dialog>
       )}
     </SessionContext>

@@ -2,8 +2,8 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { usePages } from "../api/queries";
 import type { Schemas, Tool } from "../api/types";
-import { Field } from "../form/Field";
-import type { Lens } from "../form/lens";
+import { Faults, Field } from "../form/Field";
+import { Lens, Unparsed } from "../form/lens";
 import { useSettled } from "../lib/hooks";
 import { type JsonObject, parseJson } from "../lib/json";
 import { ArgumentField } from "../tools/ArgumentField";
@@ -25,13 +25,19 @@ interface Props {
   bind: Lens<unknown>;
 }
 
+/** Stands for a value that is yet to be given, so that the form is refused rather than saved without it. */
+const noValue = new Unparsed("", "needs a value, or else leave it to the agent");
+
 /** One input, left to the agent or bound to a value. */
-export function BoundInput({ input, bind, lookup }: Props & { lookup?: Lookup }) {
-  const [fixed, setFixed] = useState(bind.value !== undefined);
-  function choose(source?: string) {
-    setFixed(source === "value");
-    bind.set(undefined);
-  }
+export function BoundInput({ input, bind: held, lookup }: Props & { lookup?: Lookup }) {
+  const fixed = held.value !== undefined;
+  const choose = (source?: string) => held.set(source === "value" ? noValue : undefined);
+  const given = (value: unknown) => (value === noValue ? undefined : value);
+  const bind = new Lens(
+    given(held.value),
+    (change) => held.update((old) => change(given(old)) ?? noValue),
+    held.faults,
+  );
   return (
     <fieldset className="bound-input" aria-label={`Input ${input.name}`}>
       <span className="name truncate" title={input.description || input.name}>
@@ -55,14 +61,18 @@ const Typed = ({ input, bind }: Props) => (
 function LookedUp({ input, bind, lookup }: Props & { lookup: Lookup }) {
   const [custom, setCustom] = useState(false);
   const needs = lookup.connector.lookups?.[lookup.name]?.needs ?? [];
-  const inputs = useSettled(JSON.stringify(Object.fromEntries(needs.map((name) => [name, lookup.chosen?.[name]]))));
+  const given = needs.filter((name) => !(lookup.chosen?.[name] instanceof Unparsed));
+  const inputs = useSettled(JSON.stringify(Object.fromEntries(given.map((name) => [name, lookup.chosen?.[name]]))));
   const missing = needs.filter((name) => !Object.hasOwn(parseJson(inputs) as JsonObject, name));
   return (
     <div className="stack tight">
       {custom ? (
         <Typed input={input} bind={bind} />
       ) : missing.length > 0 ? (
-        <p className="hint">Bind {missing.join(" and ")} to see the options.</p>
+        <>
+          <p className="hint">Bind {missing.join(" and ")} to see the options.</p>
+          <Faults faults={bind.faults} />
+        </>
       ) : (
         <Options bind={bind} lookup={lookup} inputs={inputs} />
       )}

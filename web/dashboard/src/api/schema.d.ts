@@ -69,6 +69,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/app/widget/{key}/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a signed-in visitor's conversations */
+        get: operations["list_widget_conversations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/app/widget/{key}/conversations/{conversation}/feed": {
         parameters: {
             query?: never;
@@ -2435,6 +2452,8 @@ export interface components {
             web_search?: boolean;
         };
         Card: {
+            /** @description The id in its tool and tool_result items. */
+            call: string;
             can_remember?: boolean;
             /** Format: date-time */
             expires_at: string;
@@ -2847,6 +2866,11 @@ export interface components {
         };
         Item: {
             approvals?: components["schemas"]["Card"][];
+            /**
+             * @description What is known of a call that failed or was stopped.
+             * @enum {string}
+             */
+            effect?: "none" | "unknown" | "done";
             failed?: boolean;
             file?: string;
             icon?: string;
@@ -2861,10 +2885,10 @@ export interface components {
             run?: string;
             text?: string;
             /**
-             * @description turn: a turn begins, with the visitor's text unless it is a follow-up. resumed: it goes on after waiting. text: more of the message id. discard: drop the message id. status: the line to show while the model works. tool, tool_result: the call id starts, ends. file: the call id ended, and made the document file, called name. connect: the call id ended, as the visitor must first connect the account name at url. waiting: the turn waits, for these approvals if any. done: it is over. event: claim the event id. live: the history has been sent.
+             * @description queued: the visitor's text waits for its turn. turn: a turn begins, with the visitor's text unless it is a follow-up. resumed: it goes on after waiting. text: more of the message id. discard: drop the message id. status: the line to show while the model works. tool, tool_result: the call id starts, ends; a result comes again when more is known. file: the call id ended, and made the document file, called name. connect: the call id ended, as the visitor must first connect the account name at url. waiting: the turn waits, for these approvals if any. done: it is over. event: claim the event id. live: the history has been sent.
              * @enum {string}
              */
-            type: "turn" | "resumed" | "text" | "discard" | "status" | "tool" | "tool_result" | "file" | "connect" | "waiting" | "done" | "event" | "live";
+            type: "queued" | "turn" | "resumed" | "text" | "discard" | "status" | "tool" | "tool_result" | "file" | "connect" | "waiting" | "done" | "event" | "live";
             url?: string;
         };
         Key: {
@@ -3134,6 +3158,11 @@ export interface components {
         };
         ListPageEvent: {
             items: components["schemas"]["PageEvent"][];
+            /** @description Empty on the last page. */
+            next_cursor: string;
+        };
+        ListPastConversation: {
+            items: components["schemas"]["PastConversation"][];
             /** @description Empty on the last page. */
             next_cursor: string;
         };
@@ -3467,6 +3496,13 @@ export interface components {
         PasswordChange: {
             current_password: string;
             new_password: string;
+        };
+        PastConversation: {
+            conversation: string;
+            /** @description Its first 200 characters. */
+            last_message: string;
+            /** Format: date-time */
+            updated_at: string;
         };
         Preview: {
             body?: string;
@@ -3973,6 +4009,8 @@ export interface components {
         WidgetMessage: {
             /** @description The events that the page has responders for. */
             events?: string[];
+            /** @description Any name, new for each message. Sent again under it, the message runs only once. */
+            id?: string;
             message: string;
         };
         WidgetSettings: {
@@ -4173,6 +4211,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Connected"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_widget_conversations: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The app's public key. */
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListPastConversation"];
                 };
             };
             /** @description Error */
@@ -4698,7 +4771,10 @@ export interface operations {
                 /** @description How long to wait, up to 10m. */
                 wait?: string;
             };
-            header?: never;
+            header?: {
+                /** @description The same key returns the conversation's first run with it. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 agent: string;
             };
@@ -5040,6 +5116,8 @@ export interface operations {
                 kind?: "user" | "staff";
                 agent?: string;
                 user?: string;
+                /** @description Which come first. */
+                order?: "latest" | "oldest";
             };
             header?: never;
             path?: never;
@@ -5348,7 +5426,7 @@ export interface operations {
             query?: {
                 limit?: number;
                 cursor?: string;
-                /** @description Such as tools, agents, keys or members. */
+                /** @description Such as tools, agents or members. Keys, invitations, password resets and organisations need the admin scope too. */
                 kind?: string;
             };
             header?: never;

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Bot, ListTree, MessagesSquare, RotateCcw, SendHorizontal } from "lucide-react";
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, useRef, useState } from "react";
+import { randomName } from "../../../shared/random";
 import { useCan } from "../access/session";
 import { api, body } from "../api/client";
 import { runQuery } from "../api/queries";
@@ -59,18 +60,26 @@ function Chat({ agent }: { agent: string }) {
   const news = latest?.filter(({ id, follow_up }) => follow_up && !runs.some((run) => run.id === id)) ?? [];
   if (news.length > 0) setRuns([...runs, ...news].sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at)));
 
+  // A message whose reply was lost is sent again as the same one.
+  const unconfirmed = useRef<{ message: string; conversation: string; key: string }>(undefined);
   const form = useForm<Schemas["RunRequest"], void>({ message: "" }, async (request) => {
-    const conversation = runs[0]?.conversation ?? `Test chat ${new Date().toISOString()}`;
-    const params = { path: { agent }, query: { wait: "0s" } };
+    if (unconfirmed.current?.message !== request.message) {
+      const conversation = runs[0]?.conversation ?? `Test chat ${new Date().toISOString()}`;
+      unconfirmed.current = { message: request.message, conversation, key: randomName() };
+    }
+    const { conversation, key } = unconfirmed.current;
+    const params = { path: { agent }, query: { wait: "0s" }, header: { "Idempotency-Key": key } };
     const run = (await body(
       api.POST("/api/v1/agents/{agent}/runs", { params, body: { ...request, conversation, test } }),
     )) as Schemas["Run"];
+    unconfirmed.current = undefined;
     setRuns((earlier) => [...earlier, run]);
     setPicked(undefined);
     form.fields.at("message").update((typed) => (typed === request.message ? "" : typed));
   });
 
   function startOver() {
+    unconfirmed.current = undefined;
     setRuns([]);
     setPicked(undefined);
   }

@@ -4,9 +4,10 @@ import { useEffect, useReducer } from "react";
 import { cache } from "../api/cache";
 import { api, identified } from "../api/client";
 import { runQuery } from "../api/queries";
-import type { Schemas } from "../api/types";
+import type { Approval, Schemas } from "../api/types";
 import { ConnectCard } from "../connections/connecting";
 import { capitalise } from "../lib/format";
+import { useKept } from "../lib/hooks";
 import { ApprovalCard } from "../operate/ApprovalCard";
 import { EventCard } from "../operate/events";
 import { Opening } from "../operate/Opening";
@@ -42,6 +43,9 @@ export function Turn({
     return () => leaving.abort();
   }, [id, started]);
 
+  const calls = run?.calls ?? [];
+  const approvals = distinct(calls.map(({ approval }) => approval?.status === "pending" && approval));
+  const events = distinct(calls.map(({ event }) => event?.status === "open" && event));
   const waiting = state === "paused" ? <Hourglass /> : <LoaderCircle className="spin" />;
   return (
     <div className="stack tight">
@@ -59,12 +63,10 @@ export function Turn({
           </p>
         ),
       )}
-      {state === "paused" &&
-        run?.calls.map(
-          ({ approval }) =>
-            approval?.status === "pending" && <ApprovalCard key={approval.id} approval={approval} own />,
-        )}
-      {run?.calls.map(({ event }) => event?.status === "open" && <EventCard key={event.id} event={event} />)}
+      {approvals.length > 0 && <Approvals waiting={approvals} />}
+      {events.map((event) => (
+        <EventCard key={event.id} event={event} />
+      ))}
       {run?.calls.map(
         ({ id, error, user }) => error?.connect && <ConnectCard key={id} connect={error.connect} user={user} />,
       )}
@@ -91,4 +93,14 @@ export function Turn({
       </div>
     </div>
   );
+}
+
+/** A workflow's call carries the approval or the event of its step too. */
+const distinct = <T extends { id: string }>(items: (T | false)[]) => [
+  ...new Map(items.flatMap((item) => (item ? [[item.id, item] as const] : []))).values(),
+];
+
+/** A decided card stays for as long as another waits, which would otherwise take its place. */
+function Approvals({ waiting }: { waiting: Approval[] }) {
+  return useKept(waiting).items.map(({ item, gone }) => <ApprovalCard key={item.id} approval={item} own over={gone} />);
 }

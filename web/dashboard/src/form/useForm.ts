@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Lens, refuseUnparsed, standingFaults } from "./lens";
 
 export interface Submission {
@@ -11,17 +11,26 @@ export interface Submission {
 /** Holds what is typed, sends it, and puts the server's errors at their fields. */
 export function useForm<T extends object, Result>(initial: T, action: (value: T) => Promise<Result>) {
   const [value, setValue] = useState(initial);
+  // isPending changes only with the next render, which a second click or key press can beat.
+  const underWay = useRef(false);
   const sending = useMutation({
     mutationFn: async (sent: T) => {
       refuseUnparsed(sent);
       return action(sent);
+    },
+    onSettled() {
+      underWay.current = false;
     },
   });
   const faults = standingFaults(sending.error, sending.variables, value);
   return {
     value,
     fields: new Lens<T>(value, (change) => setValue((old) => change(old) ?? ({} as T)), faults),
-    submit: () => sending.mutate(value),
+    submit() {
+      if (underWay.current) return;
+      underWay.current = true;
+      sending.mutate(value);
+    },
     pending: sending.isPending,
     error: sending.error,
     result: sending.data,

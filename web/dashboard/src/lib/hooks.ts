@@ -23,3 +23,19 @@ export function useShortcut(key: string, act: () => void) {
     return () => document.removeEventListener("keydown", listen);
   }, []);
 }
+
+/** Keeps each item that a changing list has had, in the order of arrival, so that none takes another's place. */
+export function useKept<T extends { id: string }>(present: T[]) {
+  const [kept, setKept] = useState(present);
+  const known = new Set(kept.map(({ id }) => id));
+  const arrived = present.filter(({ id }) => !known.has(id));
+  if (arrived.length > 0) setKept([...kept, ...arrived]);
+  const ids = new Set(present.map(({ id }) => id));
+  return { items: kept.map((item) => ({ item, gone: !ids.has(item.id) })), dropGone: () => setKept(present) };
+}
+
+/** Holds a list as it is while the pointer is over the element that gets the handlers. */
+export function useHeld<T>(items: T[]) {
+  const [held, setHeld] = useState<T[]>();
+  return { items: held ?? items, onPointerEnter: () => setHeld(items), onPointerLeave: () => setHeld(undefined) };
+}

@@ -1,11 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { ShieldQuestion } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { useCan } from "../access/session";
-import { api } from "../api/client";
+import { api, body, identified } from "../api/client";
 import type { Approval, Schemas } from "../api/types";
 import { TextControl } from "../form/inputs";
+import { capitalise } from "../lib/format";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Code";
 import { Facts } from "../ui/Page";
@@ -14,23 +15,30 @@ import { ErrorNotice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { toast } from "../ui/toast";
 
-/** An open approval. `own` says that the member made the call, and so may answer for its user. */
-export function ApprovalCard({ approval, own }: { approval: Approval; own?: boolean }) {
+interface Props {
+  approval: Approval;
+  /** The member made the call, and so may answer for its user. */
+  own?: boolean;
+  /** It no longer waits. The card says what became of it, and keeps its size. */
+  over?: boolean;
+}
+
+export function ApprovalCard({ approval, own, over }: Props) {
   const { id, kind, tool } = approval;
   const isStaff = useCan("approve");
   const [reason, setReason] = useState("");
   const deciding = useMutation({
-    mutationFn: (body: Schemas["Decision"]) =>
-      api.POST("/api/v1/approvals/{id}/decision", { params: { path: { id }, query: { wait: "0s" } }, body }),
+    mutationFn: (decision: Schemas["Decision"]) =>
+      api.POST("/api/v1/approvals/{id}/decision", { params: { path: { id }, query: { wait: "0s" } }, body: decision }),
     onSuccess: (_, { decision }) => toast(`${decision === "approve" ? "Approved" : "Denied"} ${tool}`),
   });
   const decide = (decision: "approve" | "deny", remember?: boolean) => (click: MouseEvent) => {
-    // The second half of a double click would land on the card that took this one's place.
+    // The second half of a double click could land on the call's next approval.
     if (click.detail < 2) deciding.mutate({ decision, remember, reason: reason || undefined });
   };
 
   return (
-    <article className="card stack approval" aria-label={`Approval of ${tool}`}>
+    <article className="card stack approval" data-over={over} aria-label={`Approval of ${tool}`}>
       <div className="row wrap">
         <ShieldQuestion />
         <Link to="/calls/$id" params={{ id: approval.call }} className="name truncate">
@@ -55,23 +63,48 @@ export function ApprovalCard({ approval, own }: { approval: Approval; own?: bool
           }}
         />
       )}
-      {isStaff || (own && kind === "user") ? (
-        <fieldset className="row wrap end" disabled={deciding.isPending || deciding.isSuccess}>
-          {kind === "staff" && (
-            <div className="grow reason">
-              <TextControl label="Reason" hideLabel placeholder="Reason (optional)" text={reason} onText={setReason} />
-            </div>
-          )}
-          <Button onClick={decide("deny")}>Deny</Button>
-          {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
-          <Button variant="primary" onClick={decide("approve")}>
-            Approve
-          </Button>
-        </fieldset>
-      ) : (
-        <p className="muted">Waiting for {kind === "user" ? "the user" : "an approver or an owner"}.</p>
-      )}
+      <div className="verdict">
+        {over && <Outcome approval={approval} />}
+        {isStaff || (own && kind === "user") ? (
+          <fieldset className="row wrap end" disabled={over || deciding.isPending || deciding.isSuccess}>
+            {kind === "staff" && (
+              <div className="grow reason">
+                <TextControl
+                  label="Reason"
+                  hideLabel
+                  placeholder="Reason (optional)"
+                  text={reason}
+                  onText={setReason}
+                />
+              </div>
+            )}
+            <Button onClick={decide("deny")}>Deny</Button>
+            {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
+            <Button variant="primary" onClick={decide("approve")}>
+              Approve
+            </Button>
+          </fieldset>
+        ) : (
+          <p className="muted">Waiting for {kind === "user" ? "the user" : "an approver or an owner"}.</p>
+        )}
+      </div>
       <ErrorNotice error={deciding.error} />
     </article>
+  );
+}
+
+function Outcome({ approval: { id, call } }: Props) {
+  const latest = useQuery({
+    queryKey: ["approval's outcome", id],
+    queryFn: () => body(api.GET("/api/v1/calls/{id}", identified(call))),
+    staleTime: "static",
+  }).data?.approval;
+  // A call asks for another approval only after this one was given.
+  const { status, decided_by } = latest?.id === id ? latest : { status: latest && "approved", decided_by: "" };
+  return (
+    <p className="strong truncate" role="status">
+      {capitalise(status ?? "no longer waiting")}
+      {decided_by && ` by ${decided_by}`}
+    </p>
   );
 }

@@ -1,9 +1,12 @@
+import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { ShieldCheck } from "lucide-react";
 import { api } from "../api/client";
 import { usePages } from "../api/queries";
 import type { Approval } from "../api/types";
 import { humanise } from "../lib/format";
+import { useKept } from "../lib/hooks";
+import { Button } from "../ui/Button";
 import { Filter } from "../ui/filters";
 import { Page } from "../ui/Page";
 import { StatusPill } from "../ui/Pill";
@@ -20,15 +23,11 @@ export function ApprovalsPage() {
   const navigate = useNavigate({ from: "/approvals" });
   const status = tabIn(tabs, search.tab);
   const kind = search.kind as Approval["kind"] | undefined;
+  const order = status === "pending" ? "oldest" : "latest";
   const query = usePages(
     ["approvals", status, kind],
-    (page) => api.GET("/api/v1/approvals", { params: { query: { ...page, status, kind } } }),
+    (page) => api.GET("/api/v1/approvals", { params: { query: { ...page, status, kind, order } } }),
     1500,
-  );
-  const empty = (
-    <Empty icon={ShieldCheck} title={status === "pending" ? "Nothing is waiting" : "No approvals yet"}>
-      When a call needs a person's word, it appears here at once.
-    </Empty>
   );
   return (
     <Page
@@ -50,22 +49,41 @@ export function ApprovalsPage() {
         selected={status}
         onSelect={(tab) => navigate({ search: { ...search, tab }, replace: true })}
       >
-        <LoadedPages query={query} empty={empty}>
-          {(approvals) =>
-            status === "all" ? (
-              <History approvals={approvals} />
-            ) : (
-              // Oldest first, so that a new card does not push another's Approve button under the pointer.
-              <div className="stack readable">
-                {approvals.toReversed().map((approval) => (
-                  <ApprovalCard key={approval.id} approval={approval} />
-                ))}
-              </div>
-            )
-          }
-        </LoadedPages>
+        {status === "all" ? (
+          <LoadedPages query={query} empty={<NoApprovals title="No approvals yet" />}>
+            {(approvals) => <History approvals={approvals} />}
+          </LoadedPages>
+        ) : (
+          <Queue key={kind} query={query} />
+        )}
       </Tabs>
     </Page>
+  );
+}
+
+const NoApprovals = ({ title }: { title: string }) => (
+  <Empty icon={ShieldCheck} title={title}>
+    When a call needs a person's word, it appears here at once.
+  </Empty>
+);
+
+/** New cards join at the end, and decided ones stay until they are cleared, so none moves under the pointer. */
+function Queue({ query }: { query: UseInfiniteQueryResult<Approval[]> }) {
+  const { items, dropGone } = useKept(query.data ?? []);
+  return (
+    <div className="stack readable">
+      {items.map(({ item, gone }) => (
+        <ApprovalCard key={item.id} approval={item} over={gone} />
+      ))}
+      {items.some(({ gone }) => gone) && (
+        <div>
+          <Button onClick={dropGone}>Clear the decided ones</Button>
+        </div>
+      )}
+      <LoadedPages query={query} empty={<NoApprovals title="Nothing is waiting" />}>
+        {() => null}
+      </LoadedPages>
+    </div>
   );
 }
 

@@ -6,6 +6,7 @@ import { api } from "../api/client";
 import { agentsQuery, everything, isFinished, useNames, usePages } from "../api/queries";
 import type { PageEvent, Schemas } from "../api/types";
 import { capitalise } from "../lib/format";
+import { useHeld } from "../lib/hooks";
 import { Filter } from "../ui/filters";
 import { Page } from "../ui/Page";
 import { StatusPill } from "../ui/Pill";
@@ -47,28 +48,7 @@ export function InboxPage() {
       >
         {(entries) => (
           <div className="inbox" data-reading={Boolean(conversation)}>
-            <nav className="list" aria-label="Conversations">
-              {entries.map((entry) => (
-                <Link
-                  key={entry.id}
-                  to="/inbox"
-                  search={{ agent, conversation: entry.id }}
-                  resetScroll={false}
-                  className="choice"
-                >
-                  <span className="grow lines">
-                    <span className="row">
-                      <span className="strong truncate">{entry.user ?? "Anonymous"}</span>
-                      <span className="grow hint truncate">{entry.agent}</span>
-                      <span className="hint">
-                        <Time at={entry.updated_at} />
-                      </span>
-                    </span>
-                    <span className="muted truncate">{entry.last_message}</span>
-                  </span>
-                </Link>
-              ))}
-            </nav>
+            <Entries key={agent} entries={entries} agent={agent} />
             <section className="card stack" aria-label="Conversation">
               <button type="button" className="button back start" onClick={() => navigate({ search: { agent } })}>
                 <ChevronLeft /> All conversations
@@ -83,6 +63,35 @@ export function InboxPage() {
         )}
       </LoadedPages>
     </Page>
+  );
+}
+
+/** A new message moves its conversation to the top, but not while the pointer is choosing one. */
+function Entries({ entries, agent }: { entries: Schemas["InboxEntry"][]; agent?: string }) {
+  const { items, ...holding } = useHeld(entries);
+  return (
+    <nav className="list" aria-label="Conversations" {...holding}>
+      {items.map((entry) => (
+        <Link
+          key={entry.id}
+          to="/inbox"
+          search={{ agent, conversation: entry.id }}
+          resetScroll={false}
+          className="choice"
+        >
+          <span className="grow lines">
+            <span className="row">
+              <span className="strong truncate">{entry.user ?? "Anonymous"}</span>
+              <span className="grow hint truncate">{entry.agent}</span>
+              <span className="hint">
+                <Time at={entry.updated_at} />
+              </span>
+            </span>
+            <span className="muted truncate">{entry.last_message}</span>
+          </span>
+        </Link>
+      ))}
+    </nav>
   );
 }
 

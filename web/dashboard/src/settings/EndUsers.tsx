@@ -18,7 +18,9 @@ export function EndUsers() {
     const counts = Object.entries(erased)
       .filter(([, count]) => count > 0)
       .map(([sort, count]) => `${sort.replaceAll("_", " ")}: ${formatCount(count)}`);
-    setReport(counts.length > 0 ? `Erased ${user} (${counts.join(", ")}).` : `No records of ${user} were found.`);
+    setReport(
+      counts.length > 0 ? `Erased ${user.trim()} (${counts.join(", ")}).` : `No records of ${user.trim()} were found.`,
+    );
     setUser("");
     cache.removeQueries({ type: "inactive" });
   }
@@ -46,7 +48,7 @@ export function EndUsers() {
             )}
           >
             {(close) => (
-              <Confirm title={`Erase ${user}?`} action="Erase" onConfirm={erase} onClose={close}>
+              <Confirm title={`Erase ${user.trim()}?`} action="Erase" onConfirm={erase} onClose={close}>
                 <p>This cannot be undone. Backups, and the services that their calls reached, keep what they have.</p>
               </Confirm>
             )}

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { LogOut, Search } from "lucide-react";
-import { useSession } from "../access/session";
+import { forgetMember, useSession } from "../access/session";
 import { api, body } from "../api/client";
 import { enterOrganisation } from "../api/organisation";
 import { capitalise } from "../lib/format";
@@ -16,7 +16,11 @@ export function Sidebar({ onSearch }: { onSearch(): void }) {
   const role = memberships.find((member) => member.organisation === organisation)?.role ?? "";
   const signOut = useMutation({
     // It stays pending while the page reloads, as a success would have every query read again.
-    mutationFn: () => api.DELETE("/api/v1/session").then(() => new Promise(() => location.assign("/"))),
+    async mutationFn() {
+      await api.DELETE("/api/v1/session");
+      forgetMember();
+      await new Promise(() => location.assign("/"));
+    },
     onError: (error) => toast(error.message),
   });
   return (

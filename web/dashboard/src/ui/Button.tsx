@@ -1,5 +1,5 @@
 import { Check, Copy, LoaderCircle, type LucideIcon } from "lucide-react";
-import { type ComponentProps, useState } from "react";
+import { type ComponentProps, type MouseEvent, useState } from "react";
 import { toast } from "./toast";
 
 interface Props extends ComponentProps<"button"> {
@@ -10,6 +10,12 @@ interface Props extends ComponentProps<"button"> {
 }
 
 export function Button({ variant, small, icon: Icon, busy, children, onClick, ...rest }: Props) {
+  function press(click: MouseEvent<HTMLButtonElement>) {
+    // A quick reply lets the second half of a double click do the work again.
+    const repeated = busy !== undefined && click.detail > 1;
+    if (busy || repeated) click.preventDefault();
+    else onClick?.(click);
+  }
   // A busy button is not disabled, which would take the keyboard's focus away from it.
   return (
     <button
@@ -19,7 +25,7 @@ export function Button({ variant, small, icon: Icon, busy, children, onClick, ..
       data-variant={variant}
       data-small={small}
       aria-busy={busy}
-      onClick={busy ? undefined : onClick}
+      onClick={press}
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
       {children}
