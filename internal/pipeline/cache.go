@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/recent"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // cache holds results in memory, before shaping, so that each hit passes its own user's checks.
 type cache struct {
-	results  *otter.Cache[string, cached]
+	results  recent.Cache[cached]
 	inFlight singleflight.Group
 	// epochs maps a tool's id to a part of its keys; a new epoch clears its entries, those in flight too.
 	epochs sync.Map

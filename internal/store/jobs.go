@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // Job is background work, stored as JSON under its kind.
@@ -27,6 +28,13 @@ func jobDriver(db *sql.DB, postgres bool) riverdriver.Driver[*sql.Tx] {
 		return riverdatabasesql.New(db)
 	}
 	return riversqlite.New(db)
+}
+
+// jobClient is River's. As a generic type, its methods would be compiled again in every package that can reach a store.
+type jobClient interface {
+	Start(context.Context) error
+	StopAndCancel(context.Context) error
+	InsertTx(context.Context, *sql.Tx, river.JobArgs, *river.InsertOpts) (*rivertype.JobInsertResult, error)
 }
 
 func (s *Store) openJobs(ctx context.Context) error {

@@ -50,7 +50,7 @@ type Store struct {
 	statements map[string]*sql.Stmt // the writer goroutine's own
 
 	workers *river.Workers
-	jobs    *river.Client[*sql.Tx]
+	jobs    jobClient
 }
 
 // Location is a data folder for SQLite, unless a postgres:// address is given.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/recent"
 )
 
 const (
@@ -49,7 +50,7 @@ func passwordMatches(hashed, password string) bool {
 
 // throttle slows the guessing of passwords, for each account and for each address.
 type throttle struct {
-	limiters *otter.Cache[string, *rate.Limiter]
+	limiters recent.Cache[*rate.Limiter]
 }
 
 func newThrottle() *throttle {

@@ -13,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
+	"github.com/toolcrib/toolcrib/internal/util/recent"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
@@ -23,7 +24,7 @@ const keyMemory = 500 * time.Millisecond
 type Service struct {
 	store     *store.Store
 	adminHash string
-	keys      *otter.Cache[string, *Principal]
+	keys      keyCache
 	attempts  *throttle
 }
 
@@ -117,4 +118,10 @@ func became(field, before, after string) []store.Difference {
 		difference.Before = jsonvalue.Encode(before)
 	}
 	return []store.Difference{difference}
+}
+
+// keyCache is an interface for the reason that [recent.Cache] gives.
+type keyCache interface {
+	recent.Cache[*Principal]
+	Get(context.Context, string, otter.Loader[string, *Principal]) (*Principal, error)
 }

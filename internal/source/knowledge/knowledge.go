@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/recent"
 	"github.com/toolcrib/toolcrib/internal/util/search"
 )
 
@@ -23,7 +24,7 @@ type Service struct {
 	store   *store.Store
 	embed   func(ctx context.Context, organisation string, provider *model.Provider, texts []string) ([][]float32, error)
 
-	indexes *otter.Cache[string, *index]
+	indexes recent.Cache[*index]
 	// reading and embedding hold a token for each job under way, which leaves the other workers to other jobs.
 	reading, embedding chan struct{}
 }
