@@ -102,6 +102,8 @@ func (chat) end(x *exchange, reply Reply) {
 	reason := "stop"
 	if reply.Truncated {
 		reason = "length"
+	} else if reply.Refused {
+		reason = "content_filter"
 	} else if len(reply.Calls) > 0 && !x.departs(StopDespiteCalls) {
 		reason = "tool_calls"
 	}

@@ -132,6 +132,8 @@ func (gemini) end(x *exchange, reply Reply) {
 	}
 	last := candidate(closing)
 	switch {
+	case reply.Refused:
+		last["finishReason"] = "SAFETY"
 	case reply.Truncated:
 		last["finishReason"] = "MAX_TOKENS"
 	case slices.ContainsFunc(reply.Calls, isMalformed):

@@ -116,6 +116,8 @@ func (messages) end(x *exchange, reply Reply) {
 	reason := "end_turn"
 	if reply.Truncated {
 		reason = "max_tokens"
+	} else if reply.Refused {
+		reason = "refusal"
 	} else if len(reply.Calls) > 0 {
 		reason = "tool_use"
 	}

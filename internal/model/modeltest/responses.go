@@ -93,6 +93,8 @@ func (responses) end(x *exchange, reply Reply) {
 	}}
 	if reply.Truncated {
 		status, response["incomplete_details"] = "incomplete", members{"reason": "max_output_tokens"}
+	} else if reply.Refused {
+		status, response["incomplete_details"] = "incomplete", members{"reason": "content_filter"}
 	}
 	response["status"] = status
 	x.send(members{"type": "response." + status, "response": response})

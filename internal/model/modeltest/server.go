@@ -55,8 +55,9 @@ type Reply struct {
 	// Calls get ids unless they have them. Gemini cannot carry malformed arguments: it ends the
 	// step with MALFORMED_FUNCTION_CALL, which the client retries.
 	Calls []model.Call
-	// Truncated stops at the token limit.
+	// Truncated stops at the token limit, and Refused at the provider's filter.
 	Truncated bool
+	Refused   bool
 
 	// Status, unless it is 0, answers with that HTTP error and the message Error.
 	Status     int

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -54,6 +56,9 @@ func (t *turn) history(tokens int, closing bool) []model.Message {
 		if run.ID == t.lastWithCalls.ID {
 			retold = retell(run, t.lastWithCalls.Transcript)
 		}
+		if reply := t.reasonedReply(run); reply != nil {
+			retold[len(retold)-1] = *reply
+		}
 		if !fits(retold) {
 			break
 		}
@@ -62,12 +67,32 @@ func (t *turn) history(tokens int, closing bool) []model.Message {
 	return messages
 }
 
+// reasonedReply is a finished turn's reply as the model wrote it, or nil where its text will do.
+// Some compatible servers demand the reasoning of every reply back.
+func (t *turn) reasonedReply(run tool.Run) *model.Message {
+	provider := t.agent.Snapshot.Lookup(catalog.Providers, t.agent.Model.Provider).Spec.(*model.Provider)
+	if provider.Type != model.Compatible || run.Error != nil || len(run.Steps) == 0 {
+		return nil
+	}
+	if last := run.Steps[len(run.Steps)-1]; last.Reasoning == "" || last.Model != t.agent.Model.Name || last.Closing {
+		return nil
+	}
+	if t.reasoned[run.ID] == nil {
+		whole, err := t.store.Run(t.row.Organisation, run.ID)
+		if err != nil || len(whole.Transcript) == 0 {
+			return nil
+		}
+		t.reasoned[run.ID] = new(whole.Transcript[len(whole.Transcript)-1])
+	}
+	return t.reasoned[run.ID]
+}
+
 // recall loads the conversation's finished turns.
 func (t *turn) recall() (err error) {
 	if t.earlier, err = t.store.EndedRuns(t.row.ConversationID, maxEarlierTurns); err != nil {
 		return err
 	}
-	t.lastWithCalls = new(store.Run)
+	t.lastWithCalls, t.reasoned = new(store.Run), map[string]*model.Message{}
 	if i := slices.IndexFunc(t.earlier, func(run tool.Run) bool { return len(run.Steps) > 0 && len(run.Steps[0].Calls) > 0 }); i >= 0 {
 		t.lastWithCalls, err = t.store.Run(t.row.Organisation, t.earlier[i].ID)
 	}
@@ -76,6 +101,9 @@ func (t *turn) recall() (err error) {
 
 // retell turns a finished turn into messages. Its calls are told only if its transcript is given.
 func retell(run tool.Run, transcript []model.Message) []model.Message {
+	if run.Error != nil && strings.Contains(run.Error.Message, model.Refusal) {
+		return withoutRefused(run)
+	}
 	messages := []model.Message{model.TextMessage(model.RoleUser, run.Message)}
 	for i, asked := range transcript {
 		if step := run.Steps[i]; len(step.Calls) > 0 {
@@ -83,6 +111,18 @@ func retell(run tool.Run, transcript []model.Message) []model.Message {
 		}
 	}
 	return append(messages, model.TextMessage(model.RoleAssistant, cmp.Or(run.Reply, "(This turn ended without a reply.)")))
+}
+
+// withoutRefused leaves out what a model refused, or it would refuse each later turn too. What was done is still told.
+func withoutRefused(run tool.Run) []model.Message {
+	used := toolsUsed(run.Steps)
+	if len(used) == 0 {
+		return nil
+	}
+	return []model.Message{
+		model.TextMessage(model.RoleUser, "(This message is left out.)"),
+		model.TextMessage(model.RoleAssistant, "(This turn called "+strings.Join(used, ", ")+", and ended without a reply.)"),
+	}
 }
 
 func results(step tool.Step, content func(tool.StepCall) string) model.Message {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -34,6 +35,8 @@ type turn struct {
 	earlier []tool.Run
 	// lastWithCalls is the latest of them that used tools, or empty.
 	lastWithCalls *store.Run
+	// reasoned holds, by run, the earlier replies that were loaded whole.
+	reasoned map[string]*model.Message
 	// unsent are the waiting calls of which a cancelled turn is about to say that they did not run.
 	unsent []*tool.Call
 }
