@@ -21,7 +21,8 @@ test("an agent's tools are switched off, bound and deleted", async ({ app, admin
   await expect(app.getByRole("columnheader")).toHaveText(["Tool", "Description", "Connection", "Approval", "Actions"]);
   await expect(row("close_account")).toContainText("End userRequired");
 
-  await field(row("get_order"), "On").uncheck();
+  await row("get_order").getByRole("switch").uncheck();
+  await expect(field(row("get_order"), "Off")).toBeVisible();
   await button(row("refund_order"), "Configure").click();
   await field(field(dialog, "Input amount"), "Filled by").selectOption("Bound to a value");
   await field(dialog, "Bound value").fill(bigId);

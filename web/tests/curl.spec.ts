@@ -48,6 +48,11 @@ const readable: [string, object][] = [
       auth: { type: "api_key", in: "query", name: "api_key", key: "s" },
     },
   ],
+  [`curl -k --request=PUT --url=${url}`, { http: { method: "PUT", url } }],
+  [
+    `curl ${url} --json '{"query":"query{viewer{login}}","id":"{id}"}'`,
+    { http: { method: "POST", url, body: { query: "query{viewer\\{login}}", id: "{id}" } } },
+  ],
 ];
 
 const refused: [string, string][] = [

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -43,7 +44,11 @@ func (s *Service) SignIn(ctx context.Context, email, password, address string) (
 	if account == nil {
 		return "", fault.Unauthenticated.New("the email or the password is wrong")
 	}
-	err = s.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = s.store.Write(ctx, func(tx *store.Tx) error {
+		memberships, err := tx.Memberships(account.ID)
+		if err != nil || len(memberships) == 0 {
+			return cmp.Or(err, fault.Forbidden.New("you are no longer a member of any organisation; ask an owner for an invitation"))
+		}
 		token, err = startSession(tx, account)
 		return err
 	})

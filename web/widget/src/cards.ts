@@ -1,4 +1,5 @@
-import { button, h } from "./dom";
+import { h } from "../../shared/element";
+import { button } from "./dom";
 import { type Item, isFinal, type Schemas, type Server } from "./server";
 
 /** Runs a card's action with its controls off, and says so in the card if that fails. */

@@ -1,4 +1,5 @@
-import { button, h } from "./dom";
+import { h } from "../../shared/element";
+import { button } from "./dom";
 import type { Schemas } from "./server";
 
 export type ListConversations = (cursor?: string) => Promise<Schemas["ListPastConversation"]>;

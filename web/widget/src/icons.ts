@@ -1,4 +1,4 @@
-import { h } from "./dom";
+import { h } from "../../shared/element";
 
 const paths = new Map(
   Object.entries({

@@ -1,4 +1,5 @@
-import { button, h } from "./dom";
+import { h } from "../../shared/element";
+import { button } from "./dom";
 import { historyList, type ListConversations } from "./history";
 import { icon } from "./icons";
 import type { Transcript } from "./transcript";

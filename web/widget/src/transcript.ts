@@ -1,7 +1,7 @@
+import { h } from "../../shared/element";
+import { markdown } from "../../shared/markdown";
 import { ApprovalCard, connectCard, fileCard } from "./cards";
-import { h } from "./dom";
 import { icon } from "./icons";
-import { markdown } from "./markdown";
 import type { Item, Schemas, Server } from "./server";
 
 const effects = { none: "Not done", unknown: "May have happened", done: "Done" };

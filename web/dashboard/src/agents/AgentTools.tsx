@@ -147,5 +147,6 @@ function OnSwitch({ agent, attachment, disabled }: { agent: string; attachment: 
     setWanted(on);
     change.mutate(on, { onError: () => setWanted(undefined) });
   }
-  return <Check kind="switch" label="On" checked={wanted ?? enabled} disabled={disabled} onChange={onChange} />;
+  const on = wanted ?? enabled;
+  return <Check kind="switch" label={on ? "On" : "Off"} checked={on} disabled={disabled} onChange={onChange} />;
 }

@@ -1,4 +1,5 @@
 import createClient from "openapi-fetch";
+import { describeFault } from "../lib/format";
 import { parseJson, tryParseJson } from "../lib/json";
 import { currentOrganisation } from "./organisation";
 import type { paths } from "./schema";
@@ -27,7 +28,8 @@ async function send(request: Request): Promise<Response> {
   });
   if (!response.ok) {
     const problem = tryParseJson(await response.text()) as Schemas["Problem"] | undefined;
-    throw new ApiError(response.status, problem?.detail ?? `The server answered ${response.status}.`, problem?.errors);
+    const detail = problem?.errors?.map(describeFault).join("; ") ?? problem?.detail;
+    throw new ApiError(response.status, detail ?? `The server answered ${response.status}.`, problem?.errors);
   }
   return response.headers.get("Content-Type") === "application/json" ? withExactJson(response) : response;
 }

@@ -37,6 +37,7 @@ const sendImport = (request: Request, dry_run: boolean) =>
 /** Leads from a spec, by way of its operations, to the report of what was imported. */
 export function ImportDrawer({ earlier, onImported, onClose }: Props) {
   const [read, setRead] = useState<{ source: Request; outline: Outline }>();
+  const [choosing, setChoosing] = useState(false);
   const [report, setReport] = useState<Schemas["ImportReport"]>();
   const [from, setFrom] = useState<"file" | "url">(earlier?.url ? "url" : "file");
   const form = useForm<{ spec?: File; url?: string }, void>({ url: earlier?.url }, async ({ spec, url }) => {
@@ -45,6 +46,7 @@ export function ImportDrawer({ earlier, onImported, onClose }: Props) {
     const source = from === "url" ? { url } : { spec: await spec?.text() };
     const request = { ...source, name: earlier?.name, base_url: earlier?.base_url };
     setRead({ source, outline: await body(api.POST("/api/v1/applications/preview", { body: request })) });
+    setChoosing(true);
   });
 
   if (report) {
@@ -59,9 +61,8 @@ export function ImportDrawer({ earlier, onImported, onClose }: Props) {
       </Dialog>
     );
   }
-  if (read) return <Choose {...read} onReport={setReport} onBack={() => setRead(undefined)} onClose={onClose} />;
   const file = form.fields.at("spec");
-  return (
+  const sourceStep = (
     <FormDialog
       title={earlier ? `Import ${earlier.name} again` : "Import a custom application"}
       size="drawer"
@@ -99,9 +100,26 @@ export function ImportDrawer({ earlier, onImported, onClose }: Props) {
       {form.pending && <Busy>Reading the spec</Busy>}
     </FormDialog>
   );
+  return (
+    <>
+      {!choosing && sourceStep}
+      {read && (
+        <Choose
+          key={`${read.outline.name} ${read.outline.base_url}`}
+          {...read}
+          shown={choosing}
+          onReport={setReport}
+          onBack={() => setChoosing(false)}
+          onClose={onClose}
+        />
+      )}
+    </>
+  );
 }
 
 interface ChooseProps {
+  /** It keeps its choices while the step before it is shown. */
+  shown: boolean;
   source: Request;
   outline: Outline;
   onReport(report: Schemas["ImportReport"]): void;
@@ -109,7 +127,7 @@ interface ChooseProps {
   onClose(): void;
 }
 
-function Choose({ source, outline, onReport, ...dialog }: ChooseProps) {
+function Choose({ source, outline, shown, onReport, ...dialog }: ChooseProps) {
   const applications = useQuery(applicationsQuery).data;
   const connections = useQuery(connectionsQuery).data;
   const picking = usePicking(outline.operations);
@@ -138,6 +156,7 @@ function Choose({ source, outline, onReport, ...dialog }: ChooseProps) {
   const applying = useForm({}, async () => plan && onReport(await sendImport(plan.request, false)));
   const again = isKnown(form.value.name);
 
+  if (!shown) return null;
   if (plan)
     return (
       <FormDialog

@@ -15,6 +15,7 @@ import { Trace } from "../operate/Trace";
 import { Button } from "../ui/Button";
 import { Section } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import { useKeptChat } from "./kept";
 import { Turn } from "./Turn";
 
 export function TestChat({ agent }: { agent: Agent }) {
@@ -45,26 +46,29 @@ function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
 
 function Chat({ agent }: { agent: string }) {
   const [runs, setRuns] = useState<Schemas["Run"][]>([]);
+  const { kept, keep, drop } = useKeptChat(agent);
   const [picked, setPicked] = useState<string>();
   const traced = picked ?? runs.at(-1)?.id;
   const test = useCan("write");
 
-  // An event's answer or a new connection starts a turn that this page did not ask for.
-  const conversation_id = runs[0]?.conversation_id;
+  // These are the turns from before a reload, and those that an event's answer or a new connection starts.
+  const conversation_id = kept?.conversation_id;
   const latest = useQuery({
     queryKey: ["latest runs", conversation_id],
-    queryFn: () => body(api.GET("/api/v1/runs", { params: { query: { conversation_id, limit: 10 } } })),
+    queryFn: () =>
+      body(api.GET("/api/v1/runs", { params: { query: { conversation_id, limit: runs.length > 0 ? 10 : 50 } } })),
     enabled: Boolean(conversation_id),
     refetchInterval: 2000,
+    gcTime: 0,
   }).data?.items;
-  const news = latest?.filter(({ id, follow_up }) => follow_up && !runs.some((run) => run.id === id)) ?? [];
+  const news = latest?.filter(({ id }) => !runs.some((run) => run.id === id)) ?? [];
   if (news.length > 0) setRuns([...runs, ...news].sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at)));
 
   // A message whose reply was lost is sent again as the same one.
   const unconfirmed = useRef<{ message: string; conversation: string; key: string }>(undefined);
-  const form = useForm<Schemas["RunRequest"], void>({ message: "" }, async (request) => {
+  const form = useForm<Schemas["RunRequest"], void>({ message: "", user: kept?.user }, async (request) => {
     if (unconfirmed.current?.message !== request.message) {
-      const conversation = runs[0]?.conversation ?? `Test chat ${new Date().toISOString()}`;
+      const conversation = kept?.conversation ?? `Test chat ${new Date().toISOString()}`;
       unconfirmed.current = { message: request.message, conversation, key: randomName() };
     }
     const { conversation, key } = unconfirmed.current;
@@ -73,13 +77,15 @@ function Chat({ agent }: { agent: string }) {
       api.POST("/api/v1/agents/{agent}/runs", { params, body: { ...request, conversation, test } }),
     )) as Schemas["Run"];
     unconfirmed.current = undefined;
-    setRuns((earlier) => [...earlier, run]);
+    keep(run, request.user);
+    setRuns((earlier) => (earlier.some(({ id }) => id === run.id) ? earlier : [...earlier, run]));
     setPicked(undefined);
     form.fields.at("message").update((typed) => (typed === request.message ? "" : typed));
   });
 
   function startOver() {
     unconfirmed.current = undefined;
+    drop();
     setRuns([]);
     setPicked(undefined);
   }
@@ -89,10 +95,10 @@ function Chat({ agent }: { agent: string }) {
       <section className="chat-pane" aria-label="Chat">
         <div className="chat-header">
           {/* A conversation belongs to one user. */}
-          <fieldset className="grow" disabled={runs.length > 0}>
+          <fieldset className="grow" disabled={Boolean(kept)}>
             <UserFields bind={form.fields.at("user")} />
           </fieldset>
-          {runs.length > 0 && (
+          {kept && (
             <Button small icon={RotateCcw} onClick={startOver}>
               New conversation
             </Button>

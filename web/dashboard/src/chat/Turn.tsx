@@ -9,13 +9,15 @@ import { ConnectCard } from "../connections/connecting";
 import { capitalise } from "../lib/format";
 import { useKept } from "../lib/hooks";
 import { ApprovalCard } from "../operate/ApprovalCard";
+import { CallStatus } from "../operate/CallParts";
 import { EventCard } from "../operate/events";
 import { Opening } from "../operate/Opening";
 import { Button } from "../ui/Button";
+import { Markdown } from "../ui/Markdown";
 import { ErrorNotice, Notice } from "../ui/states";
 import { DocumentButton, madeDocument } from "./DocumentButton";
 import { follow } from "./events";
-import { blankTranscript, withEvent } from "./transcript";
+import { blankTranscript, type Part, withEvent } from "./transcript";
 
 /** One message and the agent's answer as it streams in. */
 export function Turn({
@@ -46,20 +48,26 @@ export function Turn({
   const calls = run?.calls ?? [];
   const approvals = distinct(calls.map(({ approval }) => approval?.status === "pending" && approval));
   const events = distinct(calls.map(({ event }) => event?.status === "open" && event));
+  /** A model may use a call's id again in a later step, so the nth line with an id is the nth call with it. */
+  function statusOf(part: Part) {
+    const asked = run?.steps.flatMap((step) => step.calls ?? []).filter(({ id }) => id === part.id);
+    const made = asked?.[parts.filter(({ id }) => id === part.id).indexOf(part)]?.call;
+    const call = calls.find(({ id }) => id === made);
+    return call && <CallStatus call={call} />;
+  }
   const waiting = state === "paused" ? <Hourglass /> : <LoaderCircle className="spin" />;
   return (
     <div className="stack tight">
       <Opening run={opening} />
       {parts.map((part, index) =>
         part.kind === "text" ? (
-          <p key={part.id} className="reply">
-            {part.text}
-          </p>
+          <Markdown key={part.id} text={part.text} />
         ) : (
           // biome-ignore lint/suspicious/noArrayIndexKey: a model may use a call's id again in a later step
           <p key={index} className="activity">
             {part.done || state === "ended" ? <Wrench /> : waiting}{" "}
             {part.tool && <span className="name">{part.tool}</span>} <span className="truncate">{part.text}</span>
+            {statusOf(part)}
           </p>
         ),
       )}

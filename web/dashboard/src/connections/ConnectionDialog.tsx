@@ -1,27 +1,46 @@
-import { api, unchanged } from "../api/client";
+import { useState } from "react";
+import { api, body, hasStatus, named, unchanged } from "../api/client";
 import type { Connection } from "../api/types";
 import { lines } from "../form/codecs";
 import { FormDialog } from "../form/Form";
 import { ParsedField, TextField } from "../form/inputs";
+import { Conflict } from "../form/SaveBar";
 import { useForm } from "../form/useForm";
+import { rebase, same } from "../lib/json";
 import { credentialTypes } from "../tools/vocabulary";
 import { Disclosure } from "../ui/Disclosure";
+import { Notice } from "../ui/states";
 import { AuthFields } from "./AuthFields";
 
 export function ConnectionDialog({ stored, onClose }: { stored?: Connection; onClose(): void }) {
-  const form = useForm<Connection, void>(stored ?? { name: "", hosts: [], auth: { type: "bearer" } }, async (body) => {
-    await (stored
-      ? api.PUT("/api/v1/connections/{name}", { ...unchanged({ ...body, name: stored.name }), body })
-      : api.POST("/api/v1/connections", { body }));
-    onClose();
-  });
+  const [base, setBase] = useState(stored);
+  const [theirs, setTheirs] = useState<Connection>();
+  const form = useForm<Connection, void>(
+    stored ?? { name: "", hosts: [], auth: { type: "bearer" } },
+    async (edited) => {
+      try {
+        await (base
+          ? api.PUT("/api/v1/connections/{name}", { ...unchanged(base), body: edited })
+          : api.POST("/api/v1/connections", { body: edited }));
+        onClose();
+      } catch (error) {
+        if (!base || !hasStatus(error, 412)) throw error;
+        setTheirs(await body(api.GET("/api/v1/connections/{name}", named(base.name))));
+      }
+    },
+  );
   const { fields } = form;
+  function moveOnto(latest: Connection) {
+    fields.update((mine) => rebase(base, mine, latest));
+    setBase(latest);
+  }
+  const consequence = base && consequenceOf(base, form.value);
   return (
     <FormDialog
       title={stored ? "Edit connection" : "New connection"}
       size="drawer"
       form={form}
-      action="Save"
+      action={consequence ? "Save anyway" : "Save"}
       onClose={onClose}
     >
       <div className="columns">
@@ -37,6 +56,7 @@ export function ConnectionDialog({ stored, onClose }: { stored?: Connection; onC
         placeholder="api.example.com"
         hint="It is sent nowhere else. One on each line: a host for HTTPS, or a scheme, host and port."
       />
+      {consequence && <Notice tone="amber">{consequence}</Notice>}
       <AuthFields
         auth={fields.at("auth")}
         types={credentialTypes}
@@ -55,6 +75,24 @@ export function ConnectionDialog({ stored, onClose }: { stored?: Connection; onC
           hint="Where they are sent once they have connected, with a code for your server to confirm."
         />
       </Disclosure>
+      {base && theirs && (
+        <Conflict editor={{ base, discard: onClose, moveOnto }} latest={theirs} onClose={() => setTheirs(undefined)} />
+      )}
     </FormDialog>
   );
+}
+
+/** What saving would do to those who have signed in with OAuth. */
+function consequenceOf(before: Connection, after: Connection): string | undefined {
+  if (before.auth.type !== "oauth2") return undefined;
+  const signedInUnder = ({ hosts, auth }: Connection) => [
+    hosts?.toSorted(),
+    auth?.type,
+    auth?.token_url,
+    auth?.client_id,
+  ];
+  if (!same(signedInUnder(before), signedInUnder(after)))
+    return "Saving signs everyone out of this connection, as its hosts, token address or client have changed. Each must connect again.";
+  if (after.auth.scopes?.some((scope) => !before.auth.scopes?.includes(scope)))
+    return "Those who have connected keep their old scopes. Each must connect again to get the new ones.";
 }

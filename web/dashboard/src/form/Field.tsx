@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from "react";
 import type { Fault } from "../api/types";
-import { capitalise } from "../lib/format";
+import { describeFault } from "../lib/format";
 
 export interface Labelled {
   label: string;
@@ -37,8 +37,6 @@ export function Field({
     </div>
   );
 }
-
-export const describeFault = ({ field, message }: Fault) => (field ? `${field}: ${message}` : capitalise(message));
 
 export function Faults({ faults }: { faults: Fault[] }) {
   return [...new Set(faults.map(describeFault))].map((text) => (

@@ -74,7 +74,15 @@ export function SaveBar<T extends Versioned>({ editor, noun, readLatest }: Props
   );
 }
 
-function Conflict<T extends Versioned>({ editor, latest, onClose }: { editor: Editor<T>; latest: T; onClose(): void }) {
+export function Conflict<T extends Versioned>({
+  editor,
+  latest,
+  onClose,
+}: {
+  editor: Pick<Editor<T>, "base" | "discard" | "moveOnto">;
+  latest: T;
+  onClose(): void;
+}) {
   const settle = (how: () => void) => () => {
     how();
     onClose();

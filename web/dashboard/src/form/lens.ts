@@ -1,5 +1,6 @@
 import { ApiError, faultsOf } from "../api/client";
 import type { Fault } from "../api/types";
+import { describeFault } from "../lib/format";
 import { isObject, same, valueAt } from "../lib/json";
 
 type Present<T> = Exclude<T, null | undefined>;
@@ -64,8 +65,7 @@ export function unparsedFaults(value: unknown, field = ""): Fault[] {
 
 export function refuseUnparsed(value: unknown) {
   const faults = unparsedFaults(value);
-  if (faults.length > 0)
-    throw new ApiError(0, faults.map(({ field, message }) => `${field}: ${message}`).join("; "), faults);
+  if (faults.length > 0) throw new ApiError(0, faults.map(describeFault).join("; "), faults);
 }
 
 /** The faults of a failed request whose fields have not been edited since. */

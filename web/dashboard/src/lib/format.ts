@@ -66,3 +66,20 @@ export function freeName(name: string, taken: string[]): string {
   for (let count = 2; taken.includes(free); count++) free = `${name}_${count}`;
   return free;
 }
+
+const abbreviations = /\b(mcp|http|url|jwks|id|api)\b/g;
+
+/** Turns the server's path of a field into words: steps[2].max_steps is "steps, item 3, max steps". */
+export const fieldInWords = (path: string) =>
+  (path.match(/\[\d+\]|[^.[\]]+/g) ?? [])
+    .map((part, index, parts) => {
+      if (part.startsWith("[")) return `item ${Number(part.slice(1, -1)) + 1}`;
+      // These hold names that the builder chose.
+      if (/^(inputs|arguments|properties|claims)$/.test(parts[index - 1] ?? "")) return part;
+      return part.replaceAll("_", " ").replace(abbreviations, (word) => word.toUpperCase());
+    })
+    .join(", ")
+    .replace(/\b(step|rule|limit|header|tool)s, item\b/g, "$1");
+
+export const describeFault = ({ field, message }: { field: string; message: string }) =>
+  capitalise(field ? `${fieldInWords(field)}: ${message}` : message);

@@ -39,3 +39,10 @@ export function useHeld<T>(items: T[]) {
   const [held, setHeld] = useState<T[]>();
   return { items: held ?? items, onPointerEnter: () => setHeld(items), onPointerLeave: () => setHeld(undefined) };
 }
+
+/** A key that changes with the object that a page shows, but not when `rename` has announced its new name. */
+export function useObjectKey(name: string) {
+  const [object, setObject] = useState<{ key: number; name: string; next?: string }>({ key: 0, name });
+  if (name !== object.name) setObject({ key: name === object.next ? object.key : object.key + 1, name });
+  return { key: object.key, rename: (next: string) => setObject((now) => ({ ...now, next })) };
+}

@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
+import { Link, useNavigate } from "@tanstack/react-router";
 import { ShieldQuestion } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { useCan } from "../access/session";
@@ -58,7 +58,7 @@ export function ApprovalCard({ approval, own, over }: Props) {
           of={{
             Agent: approval.agent,
             User: approval.user,
-            Conversation: approval.conversation,
+            Conversation: approval.conversation && <ConversationLink approval={approval} />,
             Asked: <Time at={approval.created_at} />,
           }}
         />
@@ -106,5 +106,27 @@ function Outcome({ approval: { id, call } }: Props) {
       {capitalise(status ?? "no longer waiting")}
       {decided_by && ` by ${decided_by}`}
     </p>
+  );
+}
+
+/** Leads to the Inbox, or to the calls where the loop is the caller's own. Which it is takes a look at the call. */
+function ConversationLink({ approval: { call, agent, user, conversation } }: Props) {
+  const navigate = useNavigate();
+  async function open(click: MouseEvent) {
+    if (click.ctrlKey || click.metaKey) return;
+    click.preventDefault();
+    const { run } = await body(api.GET("/api/v1/calls/{id}", identified(call)));
+    if (!run) return navigate({ to: "/calls", search: { agent, user, conversation } });
+    const { conversation_id } = await body(api.GET("/api/v1/runs/{id}", identified(run)));
+    await navigate({ to: "/inbox", search: { conversation: conversation_id } });
+  }
+  return (
+    <Link
+      to="/calls"
+      search={{ agent, user, conversation }}
+      onClick={(click) => open(click).catch((error: Error) => toast(error.message))}
+    >
+      {conversation}
+    </Link>
   );
 }

@@ -15,7 +15,7 @@ import { None, Table } from "../ui/Table";
 import { tabIn } from "../ui/Tabs";
 import { Time } from "../ui/Time";
 import { CallStatus, channels } from "./CallParts";
-import { periods, startOf } from "./periods";
+import { periods, stepsOf } from "./periods";
 
 const statuses: Record<string, string> = {
   succeeded: "Succeeded",
@@ -33,7 +33,7 @@ export function CallsPage() {
   const criteria = () => ({
     ...names,
     status: status as Call["status"] | undefined,
-    since: period && startOf(tabIn(periods, period)),
+    since: period && stepsOf(tabIn(periods, period)).since,
   });
   const query = usePages(
     ["calls", settled],
@@ -80,6 +80,9 @@ export function CallsPage() {
         <Filter label="Status" all="All statuses" options={statuses} {...filter("status")} />
         <Filter label="Channel" all="All channels" options={channels} {...filter("channel")} />
         <Filter<string> label="Period" all="All time" options={periods} {...filter("period")} />
+        {search.conversation && (
+          <Filter<string> label="Conversation" all="All conversations" options={[]} {...filter("conversation")} />
+        )}
         {search.error_code && <Filter<string> label="Error" all="All errors" options={[]} {...filter("error_code")} />}
       </div>
       <ErrorNotice error={exporting.error} />

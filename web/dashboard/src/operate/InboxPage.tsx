@@ -6,22 +6,23 @@ import { api } from "../api/client";
 import { agentsQuery, everything, isFinished, useNames, usePages } from "../api/queries";
 import type { PageEvent, Schemas } from "../api/types";
 import { capitalise } from "../lib/format";
-import { useHeld } from "../lib/hooks";
-import { Filter } from "../ui/filters";
+import { useHeld, useSettled } from "../lib/hooks";
+import { Filter, SearchBox } from "../ui/filters";
 import { Page } from "../ui/Page";
 import { StatusPill } from "../ui/Pill";
-import { Empty, ErrorNotice, LoadedPages, Notice } from "../ui/states";
+import { Empty, ErrorNotice, LoadedPages, NoMatches, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Opening } from "./Opening";
 import { StepCall } from "./StepCall";
 
 export function InboxPage() {
-  const { conversation, agent } = useSearch({ from: "/app/inbox" });
+  const { conversation, agent, user } = useSearch({ from: "/app/inbox" });
+  const sought = useSettled(user?.trim(), 200);
   const navigate = useNavigate({ from: "/inbox" });
   const agents = useNames(agentsQuery);
   const query = usePages(
-    ["conversations", agent],
-    (page) => api.GET("/api/v1/conversations", { params: { query: { ...page, agent } } }),
+    ["conversations", agent, sought],
+    (page) => api.GET("/api/v1/conversations", { params: { query: { ...page, agent, user: sought } } }),
     4000,
   );
   return (
@@ -29,28 +30,39 @@ export function InboxPage() {
       title="Inbox"
       description="Conversations with your agents, and the tools behind each answer."
       actions={
-        <Filter
-          label="Agent"
-          all="All agents"
-          options={agents}
-          value={agent}
-          onChange={(agent) => navigate({ search: { agent }, replace: true })}
-        />
+        <>
+          <SearchBox
+            label="User ID"
+            value={user}
+            onChange={(user) => navigate({ search: { agent, user }, replace: true })}
+          />
+          <Filter
+            label="Agent"
+            all="All agents"
+            options={agents}
+            value={agent}
+            onChange={(agent) => navigate({ search: { agent, user }, replace: true })}
+          />
+        </>
       }
     >
       <LoadedPages
         query={query}
         empty={
-          <Empty icon={Inbox} title="No conversations yet">
-            They appear here when someone chats with an agent.
-          </Empty>
+          sought ? (
+            <NoMatches what="conversations" />
+          ) : (
+            <Empty icon={Inbox} title="No conversations yet">
+              They appear here when someone chats with an agent.
+            </Empty>
+          )
         }
       >
         {(entries) => (
           <div className="inbox" data-reading={Boolean(conversation)}>
-            <Entries key={agent} entries={entries} agent={agent} />
+            <Entries key={`${agent} ${sought}`} entries={entries} filters={{ agent, user }} />
             <section className="card stack" aria-label="Conversation">
-              <button type="button" className="button back start" onClick={() => navigate({ search: { agent } })}>
+              <button type="button" className="button back start" onClick={() => navigate({ search: { agent, user } })}>
                 <ChevronLeft /> All conversations
               </button>
               {conversation ? (
@@ -67,7 +79,13 @@ export function InboxPage() {
 }
 
 /** A new message moves its conversation to the top, but not while the pointer is choosing one. */
-function Entries({ entries, agent }: { entries: Schemas["InboxEntry"][]; agent?: string }) {
+function Entries({
+  entries,
+  filters,
+}: {
+  entries: Schemas["InboxEntry"][];
+  filters: { agent?: string; user?: string };
+}) {
   const { items, ...holding } = useHeld(entries);
   return (
     <nav className="list" aria-label="Conversations" {...holding}>
@@ -75,7 +93,7 @@ function Entries({ entries, agent }: { entries: Schemas["InboxEntry"][]; agent?:
         <Link
           key={entry.id}
           to="/inbox"
-          search={{ agent, conversation: entry.id }}
+          search={{ ...filters, conversation: entry.id }}
           resetScroll={false}
           className="choice"
         >

@@ -27,8 +27,3 @@ export function stepsOf(period: Period) {
     starts: Array.from({ length: count }, (_, index) => first + index * step),
   };
 }
-
-export function startOf(period: Period): string {
-  const { by, count } = spans[period];
-  return new Date(Date.now() - count * steps[by]).toISOString();
-}

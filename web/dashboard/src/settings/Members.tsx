@@ -1,8 +1,10 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
+import { useState } from "react";
 import { useCan, useSession } from "../access/session";
 import { api, body, identified } from "../api/client";
 import type { Role, Schemas } from "../api/types";
+import { Confirm } from "../form/Confirm";
 import { FormDialog } from "../form/Form";
 import { useForm } from "../form/useForm";
 import { CreateButton, DeleteButton } from "../ui/actions";
@@ -18,7 +20,8 @@ import { ShownOnce } from "./ShownOnce";
 
 export function Members() {
   const isAdmin = useCan("admin");
-  const { operator } = useSession();
+  const { operator, account } = useSession();
+  const [ownRole, setOwnRole] = useState<Role>();
   const query = useQuery({
     queryKey: ["members"],
     queryFn: async () => (await body(api.GET("/api/v1/members"))).items,
@@ -66,7 +69,9 @@ export function Members() {
                         label={`Role of ${email}`}
                         options={roles}
                         value={role}
-                        onChange={(role) => role && setRole.mutate({ id, role })}
+                        onChange={(role) =>
+                          role && (id === account?.id ? setOwnRole(role) : setRole.mutate({ id, role }))
+                        }
                       />
                     ) : (
                       roles[role]
@@ -102,6 +107,16 @@ export function Members() {
         </Loaded>
       </Section>
       {isAdmin && <Invitations />}
+      {ownRole && account && (
+        <Confirm
+          title="Change your own role?"
+          action="Change my role"
+          onConfirm={() => api.PUT("/api/v1/members/{id}", { ...identified(account.id), body: { role: ownRole } })}
+          onClose={() => setOwnRole(undefined)}
+        >
+          <p>Your role becomes {roles[ownRole]}, and only another owner can change it back.</p>
+        </Confirm>
+      )}
     </div>
   );
 }

@@ -32,7 +32,7 @@ function tabOf(field: string, isNew: boolean): keyof typeof tabs {
 }
 
 /** Edits a tool, or creates one when `stored` has no version. */
-export function ToolEditor({ stored }: { stored: Tool }) {
+export function ToolEditor({ stored, onRename }: { stored: Tool; onRename?(name: string): void }) {
   const navigate = useNavigate();
   const { tab: wanted, agent } = useSearch({ strict: false });
   const tab = tabIn(tabs, wanted);
@@ -54,6 +54,7 @@ export function ToolEditor({ stored }: { stored: Tool }) {
       );
     }
     if (isNew || saved.name !== base.name) {
+      onRename?.(saved.name);
       await navigate({
         to: "/tools/$name",
         params: { name: saved.name },

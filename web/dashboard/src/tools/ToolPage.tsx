@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams, useSearch } from "@tanstack/react-router";
 import { toolQuery } from "../api/queries";
+import { useObjectKey } from "../lib/hooks";
 import { NotFoundPage } from "../shell/fallbacks";
 import { Page } from "../ui/Page";
 import { Loaded } from "../ui/states";
@@ -10,7 +11,8 @@ import { toolTypes } from "./toolTypes";
 export function ToolPage() {
   const { name } = useParams({ from: "/app/tools/$name" });
   const query = useQuery(toolQuery(name));
-  if (query.data) return <ToolEditor key={name} stored={query.data} />;
+  const { key, rename } = useObjectKey(name);
+  if (query.data) return <ToolEditor key={key} stored={query.data} onRename={rename} />;
   return (
     <Page title={name} parent={<Link to="/tools">Tools</Link>}>
       <Loaded query={query}>{() => null}</Loaded>

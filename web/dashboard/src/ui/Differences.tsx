@@ -24,11 +24,43 @@ export function Differences({ differences, whole }: { differences: Difference[];
       {shown.map(({ field, before, after }) => (
         <div key={field}>
           <span className="muted">{field}</span>
-          {before !== undefined && <del>{JSON.stringify(before)}</del>}
-          {after !== undefined && <ins>{JSON.stringify(after)}</ins>}
+          {before !== undefined && (
+            <del>
+              <Side value={before} other={after} />
+            </del>
+          )}
+          {after !== undefined && (
+            <ins>
+              <Side value={after} other={before} />
+            </ins>
+          )}
         </div>
       ))}
       {differences.length > shown.length && <p className="muted">and {differences.length - mostShown} more</p>}
     </div>
+  );
+}
+
+/** A value as JSON, which shows what is invisible, but with its line breaks; in words and what lies between them. */
+const piecesOf = (value: unknown) =>
+  JSON.stringify(value)
+    .replace(/\\./g, (escaped) => (escaped === "\\n" ? "\n" : escaped))
+    .match(/[\p{L}\p{N}_]+|./gsu) ?? [];
+
+/** One side of a difference, marked from the first word that differs to the last. */
+function Side({ value, other }: { value: unknown; other: unknown }) {
+  const own = piecesOf(value);
+  if (other === undefined) return own.join("");
+  const theirs = piecesOf(other);
+  const most = Math.min(own.length, theirs.length);
+  let [start, end] = [0, 0];
+  while (start < most && own[start] === theirs[start]) start++;
+  while (start + end < most && own.at(-1 - end) === theirs.at(-1 - end)) end++;
+  return (
+    <>
+      {own.slice(0, start).join("")}
+      <mark>{own.slice(start, own.length - end).join("")}</mark>
+      {own.slice(own.length - end).join("")}
+    </>
   );
 }

@@ -19,6 +19,8 @@ export function SearchBox({ label, value = "", onChange }: Props<string>) {
         aria-label={label}
         placeholder={label}
         value={typed ?? value}
+        // In a form, Enter would submit it.
+        onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         onBlur={() => setTyped(undefined)}
         onChange={(event) => {
           setTyped(event.target.value);

@@ -1,13 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
+import { useRef } from "react";
 import { AttachButton, AttachmentList } from "../agents/AttachmentList";
 import { ModelFields } from "../agents/ModelFields";
 import { SelectionFields } from "../agents/SelectionFields";
 import { toolDetailsQuery, toolsQuery, useNames } from "../api/queries";
-import type { WorkflowStep } from "../api/types";
+import type { Workflow, WorkflowStep } from "../api/types";
 import { Group, SelectField } from "../form/choices";
 import { GroupFaults } from "../form/Field";
-import { TextField } from "../form/inputs";
+import { TextControl, TextField } from "../form/inputs";
 import type { Lens } from "../form/lens";
 import { Pairs } from "../form/Pairs";
 import { freeName } from "../lib/format";
@@ -15,9 +16,22 @@ import { inputsOf } from "../tools/inputSchema";
 import { Button, IconButton } from "../ui/Button";
 import { Section } from "../ui/Page";
 import { ErrorNotice } from "../ui/states";
+import { isStepName, withStepReadAs } from "./stepNames";
 
-export function Steps({ steps }: { steps: Lens<WorkflowStep[]> }) {
+export function Steps({ workflow }: { workflow: Lens<Workflow> }) {
+  const steps = workflow.at("steps");
   const list = steps.value ?? [];
+  // While a name is half typed it may be empty or another step's, and expressions keep the last one that was neither.
+  const halfTyped = useRef<{ index: number; typed: string; readAs: string }>(undefined);
+  function rename(index: number, name: string) {
+    const [typed, half] = [list[index]?.name ?? "", halfTyped.current];
+    const readAs = half?.index === index && half.typed === typed ? half.readAs : typed;
+    const isOwn = (candidate: string) =>
+      isStepName(candidate) && list.every((step, at) => at === index || step.name !== candidate);
+    halfTyped.current = isOwn(name) ? undefined : { index, typed: name, readAs };
+    steps.item(index).at("name").set(name);
+    if (isOwn(name) && isOwn(readAs)) workflow.update((old) => old && withStepReadAs(old, readAs, name));
+  }
   const add = (step: WorkflowStep) =>
     steps.set([
       ...list,
@@ -56,8 +70,10 @@ export function Steps({ steps }: { steps: Lens<WorkflowStep[]> }) {
         return (
           <Section key={bind.path} title={`Step ${index + 1}: ${callsTool ? "tool" : "model"}`} actions={actions}>
             <div className="columns">
-              <TextField
-                bind={bind.at("name")}
+              <TextControl
+                text={step.name ?? ""}
+                onText={(name) => rename(index, name)}
+                faults={bind.at("name").faults}
                 label="Step name"
                 code
                 hint={`Later steps read its result as steps.${step.name ?? "NAME"}.`}

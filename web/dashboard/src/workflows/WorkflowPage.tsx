@@ -9,6 +9,7 @@ import { TextField } from "../form/inputs";
 import { Lens } from "../form/lens";
 import { SaveBar } from "../form/SaveBar";
 import { useEditor } from "../form/useEditor";
+import { useObjectKey } from "../lib/hooks";
 import { InputsSection } from "../tools/input/InputsSection";
 import { DeleteButton } from "../ui/actions";
 import { Page, Section } from "../ui/Page";
@@ -25,7 +26,8 @@ export const NewWorkflowPage = () => <WorkflowEditor stored={{ name: "", steps: 
 export function WorkflowPage() {
   const { name } = useParams({ from: "/app/workflows/$name" });
   const query = useQuery(workflowQuery(name));
-  if (query.data) return <WorkflowEditor key={name} stored={query.data} />;
+  const { key, rename } = useObjectKey(name);
+  if (query.data) return <WorkflowEditor key={key} stored={query.data} onRename={rename} />;
   return (
     <Page title={name} parent={parent}>
       <Loaded query={query}>{() => null}</Loaded>
@@ -33,7 +35,7 @@ export function WorkflowPage() {
   );
 }
 
-function WorkflowEditor({ stored }: { stored: Workflow }) {
+function WorkflowEditor({ stored, onRename }: { stored: Workflow; onRename?(name: string): void }) {
   const navigate = useNavigate();
   const canWrite = useCan("write");
   const canCall = useCan("call");
@@ -46,8 +48,10 @@ function WorkflowEditor({ stored }: { stored: Workflow }) {
     );
     cache.setQueryData(workflowQuery(saved.name).queryKey, saved);
     toast(isNew ? "Workflow created" : "Saved");
-    if (saved.name !== base.name)
+    if (saved.name !== base.name) {
+      onRename?.(saved.name);
       await navigate({ to: "/workflows/$name", params: { name: saved.name }, replace: true, ignoreBlocker: true });
+    }
     return saved;
   });
   const workflow = new Lens(editor.value, editor.update, editor.faults);
@@ -74,7 +78,7 @@ function WorkflowEditor({ stored }: { stored: Workflow }) {
             description="What the caller fills in. Steps read each as args.NAME."
             declared={workflow.at("input_schema")}
           />
-          <Steps steps={workflow.at("steps")} />
+          <Steps workflow={workflow} />
           <Section title="Output">
             <TextField
               bind={workflow.at("output")}

@@ -10,7 +10,7 @@ import type { Lens } from "../../form/lens";
 import { tryParseJson } from "../../lib/json";
 import { Section } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
-import { covers, fieldsOf, isUnder, type ResultField, withField } from "./resultFields";
+import { covers, fieldsOf, isUnder, type ResultField, unknownPaths, withField } from "./resultFields";
 
 export function ResponseSection({ output, stored }: { output: Lens<Schemas["Output"]>; stored: Tool }) {
   const fields = output.at("fields");
@@ -84,10 +84,16 @@ function FieldPicker({ tool, fields }: { tool: Tool; fields: Lens<string[]> }) {
           const paths = withField(picked, tree, path, on);
           fields.set(paths.length > 0 ? paths : undefined);
         }
+        const unknown = unknownPaths(picked, tree);
         return (
-          <fieldset className="tree" aria-label="Fields of the test result">
-            <Branch fields={tree} picked={picked} onToggle={toggle} />
-          </fieldset>
+          <>
+            <fieldset className="tree" aria-label="Fields of the test result">
+              <Branch fields={tree} picked={picked} onToggle={toggle} />
+            </fieldset>
+            {unknown.length > 0 && (
+              <Notice tone="amber">No recent test's result has {unknown.join(", ")}. Check the spelling.</Notice>
+            )}
+          </>
         );
       }}
     </Loaded>

@@ -34,6 +34,14 @@ export function fieldsOf(results: unknown[]): ResultField[] {
   return [...root.children.values()];
 }
 
+/** The paths that lead to none of the fields. A tree that was cut short proves nothing. */
+export function unknownPaths(paths: string[], tree: ResultField[]): string[] {
+  const flatten = (fields: ResultField[]): string[] =>
+    fields.flatMap(({ path, children }) => [path, ...flatten([...children.values()])]);
+  const known = flatten(tree);
+  return known.length < mostFields ? paths.filter((path) => !known.includes(path.trim())) : [];
+}
+
 export const isUnder = (path: string, ancestor: string) => path.startsWith(`${ancestor}.`);
 
 export const covers = (picked: string[], path: string) =>

@@ -6,6 +6,7 @@ import { Form } from "../../form/Form";
 import { refuseUnparsed } from "../../form/lens";
 import { UserFields } from "../../form/UserFields";
 import { useForm } from "../../form/useForm";
+import { same } from "../../lib/json";
 import { channels } from "../../operate/CallParts";
 import { Button } from "../../ui/Button";
 import { Pill } from "../../ui/Pill";
@@ -18,13 +19,15 @@ export function TryOut({ tool, storedName, schema }: { tool: Tool; storedName: s
   const form = useForm({} as Schemas["DryRunRequest"], async (trial) => {
     refuseUnparsed(tool);
     const definition = { ...tool, name: tool.name || "unnamed" };
-    return body(
+    const dryRun = await body(
       api.POST("/api/v1/tools/{name}/dry_run", {
         ...named(storedName || definition.name),
         body: { ...trial, definition },
       }),
     );
+    return { dryRun, tried: [tool, trial] };
   });
+  const verdict = form.result && same(form.result.tried, [tool, form.value]) && form.result.dryRun;
   const footer = (
     <>
       <p className="grow hint">Uses the rules as typed here. Nothing is sent or counted.</p>
@@ -43,7 +46,7 @@ export function TryOut({ tool, storedName, schema }: { tool: Tool; storedName: s
         <UserFields bind={form.fields.at("user")} />
       </Form>
       <div className="stack tight" role="status">
-        {form.result && <Verdict dryRun={form.result} />}
+        {verdict && <Verdict dryRun={verdict} />}
       </div>
     </>
   );

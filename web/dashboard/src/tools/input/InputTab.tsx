@@ -18,7 +18,7 @@ export function InputTab({ tool, stored, schema }: TypeFormProps & { schema: unk
           description={`What the agent fills in.${stored.type === "http" ? " Each placeholder in the request becomes one as you type." : ""}`}
           declared={tool.at("input_schema")}
           output={tool.at("output_schema")}
-          http={tool.value?.http}
+          http={tool.value?.http && tool.at("http")}
           schema={schema}
         />
       )}

@@ -10,6 +10,7 @@ import { Disclosure } from "../../ui/Disclosure";
 import { Filter } from "../../ui/filters";
 import { Section } from "../../ui/Page";
 import { type Input, inputsOf, withInput, withoutInput } from "../inputSchema";
+import { overrides, usedBy, withoutOverride } from "./parameterInputs";
 
 const types = ["string", "number", "integer", "boolean", "array", "object"];
 
@@ -17,7 +18,7 @@ interface Props {
   description: string;
   declared: Lens<unknown>;
   output?: Lens<unknown>;
-  http?: Tool["http"];
+  http?: Lens<NonNullable<Tool["http"]>>;
   /** As the server generates it from the placeholders. */
   schema?: unknown;
 }
@@ -25,10 +26,18 @@ interface Props {
 /** Lists the generated inputs and the declared ones, and writes changes to the declared schema. */
 export function InputsSection({ description, declared, output, http, schema }: Props) {
   const own = inputsOf(declared.value);
-  const inputs = [...new Map([...inputsOf(schema), ...own].map((input) => [input.name, input])).values()];
-  const { url = "", ...request } = http ?? {};
-  const template = url + JSON.stringify(request);
-  const declare = (input: Input) => declared.update((old) => withInput(old, input));
+  const generated = inputsOf(schema);
+  const inputs = [...new Map([...generated, ...own].map((input) => [input.name, input])).values()].map((input) => {
+    const { required } =
+      (overrides(http?.value, input.name) && generated.find(({ name }) => name === input.name)) || input;
+    return { ...input, required };
+  });
+  const [url, used] = [http?.value?.url ?? "", usedBy(http?.value)];
+  function declare(input: Input) {
+    declared.update((old) => withInput(old, input));
+    const switched = inputs.some(({ name, required }) => name === input.name && required !== input.required);
+    if (switched) http?.update((old) => old && withoutOverride(old, input.name));
+  }
 
   return (
     <Section title="Inputs" description={description}>
@@ -40,7 +49,7 @@ export function InputsSection({ description, declared, output, http, schema }: P
             inPath={url.replace(/\?.*/, "").includes(`{${input.name}}`)}
             onChange={declare}
             onRemove={
-              own.includes(input) && !template.includes(`{${input.name}}`)
+              own.some(({ name }) => name === input.name) && !used.has(input.name)
                 ? () => declared.update((old) => withoutInput(old, input.name))
                 : undefined
             }

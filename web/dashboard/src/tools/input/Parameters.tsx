@@ -4,6 +4,7 @@ import { TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
 import { Rows } from "../../form/Rows";
 import { inputsOf } from "../inputSchema";
+import { holdsClaim } from "./parameterInputs";
 
 type Parameter = Schemas["Parameter"];
 
@@ -43,7 +44,9 @@ export function Parameters({ label, noun, bind, schema }: Props) {
                   code
                   placeholder={implied ?? "Value or {input}"}
                 />
-                <SwitchField bind={row.at("required")} label="Required" fallback />
+                {row.value && holdsClaim(row.value) && (
+                  <SwitchField bind={row.at("required")} label="Needs the claim" fallback />
+                )}
               </div>
               {(style || nested.includes(value ?? implied ?? "")) && (
                 <div className="columns">

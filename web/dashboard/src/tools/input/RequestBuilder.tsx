@@ -1,12 +1,12 @@
 import { ClipboardPaste } from "lucide-react";
-import { type ClipboardEvent, useState } from "react";
+import { type ClipboardEvent, useRef, useState } from "react";
 import type { Schemas, Tool } from "../../api/types";
 import { SelectField } from "../../form/choices";
 import { json, plainText } from "../../form/codecs";
 import { GroupFaults } from "../../form/Field";
 import { FormDialog } from "../../form/Form";
 import { ParsedField, TextField } from "../../form/inputs";
-import { type Lens, Unparsed } from "../../form/lens";
+import { Lens, Unparsed } from "../../form/lens";
 import { useForm } from "../../form/useForm";
 import { Button } from "../../ui/Button";
 import { Section } from "../../ui/Page";
@@ -15,6 +15,7 @@ import type { TypeFormProps } from "../toolTypes";
 import { defaultSafety } from "../vocabulary";
 import { isCurl, parseCurl } from "./curl";
 import { Parameters } from "./Parameters";
+import { type Described, followInputs } from "./parameterInputs";
 
 type Http = Schemas["HTTP"];
 
@@ -33,6 +34,21 @@ export function RequestBuilder({ tool }: TypeFormProps) {
   const http = tool.at("http");
   const [command, setCommand] = useState<string>();
   const method = http.value?.method ?? "GET";
+
+  const spare = useRef<Described>(undefined);
+  /** The parameters of one place, whose inputs' descriptions follow their names. */
+  function parameters(place: "query" | "headers") {
+    const { value, faults } = http.at(place);
+    function update(change: (old?: Schemas["Parameter"][]) => Schemas["Parameter"][] | undefined) {
+      const changed = change(value);
+      const next = { url: "", ...http.value, [place]: changed };
+      const followed = followInputs(tool.value?.input_schema, http.value, next, spare.current);
+      spare.current = changed?.length === value?.length ? followed.spare : undefined;
+      http.at(place).set(changed);
+      tool.at("input_schema").set(followed.schema);
+    }
+    return new Lens(value, update, faults);
+  }
 
   function fill(curl: string) {
     const { http, auth } = parseCurl(curl);
@@ -84,8 +100,13 @@ export function RequestBuilder({ tool }: TypeFormProps) {
         />
       </div>
       <GroupFaults of={http} />
-      <Parameters label="Query parameters" noun="parameter" bind={http.at("query")} schema={tool.value?.input_schema} />
-      <Parameters label="Headers" noun="header" bind={http.at("headers")} />
+      <Parameters
+        label="Query parameters"
+        noun="parameter"
+        bind={parameters("query")}
+        schema={tool.value?.input_schema}
+      />
+      <Parameters label="Headers" noun="header" bind={parameters("headers")} />
       {(!["GET", "HEAD"].includes(method) || http.value?.body !== undefined) && <Body http={http} />}
       {command !== undefined && <CurlDialog command={command} onFill={fill} onClose={() => setCommand(undefined)} />}
     </Section>

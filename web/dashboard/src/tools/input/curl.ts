@@ -1,5 +1,5 @@
 import type { Schemas } from "../../api/types";
-import { tryParseJson } from "../../lib/json";
+import { isObject, tryParseJson } from "../../lib/json";
 import { shellWords } from "./shellWords";
 
 type Parameter = Schemas["Parameter"];
@@ -33,6 +33,7 @@ const longNames: Record<string, string> = {
   f: "fail",
   g: "globoff",
   N: "no-buffer",
+  k: "insecure",
 };
 const dataOptions = ["data", "data-raw", "data-binary", "data-ascii", "data-urlencode", "json"];
 const headerOptions: Record<string, string> = { "user-agent": "User-Agent", referer: "Referer", cookie: "Cookie" };
@@ -65,6 +66,8 @@ const withoutValue = [
   "globoff",
   "no-buffer",
   "compressed",
+  // The certificate is checked all the same.
+  "insecure",
   "http1.1",
   "http2",
 ];
@@ -81,15 +84,14 @@ function optionsOf(command: string): [name: string, value: string][] {
       continue;
     }
     const long = word.startsWith("--");
-    const name = long ? word.slice(2) : (longNames[word.charAt(1)] ?? "");
-    const attached = long ? "" : word.slice(2);
+    const [name, attached] = long ? cut(word.slice(2), "=") : [longNames[word.charAt(1)] ?? "", word.slice(2)];
     if (withValue.includes(name)) {
       options.push([name, attached || (words.shift() ?? "")]);
     } else if (withoutValue.includes(name)) {
       options.push([name, ""]);
-      if (attached) words.unshift(`-${attached}`);
+      if (attached && !long) words.unshift(`-${attached}`);
     } else {
-      throw new Error(`has the option ${long ? word : word.slice(0, 2)}, which has no counterpart in a tool`);
+      throw new Error(`has the option ${long ? `--${name}` : word.slice(0, 2)}, which has no counterpart in a tool`);
     }
   }
   return options;
@@ -144,11 +146,27 @@ export function parseCurl(command: string): ImportedRequest {
     .map(({ name }) => `${encodeURIComponent(name)}=`)
     .join("&");
   const url = `${address.includes("://") ? "" : "https://"}${address}${empty && `?${empty}`}`;
-  const listed = (parameters: Parameter[]) => (parameters.length > 0 ? parameters : undefined);
+  const listed = (parameters: Parameter[]) =>
+    parameters.length > 0 ? (asWritten(parameters) as Parameter[]) : undefined;
   return {
-    http: { method, url, query: listed(query.filter(({ value }) => value)), headers: listed(headers), ...body },
+    http: {
+      method,
+      url,
+      query: listed(query.filter(({ value }) => value)),
+      headers: listed(headers),
+      ...(asWritten(body) as typeof body),
+    },
     auth,
   };
+}
+
+/** Escapes the braces that would be read as placeholders, as in query{viewer{login}}. A value that is one, or has a claim, stays. */
+function asWritten(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(asWritten);
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, asWritten(member)]));
+  if (typeof value !== "string" || /^\{[\w.-]+\}$|\{\{auth\./.test(value)) return value;
+  return value.replace(/\{(?=\{?[^\s{}"]+\})/g, "\\{");
 }
 
 const encodePair = (pair: string) => new URLSearchParams([cut(pair, "=")]).toString();

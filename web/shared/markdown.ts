@@ -1,4 +1,4 @@
-import { h } from "./dom";
+import { h } from "./element";
 
 const maxDepth = 6;
 
