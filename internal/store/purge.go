@@ -11,14 +11,18 @@ import (
 // purgePatience is how long a purge waits for readers of the old pages, such as a backup.
 const purgePatience = 10 * time.Second
 
-// PurgeDeleted takes what has been deleted out of SQLite's files. A deletion blanks its pages only in the
-// write-ahead log, which holds their earlier versions too. PostgreSQL's files are its own to vacuum.
+// PurgeDeleted takes what has been deleted out of SQLite's files, while writes wait. A deletion blanks the row, but not
+// the copies that splitting a page left behind, nor those in the write-ahead log. PostgreSQL's files are its own to vacuum.
 func (s *Store) PurgeDeleted(ctx context.Context) error {
 	if s.Shared() {
 		return nil
 	}
+	ctx = context.WithoutCancel(ctx)
+	if _, err := s.writer.ExecContext(ctx, `VACUUM`); err != nil {
+		return unavailable(err)
+	}
 	for deadline := time.Now().Add(purgePatience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if busy, err := s.emptyLog(context.WithoutCancel(ctx)); err != nil || !busy {
+		if busy, err := s.emptyLog(ctx); err != nil || !busy {
 			return unavailable(err)
 		}
 	}

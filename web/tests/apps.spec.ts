@@ -108,6 +108,7 @@ test("the builder answers an event tool's test, in both modes", async ({ app, ad
   await save(app);
   await inspect(app, "event-tool");
   await app.goto("/agents/support/chat");
+  await button(app, "New conversation").click();
   await say(app, "Show order B2");
   await expect(log).toContainText("report back");
   await field(log, "Answer").fill('{"slot": "Tuesday"}');

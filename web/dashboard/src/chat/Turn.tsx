@@ -4,11 +4,10 @@ import { useEffect, useReducer } from "react";
 import { cache } from "../api/cache";
 import { api, identified } from "../api/client";
 import { runQuery } from "../api/queries";
-import type { Approval, Schemas } from "../api/types";
+import type { Schemas } from "../api/types";
 import { ConnectCard } from "../connections/connecting";
 import { capitalise } from "../lib/format";
-import { useKept } from "../lib/hooks";
-import { ApprovalCard } from "../operate/ApprovalCard";
+import { ApprovalCards } from "../operate/ApprovalCard";
 import { CallStatus } from "../operate/CallParts";
 import { EventCard } from "../operate/events";
 import { Opening } from "../operate/Opening";
@@ -71,7 +70,7 @@ export function Turn({
           </p>
         ),
       )}
-      {approvals.length > 0 && <Approvals waiting={approvals} />}
+      {approvals.length > 0 && <ApprovalCards waiting={approvals} own />}
       {events.map((event) => (
         <EventCard key={event.id} event={event} />
       ))}
@@ -107,8 +106,3 @@ export function Turn({
 const distinct = <T extends { id: string }>(items: (T | false)[]) => [
   ...new Map(items.flatMap((item) => (item ? [[item.id, item] as const] : []))).values(),
 ];
-
-/** A decided card stays for as long as another waits, which would otherwise take its place. */
-function Approvals({ waiting }: { waiting: Approval[] }) {
-  return useKept(waiting).items.map(({ item, gone }) => <ApprovalCard key={item.id} approval={item} own over={gone} />);
-}

@@ -7,6 +7,7 @@ import { api, body, identified } from "../api/client";
 import type { Approval, Schemas } from "../api/types";
 import { TextControl } from "../form/inputs";
 import { capitalise } from "../lib/format";
+import { useKept } from "../lib/hooks";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Code";
 import { Facts } from "../ui/Page";
@@ -91,6 +92,13 @@ export function ApprovalCard({ approval, own, over }: Props) {
       <ErrorNotice error={deciding.error} />
     </article>
   );
+}
+
+/** Those that wait, after those that did, whose places they would otherwise take. */
+export function ApprovalCards({ waiting, own }: { waiting: Approval[]; own?: boolean }) {
+  return useKept(waiting).items.map(({ item, gone }) => (
+    <ApprovalCard key={item.id} approval={item} own={own} over={gone} />
+  ));
 }
 
 function Outcome({ approval: { id, call } }: Props) {

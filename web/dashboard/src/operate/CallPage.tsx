@@ -8,7 +8,7 @@ import { prettyJson } from "../lib/json";
 import { Code } from "../ui/Code";
 import { Facts, Page, Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
-import { ApprovalCard } from "./ApprovalCard";
+import { ApprovalCards } from "./ApprovalCard";
 import { CallResult, CallStatus, channels, Timeline } from "./CallParts";
 import { EventRecord } from "./events";
 import { WorkflowTrace } from "./WorkflowTrace";
@@ -69,7 +69,7 @@ function CallRecord({ call }: { call: Call }) {
           }}
         />
       </div>
-      {approval?.status === "pending" && <ApprovalCard key={approval.id} approval={approval} />}
+      <ApprovalCards waiting={approval?.status === "pending" ? [approval] : []} />
       {call.event && <EventRecord event={call.event} />}
       <WorkflowTrace call={call.id} finished={isFinished(call)} title="Steps" />
       <Section title="Timeline">
