@@ -134,7 +134,7 @@ func TestAToolThatChangedMeanwhileDoesNotRun(t *testing.T) {
 			{func() { c.put("/api/v1/agents/a", `{"tools":[{"name":"send","inputs":{"id":"2"}}]}`) }, "TOOL_CHANGED"},
 			{func() { c.put("/api/v1/agents/a", `{"tools":[{"name":"send","enabled":false}]}`) }, "TOOL_WITHHELD"},
 			{func() { c.delete("/api/v1/tools/send") }, "TOOL_NOT_FOUND"},
-			{func() { c.delete("/api/v1/tools/send"); c.apply(gated) }, "TOOL_CHANGED"},
+			{func() { c.delete("/api/v1/tools/send"); c.apply(gated) }, "TOOL_NOT_FOUND"},
 			{func() { c.delete("/api/v1/agents/a") }, "TOOL_NOT_FOUND"},
 			{func() {
 				c.put("/api/v1/agents/a", `{"tools":[{"name":"send","controls":{"rules":[{"when":"true","then":"deny"}]}}]}`)

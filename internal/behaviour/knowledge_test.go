@@ -64,7 +64,7 @@ func TestReplacingAndDeletingADocumentTakeEffectAtOnce(t *testing.T) {
 		c.lookUpHelp("returns").has("passages.*.source", "fees")
 
 		c.delete("/api/v1/knowledge_bases/help").is(409).says("search_help")
-		c.apply("version: 1", "prune=true").is(200)
+		c.apply("{knowledge_bases: [], tools: []}", "prune=true", "delete_data=true").is(200)
 		c.apply(helpBase).is(200)
 		c.lookUpHelp("returns").has("passages.#", "0")
 	})

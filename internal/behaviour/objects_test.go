@@ -117,10 +117,10 @@ func TestApplyIsAllOrNothing(t *testing.T) {
 	c.get("/api/v1/tools/fresh").is(404)
 
 	const smaller = `{tools: [{name: one, toolbox: box, description: new, http: {url: "${API}/1"}}]}`
-	c.apply(smaller, "dry_run=true", "prune=true").has("changes.*.action", "updated deleted deleted deleted")
+	c.apply(smaller, "dry_run=true", "prune=true").has("changes.*.action", "updated deleted deleted updated")
 	c.get("/api/v1/tools").has("items.#", "3")
 	c.apply(smaller, "prune=true").is(200)
-	c.get("/api/v1/export").has("tools.*.name", "one").has("toolboxes.*.name", "box").has("agents", "")
+	c.get("/api/v1/export").has("tools.*.name", "one").has("toolboxes.*.name", "box").has("agents.0.tools.*.name", "one")
 }
 
 func TestSecretsAreWriteOnlyAndStayWithTheirHost(t *testing.T) {

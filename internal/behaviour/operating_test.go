@@ -127,17 +127,17 @@ func TestABackupRestoresIntoEitherEngine(t *testing.T) {
 			}
 			return c.call("read", fmt.Sprintf(`{"id":"%d"}`, i)).succeeded().body
 		})
-		_, err := store.Restore(t.Context(), file, store.Location(from), true)
+		_, err := store.Restore(t.Context(), file, store.Location(from), store.Restoring{Replace: true})
 		contains(t, fmt.Sprint(err), "server is using")
 		c.kill()
-		_, err = store.Restore(t.Context(), file, store.Location(from), false)
+		_, err = store.Restore(t.Context(), file, store.Location(from), store.Restoring{})
 		equal(t, errors.Is(err, store.ErrNotEmpty), true)
 		listening.Store(true)
 
 		for _, into := range []storetest.Database{from, storetest.SQLite(t), storetest.Postgres(t)} {
-			unfinished, err := store.Restore(t.Context(), file, store.Location(into), into == from)
+			unfinished, err := store.Restore(t.Context(), file, store.Location(into), store.Restoring{Replace: into == from, Resume: true})
 			equal(t, err, nil)
-			equal(t, unfinished, 1)
+			equal(t, len(unfinished.Calls), 1)
 			hooks := len(c.upstream.to("/hook"))
 			c.options.Data, c.options.Database = into.Folder, into.Postgres
 			c.boot()

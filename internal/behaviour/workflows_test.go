@@ -99,7 +99,7 @@ func TestWorkflowOutcomes(t *testing.T) {
 	changed := run(`{"id":"big"}`)
 	c.apply(strings.Replace(returns, "Returns an order.", "Takes an order back.", 1)).is(200)
 	c.decide(changed.asks("staff"), "approve")
-	c.outcome(changed).failed("TOOL_CHANGED").says("not undone")
+	c.outcome(changed).succeeded()
 }
 
 func TestWorkflowIsCheckedAtSave(t *testing.T) {

@@ -1,56 +1,74 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/internal/model/toolformat"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
-	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-// Agent is an agent joined to its tools as they are in one snapshot.
+// Agent is an agent joined to its tools as they are in one snapshot. A workflow's step is one too, with just the step's tools.
 type Agent struct {
 	*AgentSpec
+	// ID is whom limits and budgets count towards.
 	ID string
 	// Snapshot is the moment that the agent is of.
-	Snapshot    *Snapshot
+	Snapshot *Snapshot
+
+	// entries are the agent's own. around are those of the agent and the model steps that a step is inside, which hold for it too.
+	entries     []AttachmentSpec
+	around      [][]AttachmentSpec
 	attachments map[string]func() *Attachment
 	all         func() []*Attachment
+	forFacts    sync.Map
 }
 
-// Attachment is a tool as one agent has it.
-type Attachment struct {
-	*Tool
-	Spec  AttachmentSpec
-	Bound jsonvalue.Object
-	// Visible is the input schema without the bound inputs.
-	Visible jsonvalue.Raw
-	// Governance is the tool's own and the attachment's.
-	Governance Governance
-	// Aliases maps back the short names under which providers see awkward inputs.
-	Aliases      func() *toolformat.Aliases
-	problem      error
-	declarations sync.Map // format → declaration
+type agentKey struct {
+	agent, app meta.Ref
+	frames     string
 }
 
-// Attachment returns an attached tool, or nil.
-func (a *Agent) Attachment(name string) *Attachment {
-	if attachment := a.attachments[name]; attachment != nil {
-		return attachment()
+// AgentOf returns the agent whose tools a caller has.
+func (s *Snapshot) AgentOf(caller *tool.Caller) (*Agent, error) {
+	if caller.Step == "" {
+		return s.agent(caller.Agent, caller.App)
 	}
-	return nil
+	return derive(s, agentKey{caller.Agent, caller.App, fmt.Sprint(caller.Frame, caller.Outer)}, func() (*Agent, error) { return s.stepAgent(caller) })
+}
+
+// Agent returns the agent of a name.
+func (s *Snapshot) Agent(name string) (*Agent, error) { return s.agent(s.RefOf(Agents, name), "") }
+
+// agent has an app's tools beside its own if one is given.
+func (s *Snapshot) agent(ref, app meta.Ref) (*Agent, error) {
+	return derive(s, agentKey{agent: ref, app: app}, func() (*Agent, error) {
+		entry, publisher := s.ByRef(Agents, ref), s.ByRef(Apps, app)
+		switch {
+		case entry == nil:
+			return nil, fault.NotFound.New("there is no agent named %.100q", strings.TrimPrefix(string(ref), string(Unclaimed(""))))
+		case publisher == nil && app != "":
+			return nil, fault.NotFound.New("the app has been deleted")
+		}
+		agent := &Agent{AgentSpec: entry.Spec.(*AgentSpec), ID: entry.ID}
+		if agent.entries = agent.Tools; publisher != nil {
+			agent.entries = slices.Concat(agent.Tools, publisher.Spec.(*App).Tools)
+		}
+		return s.join(agent), nil
+	})
 }
 
 // join compiles nothing yet, so that a change to one tool costs little however many there are.
-func (s *Snapshot) join(entry *Entry, extra []AttachmentSpec) *Agent {
-	agent := &Agent{AgentSpec: entry.Spec.(*AgentSpec), ID: entry.ID, Snapshot: s, attachments: map[string]func() *Attachment{}}
+func (s *Snapshot) join(agent *Agent) *Agent {
+	agent.Snapshot, agent.attachments = s, map[string]func() *Attachment{}
 	var names []string
-	for _, spec := range slices.Concat(agent.Tools, extra) {
+	for _, spec := range agent.entries {
 		if attached := s.entries[Tools][spec.Name]; attached != nil && agent.attachments[spec.Name] == nil {
-			agent.attachments[spec.Name] = sync.OnceValue(func() *Attachment { return Attach(attached.tool(), spec) })
+			agent.attachments[spec.Name] = sync.OnceValue(func() *Attachment { return agent.attach(attached.tool(), spec) })
 			names = append(names, spec.Name)
 		}
 	}
@@ -67,100 +85,66 @@ func (s *Snapshot) join(entry *Entry, extra []AttachmentSpec) *Agent {
 	return agent
 }
 
+// Attachment returns an attached tool, or nil.
+func (a *Agent) Attachment(name string) *Attachment {
+	if attachment := a.attachments[name]; attachment != nil {
+		return attachment()
+	}
+	return nil
+}
+
 // Attachments returns all attached tools in the agent's order, and then its capabilities. The caller must not change the list.
 func (a *Agent) Attachments() []*Attachment { return a.all() }
 
-// Attach joins a tool to what an agent says about it. The zero spec leaves the tool as it is.
-func Attach(t *Tool, spec AttachmentSpec) *Attachment {
-	a := &Attachment{Tool: t, Spec: spec}
-	if t.Unusable != "" {
-		return a
-	}
-	var faults fault.Fields
-	var err error
-	a.Visible = t.Input.JSON()
-	if a.Bound, err = jsonvalue.ParseObject(spec.Inputs); len(a.Bound) > 0 {
-		err = t.Input.CheckBound(a.Bound)
-		a.Visible = t.Input.Without(a.Bound)
-	}
-	faults.Nest("inputs", err)
-	a.Governance, err = t.tighten(spec.Controls)
-	faults.Nest("controls", err)
-	a.problem = faults.Err()
-	a.Aliases = sync.OnceValue(func() *toolformat.Aliases { return toolformat.NewAliases(a.Visible) })
-	return a
-}
-
-// Withheld says why a caller cannot use the tool. It is empty when they can.
-func (a *Attachment) Withheld(caller *tool.Caller) string {
-	switch {
-	case a.Spec.Enabled != nil && !*a.Spec.Enabled:
-		return "it is switched off for this agent"
-	case a.Unusable != "":
-		return a.Unusable
-	case a.MCP != nil && a.MCP.Changed != nil:
-		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
-	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
-		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
-	case a.problem != nil:
-		return "its attachment no longer fits it: " + a.problem.Error()
-	case a.Event != nil && caller.App == "" && caller.Channel != tool.ChannelTest:
-		return "it acts in a visitor's page, so it binds only in the chat widget"
-	case a.Shopify != nil && a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):
-		return "it acts on the shopper's cart, and the visitor's page is not a Shopify storefront"
-	case a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):
-		return fmt.Sprintf("the visitor's page does not listen for the event %q", a.Event.Name)
-	case a.Auth.EndUser && caller.User.ID == "":
-		return "it acts with the signed-in user's own connection, and nobody is signed in"
-	case a.Auth.Type == tool.AuthEndUserToken && caller.User.ToolToken == "":
-		return "it forwards the signed-in user's tool token, and there is none"
-	}
-	for _, claim := range a.Claims {
-		if _, ok := tool.Claim(caller.Auth, claim); !ok {
-			return fmt.Sprintf("it needs the claim auth.%s of a signed-in user, which is missing or empty", claim)
+func entriesFor(name string, lists ...[]AttachmentSpec) (entries []AttachmentSpec) {
+	for _, list := range lists {
+		if i := slices.IndexFunc(list, func(entry AttachmentSpec) bool { return entry.Name == name }); i >= 0 {
+			entries = append(entries, list[i])
 		}
 	}
-	return ""
+	return entries
 }
 
-// MayAsk reports whether a call can end up waiting for an approval.
-func (a *Attachment) MayAsk() bool {
-	g := a.Governance
-	return len(g.Approvers) > 0 ||
-		slices.ContainsFunc(g.Rules, func(r Rule) bool { return r.Then.Approver() != tool.ByNobody }) ||
-		slices.ContainsFunc(g.Limits, func(l Limit) bool { return l.Then.Approver() != tool.ByNobody })
+func (a *Agent) attach(t *Tool, spec AttachmentSpec) *Attachment {
+	attachment := Attach(t, spec, entriesFor(t.Name, a.around...)...)
+	if attachment.AfterUntrusted = a.AfterUntrusted; len(a.Rules) > 0 {
+		own, err := a.policy()
+		attachment.Policies, attachment.problem = append(attachment.Policies, own), cmp.Or(attachment.problem, err)
+	}
+	return attachment
 }
 
-// Declaration is a tool as a model sees it.
-type Declaration struct {
-	Name        string        `json:"name"`
-	Description string        `json:"description"`
-	InputSchema jsonvalue.Raw `json:"input_schema"`
+// Try returns an unsaved version of a tool as the agent would have it.
+func (a *Agent) Try(draft *Tool, stored *Attachment) *Attachment {
+	if stored == nil {
+		return a.attach(draft, AttachmentSpec{})
+	}
+	return a.attach(draft, stored.Spec)
 }
 
-// Declare returns the tool in a provider's format, or as a [Declaration] when format is empty.
-func (a *Attachment) Declare(format string) (jsonvalue.Raw, error) {
-	if format == "" {
-		return jsonvalue.Encode(Declaration{a.Name, a.Description, a.Visible}), nil
+// ForFact returns any tool of the organisation, with the agent's entries for it if there are any. The
+// agent's own rules are left out: they are about what the model does, and it never sees a fact.
+func (a *Agent) ForFact(name string) *Attachment {
+	known, ok := a.forFacts.Load(name)
+	if !ok {
+		entry := a.Snapshot.Lookup(Tools, name)
+		if entry == nil {
+			return nil
+		}
+		known = Attach(entry.Tool(), AttachmentSpec{}, entriesFor(name, append([][]AttachmentSpec{a.entries}, a.around...)...)...)
+		a.forFacts.Store(name, known)
 	}
-	if known, ok := a.declarations.Load(format); ok {
-		return known.(jsonvalue.Raw), nil
-	}
-	declaration, err := toolformat.Declare(format, a.Name, a.Description, a.Visible)
-	if err == nil {
-		a.declarations.Store(format, declaration)
-	}
-	return declaration, err
+	return known.(*Attachment)
 }
 
-// Revision changes whenever the same arguments could make another request.
-func (a *Attachment) Revision() string {
-	revision := fmt.Sprintf("%s.%d.%s", a.ID, a.Version, a.Spec.Inputs)
-	if a.Workflow != nil {
-		revision += fmt.Sprint(".", a.Workflow.Resolved.Metadata().Version)
-	}
-	if a.MCP != nil {
-		revision += fmt.Sprint(".", a.MCP.Resolved.Version)
-	}
-	return revision
+// Asks reports whether one of the agent's tools, or a step of one of its workflows, puts an event to the page.
+func (a *Agent) Asks(event string) bool {
+	asks := func(t *Tool) bool { return t.Traits.Event != nil && t.Traits.Event.Name == event }
+	return slices.ContainsFunc(a.Attachments(), func(attached *Attachment) bool {
+		if attached.Workflow == nil {
+			return asks(attached.Tool)
+		}
+		steps := a.Snapshot.reach(a.Snapshot.Lookup(Workflows, attached.Workflow.Name))
+		return slices.ContainsFunc(steps, func(inner *Entry) bool { return asks(inner.Tool()) })
+	})
 }

@@ -6,6 +6,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -25,6 +26,8 @@ type AgentSpec struct {
 	Selection         Selection        `json:"selection,omitzero"`
 	Response          Response         `json:"response,omitzero"`
 	Budgets           []tool.Allowance `json:"budgets,omitempty" doc:"Caps on the summed cost of calls."`
+	Rules             []tool.Rule      `json:"rules,omitempty" doc:"For every tool of this agent, and every step of its workflows."`
+	AfterUntrusted    tool.Effect      `json:"after_untrusted,omitzero" enum:"user_approval,staff_approval,deny,allow" doc:"What a write needs after an untrusted result; user_approval unless set."`
 }
 
 // Model is the model that runs an agent's turns.
@@ -69,17 +72,19 @@ type Response struct {
 
 // AttachmentSpec gives a tool to an agent.
 type AttachmentSpec struct {
-	Name     string        `json:"name,omitzero"`
-	Toolbox  string        `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
-	Enabled  *bool         `json:"enabled,omitzero" doc:"True unless set."`
-	Pinned   bool          `json:"pinned,omitzero" doc:"Bound whatever the message."`
-	Inputs   jsonvalue.Raw `json:"inputs,omitempty" doc:"Fixed values, which the model neither sees nor overrides."`
-	Controls Tightening    `json:"controls,omitzero"`
+	Name         string        `json:"name,omitzero"`
+	Toolbox      string        `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
+	Enabled      *bool         `json:"enabled,omitzero" doc:"True unless set."`
+	Pinned       bool          `json:"pinned,omitzero" doc:"Bound whatever the message."`
+	Inputs       jsonvalue.Raw `json:"inputs,omitempty" doc:"Fixed values or claims, which the model neither sees nor overrides."`
+	SecretInputs []string      `json:"secret_inputs,omitempty" doc:"The bound inputs that are write-only. The server adds those that the tool keeps secret."`
+	Controls     Tightening    `json:"controls,omitzero"`
 }
 
 // Tightening adds to a tool's own controls, and so cannot loosen them.
 type Tightening struct {
 	Approval tool.Approver `json:"approval,omitzero" enum:"none,user,staff"`
+	Facts    []tool.Source `json:"facts,omitempty" doc:"After the tool's own, which they can read."`
 	Rules    []tool.Rule   `json:"rules,omitempty"`
 	Limits   []tool.Limit  `json:"limits,omitempty"`
 }
@@ -114,7 +119,24 @@ func (a *AgentSpec) Check() error {
 		faults.Nest(fault.Index("budgets", i), budget.Check())
 	}
 	faults.Nest("", checkAttachments(a.Tools))
+	faults.Nest("", tool.CheckGovernance("", a.Rules, nil))
+	faults.Nest("after_untrusted", fault.OneOf(a.AfterUntrusted, tool.UserApproval, tool.StaffApproval, tool.Deny, tool.Allow))
 	return faults.Err()
+}
+
+func (a *AgentSpec) policy() (*policy.Policy, error) {
+	return policy.Compile(policy.Spec{Place: "agent", Rules: a.Rules}, nil)
+}
+
+func attachmentSecrets(list string, attachments []AttachmentSpec) (secrets []meta.Secret) {
+	for i := range attachments {
+		if a := &attachments[i]; len(a.Inputs)+len(a.Controls.Facts) > 0 {
+			path := list + "[" + a.Name + "]"
+			secrets = append(secrets, meta.InJSON(path+".inputs", "", &a.Inputs, a.SecretInputs...))
+			secrets = append(secrets, tool.SourceSecrets(path+".controls.facts", a.Controls.Facts)...)
+		}
+	}
+	return secrets
 }
 
 func (s Selection) check() error {

@@ -21,6 +21,7 @@ type App struct {
 	Origins    []string         `json:"origins,omitempty" doc:"The sites that may show the widget, such as https://shop.example.com."`
 	Tools      []AttachmentSpec `json:"tools,omitempty" doc:"Beside the agent's. Where both have a tool, the agent's attachment holds."`
 	Identity   Identity         `json:"identity,omitzero"`
+	UserPool   string           `json:"user_pool,omitzero" doc:"Apps share users only by naming one pool. The first app's is default unless set, and any other has its own."`
 	Anonymous  Anonymous        `json:"anonymous,omitzero"`
 	Appearance Appearance       `json:"appearance,omitzero"`
 }
@@ -70,8 +71,13 @@ func (i Identity) Accepted() []string {
 	return sharedAlgorithms[:1]
 }
 
-// Secrets implements [meta.Spec]. Neither is ever sent anywhere.
+// Secrets implements [meta.Spec].
 func (a *App) Secrets() []meta.Secret {
+	return append(a.ownSecrets(), attachmentSecrets("tools", a.Tools)...)
+}
+
+// ownSecrets are never sent anywhere.
+func (a *App) ownSecrets() []meta.Secret {
 	secrets := []meta.Secret{{Path: "secret", Value: &a.Secret, Optional: true}}
 	if a.Identity.JWKSURL == "" {
 		secrets = append(secrets, meta.Secret{Path: "identity.secret", Value: &a.Identity.Secret, Optional: true})
@@ -92,10 +98,11 @@ func (a *App) Check() error {
 	var faults fault.Fields
 	faults.Nest("name", meta.CheckName(a.Name))
 	faults.Nest("public_key", meta.CheckName(cmp.Or(a.PublicKey, "generated")))
+	faults.Nest("user_pool", meta.CheckName(cmp.Or(a.UserPool, tool.DefaultPool)))
 	if a.Agent == "" {
 		faults.Add("agent", "is required")
 	}
-	for _, secret := range a.Secrets() {
+	for _, secret := range a.ownSecrets() {
 		if n := len(*secret.Value); n > 0 && n < minAppSecret {
 			faults.Add(secret.Path, "must have at least %d characters", minAppSecret)
 		}

@@ -41,13 +41,13 @@ func (c *Capabilities) check() error {
 
 // Secrets implements [meta.Spec].
 func (a *AgentSpec) Secrets() []meta.Secret {
-	search := a.Capabilities.Search
+	secrets, search := attachmentSecrets("tools", a.Tools), a.Capabilities.Search
 	if search == nil {
-		return nil
+		return secrets
 	}
-	return []meta.Secret{{
+	return append(secrets, meta.Secret{
 		Path: "capabilities.search.api_key", Value: &search.APIKey, Destination: tool.Origin(search.Address()), Optional: search.Provider == tool.SearXNG,
-	}}
+	})
 }
 
 // Addresses lists where requests go.
@@ -95,10 +95,10 @@ var createDocument = tool.Definition{
 // attachCapability compiles a capability's tool as the agent's own, so that limits and records follow the agent.
 func (s *Snapshot) attachCapability(agent *Agent, definition tool.Definition) *Attachment {
 	definition.Version = agent.Version
-	compiled, err := Compile(s.Organisation, definition.WithPreset(), s.compilers[definition.Type])
+	compiled, err := Compile(s.Organisation, definition.WithDefaults(), s.catalog.compilers[definition.Type])
 	if err != nil {
 		compiled = &Tool{Definition: &definition, Unusable: err.Error()}
 	}
-	compiled.ID = agent.ID + "." + definition.Name
-	return Attach(compiled, AttachmentSpec{Name: definition.Name, Pinned: true})
+	compiled.ID, compiled.Ref = agent.ID+"."+definition.Name, meta.Ref(definition.Name)
+	return agent.attach(compiled, AttachmentSpec{Name: definition.Name, Pinned: true})
 }

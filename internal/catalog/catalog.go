@@ -12,18 +12,39 @@ import (
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
+
+// Config is what a catalogue is built from.
+type Config struct {
+	Store   *store.Store
+	Box     *seal.Box
+	Guard   *outbound.Guard
+	Signals *wake.Hub
+	// Types has the compiler of each type of tool.
+	Types     map[tool.Type]tool.Compiler
+	Observers []Observer
+}
+
+// ChangedTopic, with an organisation, is signalled after each change, on the server that made it.
+const ChangedTopic = "changed:"
 
 // Catalog loads and changes definitions.
 type Catalog struct {
-	Store     *store.Store
-	Box       *seal.Box
-	Guard     *outbound.Guard
-	Compilers map[tool.Type]tool.Compiler
-
+	store     *store.Store
+	box       *seal.Box
+	guard     *outbound.Guard
+	signals   *wake.Hub
+	compilers map[tool.Type]tool.Compiler
 	observers []Observer
 	tenants   sync.Map // organisation → *tenant
+}
+
+// New returns a catalogue, which loads each organisation when it is first asked for.
+func New(c Config) *Catalog {
+	return &Catalog{store: c.Store, box: c.Box, guard: c.Guard, signals: c.Signals, compilers: c.Types, observers: c.Observers}
 }
 
 // Observer adds to the transaction that stores a change.
@@ -34,9 +55,6 @@ type tenant struct {
 	mu       sync.RWMutex
 	snapshot *Snapshot
 }
-
-// Observe registers an observer before the catalogue is used.
-func (c *Catalog) Observe(observer Observer) { c.observers = append(c.observers, observer) }
 
 func (c *Catalog) tenant(organisation string) *tenant {
 	t, ok := c.tenants.Load(organisation)
@@ -75,7 +93,7 @@ func (c *Catalog) Latest(organisation string) (*Snapshot, error) {
 	t := c.tenant(organisation)
 	t.changing.Lock()
 	defer t.changing.Unlock()
-	revision, err := c.Store.Revision(organisation)
+	revision, err := c.store.Revision(organisation)
 	if held := t.current(); err != nil || held != nil && held.revision >= revision {
 		return held, err
 	}
@@ -93,7 +111,7 @@ func (c *Catalog) AgentOf(caller *tool.Caller) (*Agent, error) {
 
 // Refresh loads the changes that other servers made.
 func (c *Catalog) Refresh(context.Context) error {
-	organisations, err := c.Store.Organisations()
+	organisations, err := c.store.Organisations()
 	for _, organisation := range organisations {
 		if held := c.tenant(organisation.Name).current(); held != nil && held.revision < organisation.Revision {
 			_, loadErr := c.Latest(organisation.Name)
@@ -105,15 +123,15 @@ func (c *Catalog) Refresh(context.Context) error {
 
 func (c *Catalog) load(organisation string) (*Snapshot, error) {
 	// The revision is read first: if a change slips in between, the snapshot only counts as stale.
-	revision, err := c.Store.Revision(organisation)
+	revision, err := c.store.Revision(organisation)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.Store.Objects(organisation)
+	objects, err := c.store.Objects(organisation)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := &Snapshot{Organisation: organisation, revision: revision, compilers: c.Compilers, entries: map[Kind]map[string]*Entry{}}
+	snapshot := &Snapshot{Organisation: organisation, revision: revision, catalog: c, entries: map[Kind]map[string]*Entry{}}
 	for _, info := range kinds {
 		snapshot.entries[info.kind] = map[string]*Entry{}
 	}
@@ -129,17 +147,18 @@ func (c *Catalog) load(organisation string) (*Snapshot, error) {
 }
 
 func (c *Catalog) restore(stored store.Object) (*Entry, error) {
-	entry := &Entry{ID: stored.ID, Kind: Kind(stored.Kind), Public: jsonvalue.Raw(stored.Spec)}
+	entry := &Entry{ID: stored.ID, Kind: Kind(stored.Kind), Public: jsonvalue.Raw(stored.Spec), ownUsers: stored.OwnUsers}
 	entry.Spec = entry.Kind.info().empty()
 	if err := jsonvalue.Load(entry.Public, &entry.Spec); err != nil {
 		return nil, err
 	}
+	entry.Ref = meta.RefOr(stored.Ref, entry.Name())
 	if len(stored.Secrets) > 0 {
 		var values map[string]string
-		if err := seal.Load(c.Box, stored.ID, stored.Secrets, &values); err != nil {
+		if err := seal.Load(c.box, stored.ID, stored.Secrets, &values); err != nil {
 			return nil, err
 		}
-		setSecrets(entry.Spec, values)
+		fillSecrets(entry.Spec, values)
 	}
 	return entry, nil
 }
@@ -160,11 +179,12 @@ func (c *Catalog) link(snapshot *Snapshot) {
 			if err != nil {
 				compiled = &Tool{Definition: definition, Unusable: err.Error()}
 			}
-			compiled.ID = entry.ID
+			compiled.ID, compiled.Ref = entry.ID, entry.Ref
 			return compiled
 		})
 		snapshot.entries[Tools][name] = &entry
 	}
+	snapshot.index()
 }
 
 func (c *Catalog) compile(organisation string, definition *tool.Definition, from source) (*Tool, error) {
@@ -172,11 +192,19 @@ func (c *Catalog) compile(organisation string, definition *tool.Definition, from
 	if err != nil {
 		return nil, err
 	}
-	return Compile(organisation, resolved.WithPreset(), c.Compilers[definition.Type])
+	return Compile(organisation, resolved.WithDefaults(), c.compilers[definition.Type])
 }
 
 // Change applies all of a draft or none of it, and returns what changed and the result.
 func (c *Catalog) Change(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, *Snapshot, error) {
+	edits, next, err := c.change(ctx, organisation, actor, edit)
+	if len(edits) > 0 {
+		c.signals.Hear(ChangedTopic + organisation)
+	}
+	return edits, next, err
+}
+
+func (c *Catalog) change(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, *Snapshot, error) {
 	t := c.tenant(organisation)
 	t.changing.Lock()
 	defer t.changing.Unlock()
@@ -188,7 +216,7 @@ func (c *Catalog) Change(ctx context.Context, organisation, actor string, edit f
 		if len(draft.Edits) == 0 && draft.Also == nil {
 			return nil, draft.base, nil
 		}
-		err = c.Store.Write(ctx, store.InOrder(func(tx *store.Tx) error { return c.save(tx, draft) }, draft.Also))
+		err = c.store.Write(ctx, store.InOrder(func(tx *store.Tx) error { return c.save(tx, draft) }, draft.Also))
 		if err == nil {
 			t.publish(draft.next)
 			return draft.Edits, draft.next, nil
@@ -208,8 +236,14 @@ func (c *Catalog) save(tx *store.Tx, draft *Draft) error {
 		return err
 	}
 	for _, edit := range draft.Edits {
+		edit.Refs = draft.refsOf(edit)
 		if err := c.saveEdit(tx, organisation, edit); err != nil {
 			return err
+		}
+		if revealed := revealedBy(edit); len(revealed) > 0 {
+			if err := draft.next.hideInHistory(tx, edit.After.Kind, edit.ID(), revealed); err != nil {
+				return err
+			}
 		}
 	}
 	for _, observe := range c.observers {
@@ -232,9 +266,13 @@ func (c *Catalog) saveEdit(tx *store.Tx, organisation string, edit Edit) error {
 	if edit.After == nil {
 		return tx.DeleteObject(organisation, edit.ID())
 	}
-	stored := store.Object{ID: edit.ID(), Kind: edit.Kind, Spec: string(edit.After.Public)}
-	if values := secretsOf(edit.After.Spec); len(values) > 0 {
-		stored.Secrets = c.Box.Seal(stored.ID, jsonvalue.Encode(values))
+	return c.putObject(tx, organisation, edit.After)
+}
+
+func (c *Catalog) putObject(tx *store.Tx, organisation string, entry *Entry) error {
+	stored := store.Object{ID: entry.ID, Kind: string(entry.Kind), Spec: string(entry.Public), Ref: entry.Ref, OwnUsers: entry.ownUsers}
+	if values := secretsOf(entry.Spec); len(values) > 0 {
+		stored.Secrets = c.box.Seal(stored.ID, jsonvalue.Encode(values))
 	}
 	return tx.PutObject(organisation, stored)
 }

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -29,13 +27,15 @@ type Document struct {
 type section struct {
 	specs []meta.Spec
 	add   func(meta.Spec)
+	// listed is true if the document has the list, even an empty one.
+	listed bool
 }
 
 func sectionOf[T any, P interface {
 	*T
 	meta.Spec
 }](list *[]T) section {
-	s := section{add: func(spec meta.Spec) { *list = append(*list, *spec.(P)) }}
+	s := section{listed: *list != nil, add: func(spec meta.Spec) { *list = append(*list, *spec.(P)) }}
 	for i := range *list {
 		s.specs = append(s.specs, P(&(*list)[i]))
 	}
@@ -69,14 +69,23 @@ func (s *Snapshot) Export() *Document {
 	return doc
 }
 
-// Apply puts every object of a document and, with prune, deletes the objects that it lacks.
-func (d *Draft) Apply(doc *Document, prune bool) error {
+// Pruning says what applying a document may delete.
+type Pruning struct {
+	Prune      bool `query:"prune" doc:"Delete the objects that the file's lists lack. A list that it leaves out is left alone."`
+	DeleteData bool `query:"delete_data" doc:"Let that delete documents and users' connected accounts."`
+}
+
+// Apply puts every object of a document.
+func (d *Draft) Apply(doc *Document, pruning Pruning) error {
 	if doc.Version != 0 && doc.Version != 1 {
 		return fault.At("version", "this Toolcrib reads version 1, not %d", doc.Version)
 	}
 	sections := doc.sections()
-	if prune {
-		d.prune(doc, sections)
+	if pruning.Prune {
+		d.guardsData = !pruning.DeleteData
+		if err := d.prune(doc, sections); err != nil {
+			return err
+		}
 	}
 	var faults fault.Fields
 	for _, info := range kinds {
@@ -94,17 +103,38 @@ func (d *Draft) Apply(doc *Document, prune bool) error {
 	return faults[:min(len(faults), maxFaults)].Err()
 }
 
-func (d *Draft) prune(doc *Document, sections map[Kind]section) {
+func (d *Draft) prune(doc *Document, sections map[Kind]section) (err error) {
+	var (
+		listed []Kind
+		gone   []*Entry
+	)
+	inUse := map[string]bool{}
+	for _, definition := range doc.Tools {
+		inUse[definition.Toolbox] = true
+	}
+	for _, entry := range d.next.entries[Tools] {
+		if !sections[Tools].listed {
+			inUse[entry.Spec.(*tool.Definition).Toolbox] = true
+		}
+	}
 	for kind, section := range sections {
 		wanted := map[string]bool{}
 		for _, spec := range section.specs {
 			wanted[spec.Metadata().Name] = true
 		}
-		for name := range d.next.entries[kind] {
-			inUse := kind == Toolboxes && slices.ContainsFunc(doc.Tools, func(t tool.Definition) bool { return t.Toolbox == name })
-			if !wanted[name] && !inUse {
+		if section.listed {
+			listed = append(listed, kind)
+		}
+		for name, entry := range d.next.entries[kind] {
+			if section.listed && !wanted[name] && (kind != Toolboxes || !inUse[name]) {
 				delete(d.next.entries[kind], name)
+				gone = append(gone, entry)
 			}
 		}
 	}
+	// What the file lists is about to be replaced, and must name only what is left.
+	for i := 0; i < len(gone) && err == nil; i++ {
+		err = d.redirect(gone[i].Kind, gone[i].Name(), "", listed...)
+	}
+	return err
 }

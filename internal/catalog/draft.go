@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -31,39 +32,19 @@ type Draft struct {
 	now         time.Time
 	// paths says where in the request each object that was put stands, by id.
 	paths map[string]string
+	// gaveSecrets holds the ids of the objects that came with all of their secrets.
+	gaveSecrets map[string]bool
+	// guardsData refuses to delete an object that holds documents or users' accounts.
+	guardsData bool
 }
 
-// Edit is what a draft does to one object. Before or After is nil when it is created or deleted.
-type Edit struct {
-	store.Change
-	Before, After *Entry
-}
-
-// ID is the object's id.
-func (e Edit) ID() string {
-	if e.After != nil {
-		return e.After.ID
-	}
-	return e.Before.ID
-}
-
-// Changes lists edits without the objects themselves.
-func Changes(edits []Edit) []store.Change {
-	changes := make([]store.Change, len(edits))
-	for i, edit := range edits {
-		changes[i] = edit.Change
-		changes[i].Spec = nil
-	}
-	return changes
-}
-
-// Plan returns what a change would do, without storing it.
-func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, error) {
+// Plan returns what [Catalog.Change] would, without storing it.
+func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, *Snapshot, error) {
 	draft, err := c.draft(ctx, organisation, actor, edit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return draft.Edits, nil
+	return draft.Edits, draft.next, nil
 }
 
 func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit func(*Draft) error) (*Draft, error) {
@@ -71,13 +52,19 @@ func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit fu
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{catalog: c, base: base, next: base.successor(), now: time.Now().UTC().Truncate(time.Millisecond), paths: map[string]string{}}
+	draft := &Draft{
+		catalog: c, base: base, next: base.successor(), now: time.Now().UTC().Truncate(time.Millisecond),
+		paths: map[string]string{}, gaveSecrets: map[string]bool{},
+	}
 	if err := edit(draft); err != nil {
+		return nil, err
+	}
+	if err := draft.followSecretInputs(); err != nil {
 		return nil, err
 	}
 	draft.listEdits(actor)
 	c.link(draft.next)
-	if err := draft.checkReferences(); err != nil {
+	if err := cmp.Or(draft.checkReferences(), draft.countLosses()); err != nil {
 		return nil, err
 	}
 	return draft, draft.checkAddresses(ctx)
@@ -101,7 +88,10 @@ func (d *Draft) Replace(previous *Entry, spec meta.Spec) error {
 		return err
 	}
 	delete(d.next.entries[previous.Kind], from)
-	return d.redirect(previous.Kind, from, to)
+	if err := d.redirect(previous.Kind, from, to); err != nil {
+		return err
+	}
+	return d.renameInExpressions(d.next.Lookup(previous.Kind, to), from)
 }
 
 // Delete removes an object. A tool leaves its agents, and a toolbox leaves its tools.
@@ -134,12 +124,14 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 	spec = kind.decode(jsonvalue.Encode(spec))
 	meta := spec.Metadata()
 	entry := &Entry{ID: id.New(kind.Singular()), Kind: kind, Spec: spec}
-	if previous != nil {
-		entry.ID = previous.ID
+	if err := d.identify(entry, previous); err != nil {
+		return err
 	}
 	d.paths[entry.ID] = path
 	cleared := meta.ClearSecrets
 	meta.ClearSecrets = nil
+	d.gaveSecrets[entry.ID] = path != "" && hasAllSecrets(spec)
+	noteChosenSafety(spec, previous)
 	// Looked at before the checks, so that an object of a type no longer offered can be applied as it was exported.
 	if len(cleared) == 0 && d.unchanged(spec, previous) {
 		return d.fileInToolbox(spec)
@@ -152,10 +144,12 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 			return err
 		}
 	}
+	d.next.markSecretInputs(spec)
 	keepPublicKey(spec, previous)
 	if !d.discovering {
 		keepPin(spec, previous)
 	}
+	assumeSafety(spec, previous)
 	if err := keepSecrets(spec, previous, cleared); err != nil {
 		return err
 	}
@@ -166,8 +160,8 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 		return fault.At("command", "runs a program, so only the file given to `toolcrib serve --config` can set or change it")
 	}
 	meta.Version, meta.UpdatedAt = 1, d.now
-	if previous != nil {
-		meta.Version = previous.Spec.Metadata().Version + 1
+	if stored := d.base.ByRef(kind, entry.Ref); stored != nil {
+		meta.Version = stored.Spec.Metadata().Version + 1
 	}
 	entry.Public = public(spec)
 	// A workflow's tool is compiled with the references, as the workflow may come later in the same draft.
@@ -177,11 +171,45 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 		if err != nil {
 			return err
 		}
-		compiled.ID = entry.ID
+		compiled.ID, compiled.Ref = entry.ID, entry.Ref
 		entry.tool = func() *Tool { return compiled }
 	}
 	d.next.entries[kind][meta.Name] = entry
 	return d.fileInToolbox(spec)
+}
+
+// identify gives an entry what stays the same across its versions.
+func (d *Draft) identify(entry, previous *Entry) error {
+	if previous != nil {
+		entry.ID, entry.Ref, entry.ownUsers = previous.ID, previous.Ref, previous.ownUsers
+		return nil
+	}
+	if entry.Ref = meta.Ref(entry.ID); entry.Kind != Apps && entry.Kind != IdentityProviders {
+		return nil
+	}
+	earlier, err := d.catalog.store.EverStored(d.base.Organisation, string(entry.Kind))
+	entry.ownUsers = len(earlier)+len(d.next.entries[entry.Kind]) > 0
+	return err
+}
+
+// noteChosenSafety takes a level that differs from the stored one as the builder's, whatever else came back with the tool.
+func noteChosenSafety(spec meta.Spec, previous *Entry) {
+	definition, ok := spec.(*tool.Definition)
+	if ok && previous != nil && definition.Safety != previous.Spec.(*tool.Definition).Safety {
+		definition.SafetyAssumed = false
+	}
+}
+
+// assumeSafety lets an MCP tool's pinned hints raise a level that nobody chose.
+func assumeSafety(spec meta.Spec, previous *Entry) {
+	definition, ok := spec.(*tool.Definition)
+	if !ok || !definition.SafetyAssumed {
+		return
+	}
+	if previous != nil && previous.Spec.(*tool.Definition).SafetyAssumed {
+		definition.Safety = definition.Safety.AtLeast(previous.Spec.(*tool.Definition).Safety)
+	}
+	definition.AssumeSafety()
 }
 
 func check(spec meta.Spec) error {
@@ -217,35 +245,6 @@ func (d *Draft) fileInToolbox(spec meta.Spec) error {
 	return d.Put(Toolboxes, &Toolbox{Meta: meta.Meta{Name: definition.Toolbox}})
 }
 
-func (d *Draft) listEdits(actor string) {
-	for _, info := range kinds {
-		before := map[string]*Entry{}
-		for _, entry := range d.base.entries[info.kind] {
-			before[entry.ID] = entry
-		}
-		note := func(action store.Action, name string, edit Edit) {
-			edit.Kind, edit.Name, edit.Action, edit.Actor, edit.At = string(info.kind), name, action, actor, d.now
-			if edit.After != nil {
-				edit.Version, edit.Spec = edit.After.Spec.Metadata().Version, edit.After.Public
-			}
-			d.Edits = append(d.Edits, edit)
-		}
-		for _, after := range d.next.List(info.kind) {
-			switch old := before[after.ID]; old {
-			case after:
-			case nil:
-				note(store.Created, after.Name(), Edit{After: after})
-			default:
-				note(store.Updated, after.Name(), Edit{Change: store.Change{Differences: differences(old, after)}, Before: old, After: after})
-			}
-			delete(before, after.ID)
-		}
-		for _, objectID := range keys(before) {
-			note(store.Deleted, before[objectID].Name(), Edit{Before: before[objectID]})
-		}
-	}
-}
-
 // Preview compiles a tool as it would be saved, secrets aside, without saving it.
 func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*Tool, error) {
 	if err := check(definition); err != nil {
@@ -255,6 +254,12 @@ func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*To
 	if err != nil {
 		return nil, err
 	}
-	keepPin(definition, snapshot.Lookup(Tools, definition.Name))
-	return c.compile(organisation, definition, snapshot.sourceOf(definition))
+	stored := snapshot.Lookup(Tools, definition.Name)
+	keepPin(definition, stored)
+	assumeSafety(definition, stored)
+	compiled, err := c.compile(organisation, definition, snapshot.sourceOf(definition))
+	if err != nil {
+		return nil, err
+	}
+	return compiled, snapshot.checkPolicy(definition.Name, compiled.Policies[0], nil)
 }

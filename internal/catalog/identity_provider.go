@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"net/url"
 
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
@@ -15,6 +17,7 @@ type IdentityProvider struct {
 	JWKSURL  string   `json:"jwks_url,omitzero" doc:"From the issuer's metadata unless set."`
 	Audience string   `json:"audience,omitzero" doc:"Each agent's own MCP address unless set."`
 	Scopes   []string `json:"scopes,omitempty" doc:"A token must have all of these."`
+	UserPool string   `json:"user_pool,omitzero" doc:"As an app's."`
 }
 
 // Algorithms lists those that its tokens may be signed with.
@@ -35,6 +38,7 @@ func (p *IdentityProvider) Check() error {
 	if issuer, err := url.Parse(p.Issuer); err != nil || issuer.Host == "" {
 		faults.Add("issuer", "must be the URL that its tokens have as iss")
 	}
+	faults.Nest("user_pool", meta.CheckName(cmp.Or(p.UserPool, tool.DefaultPool)))
 	if len(p.Agents) == 0 {
 		faults.Add("agents", "must name the agents that its users may reach")
 	}

@@ -102,7 +102,8 @@ func (s *Subscription) Wants(event string) bool {
 
 // Secrets implements [meta.Spec].
 func (s *Subscription) Secrets() []meta.Secret {
-	return []meta.Secret{{Path: "secret", Value: &s.Secret, Destination: tool.Origin(s.URL)}}
+	origin := tool.Origin(s.URL)
+	return []meta.Secret{{Path: "secret", Value: &s.Secret, Destination: origin}, meta.InHookURL("url", origin, &s.URL)}
 }
 
 // Addresses lists where requests go.

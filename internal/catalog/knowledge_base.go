@@ -47,3 +47,11 @@ func (s *Snapshot) Embedder(name string) *Entry {
 	}
 	return nil
 }
+
+// EmbedderOf returns the provider that a knowledge base is ranked with. It is nil when searches go by keyword alone.
+func (s *Snapshot) EmbedderOf(base *KnowledgeBase) *Entry {
+	if base.Mode == search.Keyword {
+		return nil
+	}
+	return s.Embedder(base.Provider)
+}

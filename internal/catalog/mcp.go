@@ -43,7 +43,7 @@ func (s *Snapshot) serverOf(definition *tool.Definition) *Entry {
 // ServerTool stands for a server itself, where its credential is needed.
 func ServerTool(server *Entry) *Tool {
 	spec := server.Spec.(*tool.MCPServer)
-	return &Tool{ID: server.ID, Definition: &tool.Definition{Meta: spec.Meta, Auth: spec.Auth, MCP: &tool.MCPSource{Resolved: spec}}}
+	return &Tool{ID: server.ID, Ref: server.Ref, Definition: &tool.Definition{Meta: spec.Meta, Auth: spec.Auth, MCP: &tool.MCPSource{Resolved: spec}}}
 }
 
 // keepPin gives an MCP tool that names no pinned definition the one that it had. Only [Draft.Offer] marks it as changed.

@@ -1,71 +1,51 @@
 package catalog
 
 import (
-	"context"
-	"errors"
-	"maps"
+	"cmp"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-// reference is a field of one object that names another.
-type reference struct {
-	kind Kind
-	path string
-	name *string
-	// optional references are dropped when their object is deleted; the others prevent that.
-	optional bool
+func required(kind Kind, path string, name *string) meta.Reference {
+	return meta.Reference{Kind: meta.Kind(kind), Path: path, Name: name}
 }
 
-func referencesOf(spec meta.Spec) []reference {
-	var references []reference
+func referencesOf(spec meta.Spec) []meta.Reference {
+	var references []meta.Reference
 	switch spec := spec.(type) {
 	case *tool.Definition:
-		references = append(references, reference{Toolboxes, "toolbox", &spec.Toolbox, true})
-		if spec.Auth.Type == tool.AuthConnection {
-			references = append(references, reference{Connections, "auth.name", &spec.Auth.Name, false})
-		}
-		if spec.MCP != nil {
-			references = append(references, reference{MCPServers, "mcp.server", &spec.MCP.Server, false})
-		}
-		if spec.Workflow != nil {
-			references = append(references, reference{Workflows, "workflow.name", &spec.Workflow.Name, false})
-		}
-		if spec.Retriever != nil {
-			references = append(references, reference{KnowledgeBases, "retriever.knowledge_base", &spec.Retriever.KnowledgeBase, false})
-		}
+		references = spec.References()
 	case *KnowledgeBase:
-		references = append(references, reference{Providers, "provider", &spec.Provider, false})
+		references = append(references, required(Providers, "provider", &spec.Provider))
 	case *Workflow:
 		references = spec.references()
 	case *tool.MCPServer:
-		if spec.Auth.Type == tool.AuthConnection {
-			references = append(references, reference{Connections, "auth.name", &spec.Auth.Name, false})
-		}
+		references = spec.Auth.References()
 	case *IdentityProvider:
 		for i := range spec.Agents {
-			references = append(references, reference{Agents, fault.Index("agents", i), &spec.Agents[i], false})
+			references = append(references, required(Agents, fault.Index("agents", i), &spec.Agents[i]))
 		}
 	case *App:
-		references = append(references, reference{Agents, "agent", &spec.Agent, false})
+		references = append(references, required(Agents, "agent", &spec.Agent))
 	case *AgentSpec:
-		references = append(references, reference{Providers, "selection.provider", &spec.Selection.Provider, false})
+		references = append(references, required(Providers, "selection.provider", &spec.Selection.Provider))
 		if spec.Model != nil {
-			references = append(references, reference{Providers, "model.provider", &spec.Model.Provider, false})
+			references = append(references, required(Providers, "model.provider", &spec.Model.Provider))
 		}
 	}
 	for _, list := range attachmentsOf(spec) {
 		for i := range *list.specs {
-			references = append(references, reference{Tools, fault.Index(list.path, i), &(*list.specs)[i].Name, true})
+			attachment, path := &(*list.specs)[i], fault.Index(list.path, i)
+			references = append(references, meta.Reference{Kind: meta.Kind(Tools), Path: path, Name: &attachment.Name, Optional: true})
+			if facts := attachment.Controls.Facts; len(facts) > 0 {
+				references = append(references, tool.SourceReferences(path+".controls.facts", facts)...)
+			}
 		}
 	}
-	return slices.DeleteFunc(references, func(r reference) bool { return *r.name == "" })
+	return slices.DeleteFunc(references, func(r meta.Reference) bool { return *r.Name == "" })
 }
 
 // attachmentList is one of an object's lists of attached tools.
@@ -90,33 +70,43 @@ func attachmentsOf(spec meta.Spec) (lists []attachmentList) {
 	return lists
 }
 
-// redirect points the references to an object at its new name, or drops them when to is empty.
-func (d *Draft) redirect(kind Kind, from, to string) error {
-	matches := func(r reference) bool { return r.kind == kind && *r.name == from }
+// redirect points the references to an object at its new name, or drops them when to is empty. It passes over the kinds in but.
+func (d *Draft) redirect(kind Kind, from, to string, but ...Kind) error {
+	matches := func(r meta.Reference) bool { return Kind(r.Kind) == kind && *r.Name == from }
 	for _, info := range kinds {
 		for _, entry := range d.next.List(info.kind) {
-			if !slices.ContainsFunc(referencesOf(entry.Spec), matches) {
+			if slices.Contains(but, info.kind) || !slices.ContainsFunc(referencesOf(entry.Spec), matches) {
 				continue
 			}
-			spec := entry.Copy()
+			spec := entry.withSecrets()
 			for _, r := range referencesOf(spec) {
 				if !matches(r) {
 					continue
 				}
-				if to == "" && !r.optional {
+				if to == "" && !r.Optional {
 					return fault.Conflict.New("the %s %q uses this %s", info.singular, entry.Name(), kind.Singular())
 				}
-				*r.name = to
+				*r.Name = to
 			}
 			for _, list := range attachmentsOf(spec) {
 				*list.specs = slices.DeleteFunc(*list.specs, func(a AttachmentSpec) bool { return a.Name == "" })
 			}
-			if err := d.Put(info.kind, spec); err != nil {
+			if err := d.follow(entry, spec); err != nil {
 				return fault.Conflict.New("the %s %q cannot follow this change: %v", info.singular, entry.Name(), err)
 			}
 		}
 	}
 	return nil
+}
+
+// follow puts an object that changes only because another did.
+func (d *Draft) follow(entry *Entry, spec meta.Spec) error {
+	path, inRequest := d.paths[entry.ID]
+	err := d.put(entry.Kind, spec, entry, path)
+	if !inRequest {
+		delete(d.paths, entry.ID)
+	}
+	return err
 }
 
 // expandToolboxes attaches each tool of a named toolbox on its own, so that later moves change no agent.
@@ -171,8 +161,8 @@ func (d *Draft) checkEntry(entry *Entry) error {
 	var faults fault.Fields
 	for _, r := range referencesOf(entry.Spec) {
 		if len(faults) < maxFaults {
-			_, err := d.next.Find(r.kind, *r.name)
-			faults.Nest(r.path, err)
+			_, err := d.next.Find(Kind(r.Kind), *r.Name)
+			faults.Nest(r.Path, err)
 		}
 	}
 	definition, _ := entry.Spec.(*tool.Definition)
@@ -186,70 +176,27 @@ func (d *Draft) checkEntry(entry *Entry) error {
 	changed := func(e *Entry) bool { return d.base.Lookup(e.Kind, e.Name()) != e }
 	for _, list := range attachmentsOf(entry.Spec) {
 		for i, spec := range *list.specs {
-			customised := len(spec.Inputs)+len(spec.Controls.Rules)+len(spec.Controls.Limits) > 0
-			if attached := d.next.Lookup(Tools, spec.Name); customised && attached != nil && (changed(entry) || changed(attached)) {
-				faults.Nest(fault.Index(list.path, i), Attach(attached.tool(), spec).problem)
+			customised := len(spec.Inputs)+len(spec.Controls.Facts)+len(spec.Controls.Rules)+len(spec.Controls.Limits) > 0
+			attached := d.next.Lookup(Tools, spec.Name)
+			if customised && attached != nil && len(faults) == 0 && (changed(entry) || changed(attached) || namesTools(entry)) {
+				faults.Nest(fault.Index(list.path, i), d.next.checkAttachment(attached, spec, *list.specs))
 			}
 		}
 	}
+	if entry.Kind == Tools && len(faults) == 0 && namesTools(entry) && entry.Tool().Unusable == "" {
+		faults.Nest("", d.next.checkPolicy(entry.Name(), entry.Tool().Policies[0], nil))
+	}
 	switch {
 	case len(faults) > 0:
+	case entry.Kind == Agents:
+		return d.next.checkAgentRules(entry.Spec.(*AgentSpec))
 	case entry.Kind == KnowledgeBases:
 		return d.next.checkKnowledgeBase(entry.Spec.(*KnowledgeBase))
 	case entry.Kind == Workflows:
-		return d.next.checkWorkflow(entry)
+		return cmp.Or(d.next.checkWorkflow(entry), d.checkSize(entry))
 	case entry.source.workflow != nil && changed(entry):
 		_, err := d.catalog.compile(d.base.Organisation, definition, entry.source)
 		return err
 	}
 	return faults.Err()
-}
-
-// checkAddresses asks the guard once about each origin that the draft newly points an object at.
-func (d *Draft) checkAddresses(ctx context.Context) error {
-	fields := map[string][]string{}
-	for _, edit := range d.Edits {
-		before := origins(edit.Before)
-		for field, origin := range origins(edit.After) {
-			if before[field] != origin {
-				fields[origin] = append(fields[origin], fault.Join(d.paths[edit.ID()], field))
-			}
-		}
-	}
-	var (
-		mu       sync.Mutex
-		refusals = map[string]error{}
-		checks   errgroup.Group
-	)
-	checks.SetLimit(64)
-	for origin := range fields {
-		checks.Go(func() error {
-			err := d.catalog.Guard.Check(ctx, d.base.Organisation, origin)
-			mu.Lock()
-			defer mu.Unlock()
-			refusals[origin] = err
-			return nil
-		})
-	}
-	var faults fault.Fields
-	err := checks.Wait()
-	for _, origin := range slices.Sorted(maps.Keys(refusals)) {
-		faults.Nest(fields[origin][0], refusals[origin])
-	}
-	return errors.Join(err, faults.Err())
-}
-
-func origins(entry *Entry) map[string]string {
-	if entry == nil {
-		return nil
-	}
-	spec, ok := entry.Spec.(addresser)
-	if !ok {
-		return nil
-	}
-	addresses := spec.Addresses()
-	for field, address := range addresses {
-		addresses[field] = tool.Origin(address)
-	}
-	return addresses
 }

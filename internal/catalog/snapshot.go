@@ -3,6 +3,7 @@ package catalog
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 // Entry is one version of an object. It is immutable.
 type Entry struct {
 	ID   string
+	Ref  meta.Ref
 	Kind Kind
 	// Spec holds the secrets; Public does not.
 	Spec   meta.Spec
@@ -22,6 +24,8 @@ type Entry struct {
 
 	tool   func() *Tool
 	source source
+	// ownUsers is true for any app or identity provider but the organisation's first.
+	ownUsers bool
 }
 
 // Name is the object's name.
@@ -36,7 +40,7 @@ func (e *Entry) Description() string {
 	if definition.Description == "" && e.source.workflow != nil {
 		return e.source.workflow.Spec.(*Workflow).Description
 	}
-	return definition.WithPreset().Description
+	return definition.WithDefaults().Description
 }
 
 // Tool returns the compiled form of an entry of the kind Tools.
@@ -44,6 +48,27 @@ func (e *Entry) Tool() *Tool { return e.tool() }
 
 // Copy returns the object without its secrets, for the caller to keep or change.
 func (e *Entry) Copy() meta.Spec { return e.Kind.decode(e.Public) }
+
+// withSecrets is a copy to change and put back.
+func (e *Entry) withSecrets() meta.Spec { return e.Kind.decode(jsonvalue.Encode(e.Spec)) }
+
+// UserPool is the pool of the users that an app or an identity provider signs in.
+func (e *Entry) UserPool() string {
+	var named string
+	switch spec := e.Spec.(type) {
+	case *App:
+		named = spec.UserPool
+	case *IdentityProvider:
+		named = spec.UserPool
+	}
+	switch {
+	case named == tool.DefaultPool:
+		return ""
+	case named == "" && e.ownUsers:
+		return e.ID
+	}
+	return named
+}
 
 // Exported is a copy without what the server sets, as a config file has it.
 func (e *Entry) Exported() meta.Spec {
@@ -57,8 +82,10 @@ type Snapshot struct {
 	Organisation string
 	revision     int64
 	entries      map[Kind]map[string]*Entry
-	compilers    map[tool.Type]tool.Compiler
-	agents       sync.Map
+	catalog      *Catalog
+	refs         map[kindRef]*Entry
+	// derived holds what is worked out from the entries when it is first needed.
+	derived sync.Map
 }
 
 // Find returns an object, or an error that suggests the nearest name.
@@ -84,34 +111,6 @@ func (s *Snapshot) List(kind Kind) []*Entry {
 	return list
 }
 
-// AgentOf returns the agent whose tools a caller has.
-func (s *Snapshot) AgentOf(caller *tool.Caller) (*Agent, error) {
-	if caller.Step != "" {
-		return s.stepAgent(caller)
-	}
-	return s.Agent(caller.Agent, caller.App)
-}
-
-// Agent returns an agent with its tools, and with an app's beside them if one is named.
-func (s *Snapshot) Agent(name, app string) (*Agent, error) {
-	key := [2]string{name, app}
-	if agent, ok := s.agents.Load(key); ok {
-		return agent.(*Agent), nil
-	}
-	entry, publisher := s.Lookup(Agents, name), s.Lookup(Apps, app)
-	var extra []AttachmentSpec
-	switch {
-	case entry == nil:
-		return nil, fault.NotFound.New("there is no agent named %.100q", name)
-	case publisher != nil:
-		extra = publisher.Spec.(*App).Tools
-	case app != "":
-		return nil, fault.NotFound.New("there is no app named %.100q", app)
-	}
-	agent, _ := s.agents.LoadOrStore(key, s.join(entry, extra))
-	return agent.(*Agent), nil
-}
-
 // AgentsByTool maps each attached tool to the agents that have it, themselves or through one of their apps.
 func (s *Snapshot) AgentsByTool() map[string][]string {
 	agents := map[string][]string{}
@@ -133,7 +132,7 @@ func (s *Snapshot) AgentsByTool() map[string][]string {
 }
 
 func (s *Snapshot) successor() *Snapshot {
-	next := &Snapshot{Organisation: s.Organisation, revision: s.revision + 1, compilers: s.compilers, entries: map[Kind]map[string]*Entry{}}
+	next := &Snapshot{Organisation: s.Organisation, revision: s.revision + 1, catalog: s.catalog, entries: map[Kind]map[string]*Entry{}}
 	for kind, entries := range s.entries {
 		next.entries[kind] = maps.Clone(entries)
 	}
@@ -141,3 +140,42 @@ func (s *Snapshot) successor() *Snapshot {
 }
 
 func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// derive works a value out once for each key, which is of a type of the caller's own.
+func derive[K comparable, V any](s *Snapshot, key K, work func() (V, error)) (V, error) {
+	if known, ok := s.derived.Load(key); ok {
+		return known.(V), nil
+	}
+	value, err := work()
+	if err != nil {
+		return value, err
+	}
+	known, _ := s.derived.LoadOrStore(key, value)
+	return known.(V), nil
+}
+
+type usage struct{ countsCalls, fetches bool }
+
+var counting = regexp.MustCompile(`conversation\W+calls`)
+
+func (s *Snapshot) usage() usage {
+	found, _ := derive(s, usage{}, func() (u usage, _ error) {
+		for _, entry := range s.refs {
+			u.countsCalls = u.countsCalls || counting.Match(entry.Public)
+			switch spec := entry.Spec.(type) {
+			case *tool.Definition:
+				u.fetches = u.fetches || spec.Traits().AddressInput != ""
+			case *AgentSpec:
+				u.fetches = u.fetches || spec.Capabilities.ReadPages
+			}
+		}
+		return u, nil
+	})
+	return found
+}
+
+// CountsCalls reports whether any expression may read conversation.calls.
+func (s *Snapshot) CountsCalls() bool { return s.usage().countsCalls }
+
+// Fetches reports whether any tool goes to an address that a model picks.
+func (s *Snapshot) Fetches() bool { return s.usage().fetches }

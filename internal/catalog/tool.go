@@ -2,53 +2,52 @@ package catalog
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/control/output"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
+	"github.com/toolcrib/toolcrib/internal/source/connector"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/tool/schema"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Tool is one version of a tool, compiled. It is immutable.
 type Tool struct {
 	*tool.Definition
-	// ID stays the same across versions and renames.
-	ID string
+	// ID and Ref stay the same across versions and renames.
+	ID  string
+	Ref meta.Ref
 	// Unusable says why a stored tool cannot be called; the fields below are then unset.
 	Unusable string
 
-	Executor   tool.Executor
-	Claims     []string
-	Input      *schema.Schema
-	Returns    *schema.Schema
-	Governance Governance
-	ErrorWhen  *rule.Program
-	Require    *rule.Program
-	Shaper     *output.Shaper
-	Scrubber   *redact.Scrubber
+	Executor tool.Executor
+	Traits   tool.Traits
+	Claims   []string
+	Labels   []string
+	Input    *schema.Schema
+	Returns  *schema.Schema
+	// Policies and Shapings have one entry each, but for a workflow that is run by itself, which has those of all its tools.
+	Policies []*policy.Policy
+	Shapings []Shaping
+	Scrubber *redact.Scrubber
+	// Secrets are the values that the scrubber masks.
+	Secrets []string
 }
 
-// Governance is compiled rules and limits, and who must approve regardless of them.
-type Governance struct {
-	Approvers []tool.Approver
-	Rules     []Rule
-	Limits    []Limit
-}
-
-// Rule is a rule with its compiled condition.
-type Rule struct {
-	tool.Rule
-	Condition *rule.Program
-}
-
-// Limit is a limit with its compiled sum, which is nil when calls are counted.
-type Limit struct {
-	tool.Limit
-	Amount *rule.Program
+// Shaping is compiled output settings.
+type Shaping struct {
+	*output.Shaper
+	Settings           tool.Output
+	ErrorWhen, Require *rule.Program
+	// Facts are those that the two expressions can read.
+	Facts []*policy.Source
 }
 
 // Compile prepares a checked definition with the compiler of its type.
@@ -61,7 +60,9 @@ func Compile(organisation string, definition *tool.Definition, compiler tool.Com
 		return nil, err
 	}
 	needs := executor.Needs()
-	t := &Tool{Definition: definition, Executor: executor, Claims: needs.Claims, Scrubber: scrubberOf(definition)}
+	t := &Tool{Definition: definition, Executor: executor, Traits: definition.Traits(), Claims: needs.Claims, Secrets: secretValues(definition)}
+	t.Scrubber = redact.NewScrubber(t.Secrets)
+	t.Labels = definition.Labels(len(t.Claims) > 0 || len(t.Secrets) > 0, connector.Labels(definition)...)
 	if t.Input, err = schema.ForInput(needs.Inputs, definition.InputSchema); err != nil {
 		return nil, fault.Under("input_schema", err)
 	}
@@ -70,70 +71,81 @@ func Compile(organisation string, definition *tool.Definition, compiler tool.Com
 		t.Returns, err = schema.ForOutput(definition.OutputSchema)
 		faults.Nest("output_schema", err)
 	}
-	if source := definition.Output.Require; source != "" {
-		t.Require, err = rule.Requirement(source)
-		faults.Nest("output.require", err)
-	}
-	if source := definition.Output.ErrorWhen; source != "" {
-		t.ErrorWhen, err = rule.Requirement(source)
-		faults.Nest("output.error_when", err)
-	}
-	t.Shaper, err = output.Compile(definition.Output)
+	shaping, err := compileShaping(definition.Output)
 	faults.Nest("output", err)
-	t.Governance, err = t.tighten(Tightening{definition.Approver(), definition.Controls.Rules, definition.Controls.Limits})
-	faults.Nest("controls", err)
+	controls := definition.Controls
+	own, err := t.compilePolicy(policy.Spec{
+		Place: "tool", Approval: definition.Approver(), Facts: controls.Facts, Rules: controls.Rules, Limits: controls.Limits,
+		Also: []policy.Expression{{Path: "output.require", Program: shaping.Require}, {Path: "output.error_when", Program: shaping.ErrorWhen}},
+	}, nil)
+	faults.Nest("", err)
+	shaping.Facts = own.Facts
+	t.Policies, t.Shapings = []*policy.Policy{own}, []Shaping{shaping}
 	return t, faults.Err()
 }
 
-func scrubberOf(definition *tool.Definition) *redact.Scrubber {
-	secrets := []string{definition.Auth.Credential(tool.User{}).Secret}
-	for _, secret := range definition.Secrets() {
-		secrets = append(secrets, *secret.Value)
-	}
-	if definition.MCP != nil {
-		for _, value := range definition.MCP.Resolved.Env {
-			secrets = append(secrets, *value)
-		}
-	}
-	return redact.NewScrubber(slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return s == "" }))
-}
-
-// tighten returns the tool's governance with more added.
-func (t *Tool) tighten(by Tightening) (Governance, error) {
+func compileShaping(settings tool.Output) (s Shaping, err error) {
 	var faults fault.Fields
-	g := Governance{slices.Clip(t.Governance.Approvers), slices.Clip(t.Governance.Rules), slices.Clip(t.Governance.Limits)}
-	if by.Approval == tool.ByUser || by.Approval == tool.ByStaff {
-		g.Approvers = append(g.Approvers, by.Approval)
+	if s.Settings = settings; settings.Require != "" {
+		s.Require, err = rule.Requirement(settings.Require)
+		faults.Nest("require", err)
 	}
-	compile := func(path string, as func(string) (*rule.Program, error), source string) *rule.Program {
-		program, err := as(source)
-		if err == nil {
-			err = t.checkArguments(program)
-		}
-		faults.Nest(path, err)
-		return program
+	if settings.ErrorWhen != "" {
+		s.ErrorWhen, err = rule.Requirement(settings.ErrorWhen)
+		faults.Nest("error_when", err)
 	}
-	for i, r := range by.Rules {
-		g.Rules = append(g.Rules, Rule{r, compile(fault.Index("rules", i)+".when", rule.Condition, r.When)})
-	}
-	for i, l := range by.Limits {
-		limit := Limit{Limit: l}
-		if l.Sum != "" {
-			limit.Amount = compile(fault.Index("limits", i)+".sum", rule.Sum, l.Sum)
-		}
-		g.Limits = append(g.Limits, limit)
-	}
-	return g, faults.Err()
+	s.Shaper, err = output.Compile(settings)
+	faults.Nest("", err)
+	return s, faults.Err()
 }
 
-// checkArguments catches a misspelt input, which at run time would deny every call.
-func (t *Tool) checkArguments(program *rule.Program) error {
-	for _, name := range program.Arguments() {
-		if !t.Takes(name) {
-			return fmt.Errorf("the tool has no input %q%s", name, fault.Suggest(name, keys(t.shape().Properties)))
+func secretValues(definition *tool.Definition) []string {
+	values, secrets := []string{definition.Auth.Credential(tool.User{}).Secret}, definition.Secrets()
+	if definition.MCP != nil {
+		secrets = append(secrets, definition.MCP.Resolved.Secrets()...)
+	}
+	meta.EachSecret(secrets, func(secret meta.Secret) {
+		decoded, _ := url.QueryUnescape(*secret.Value)
+		values = append(append(values, *secret.Value, decoded), meta.FixedParts(*secret.Value)...)
+	})
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(s string) bool { return s == "" })
+}
+
+// compilePolicy also catches a misspelt input, which at run time would deny every call.
+func (t *Tool) compilePolicy(spec policy.Spec, base *policy.Policy) (*policy.Policy, error) {
+	var faults fault.Fields
+	compiled, err := policy.Compile(spec, base)
+	faults.Nest("", err)
+	for _, e := range compiled.Expressions {
+		if name, hint := t.unknownArgument(e.Program); name != "" && !strings.HasPrefix(e.Path, "output.") {
+			faults.Add(e.Path, "the tool has no input %q%s", name, hint)
 		}
 	}
-	return nil
+	return compiled, faults.Err()
+}
+
+func (t *Tool) unknownArgument(program *rule.Program) (name, hint string) {
+	names, _ := program.Members(rule.Args)
+	for _, name := range names {
+		if !t.Takes(name) {
+			return name, fault.Suggest(name, keys(t.shape().Properties))
+		}
+	}
+	return "", ""
+}
+
+// Builtin compiles a read that Toolcrib answers itself, and that every agent has. It panics on a bad definition.
+func Builtin(definition tool.Definition, answer tool.Answer) *Attachment {
+	definition.Type, definition.Safety = "builtin", tool.SafeRead
+	// Built-ins bound their own results, and a preview of a page would help nobody.
+	definition.Output.MaxCharacters = 1_000_000
+	compiled, err := Compile("", &definition, func(string, *tool.Definition) (tool.Executor, error) { return answer, nil })
+	if err != nil {
+		panic(err)
+	}
+	compiled.ID, compiled.Ref = definition.Name, meta.Ref(definition.Name)
+	return Attach(compiled, AttachmentSpec{})
 }
 
 type shape struct {

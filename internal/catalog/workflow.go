@@ -1,10 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/tool/schema"
@@ -22,15 +23,12 @@ type Workflow struct {
 	Output      string         `json:"output,omitzero" doc:"CEL over args, auth and steps; the result of the last step that ran unless set."`
 }
 
-// WorkflowStep calls one tool, or has a model work with a toolbox node.
+// WorkflowStep calls one tool, works out a value, or has a model work with a toolbox node.
 type WorkflowStep struct {
-	Name    string                 `json:"name" doc:"Later steps read its result as steps.NAME."`
-	When    string                 `json:"when,omitzero" doc:"CEL; the step is skipped unless it holds."`
-	Inputs  map[string]tool.Scalar `json:"inputs,omitempty" doc:"CEL for each of the tool's inputs, or for each value that the model is shown."`
-	Tool    string                 `json:"tool,omitzero"`
-	Prompt  string                 `json:"prompt,omitzero" doc:"In place of tool: the instructions of a model step."`
-	Model   *Model                 `json:"model,omitzero"`
-	Toolbox *ToolboxNode           `json:"toolbox,omitzero"`
+	tool.Source
+	Prompt  string       `json:"prompt,omitzero" doc:"In place of tool: the instructions of a model step."`
+	Model   *Model       `json:"model,omitzero"`
+	Toolbox *ToolboxNode `json:"toolbox,omitzero"`
 }
 
 // ToolboxNode is where a model step's tools are bound.
@@ -40,8 +38,6 @@ type ToolboxNode struct {
 }
 
 const maxWorkflowSteps = 100
-
-var stepName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 
 // Check implements [meta.Spec].
 func (w *Workflow) Check() error {
@@ -61,7 +57,8 @@ func (w *Workflow) Check() error {
 		scope.earlier = append(scope.earlier, w.Steps[i].Name)
 	}
 	if w.Output != "" {
-		faults.Nest("output", scope.check(rule.Mapping, w.Output))
+		program, err := rule.InWorkflow.Value(w.Output)
+		faults.Nest("output", cmp.Or(err, scope.check(program)))
 	}
 	return faults.Err()
 }
@@ -72,44 +69,34 @@ type expressions struct {
 	earlier  []string
 }
 
-func (e expressions) check(compile func(string) (*rule.Program, error), source string) error {
-	program, err := compile(source)
-	if err != nil {
-		return err
-	}
-	for _, name := range program.Steps() {
+func (e expressions) check(program *rule.Program) error {
+	steps, _ := program.Members(rule.Steps)
+	for _, name := range steps {
 		if !slices.Contains(e.earlier, name) {
 			return fmt.Errorf("no earlier step is named %q%s", name, fault.Suggest(name, e.earlier))
 		}
 	}
-	for _, name := range program.Arguments() {
-		if !e.workflow.Takes(name) {
-			return fmt.Errorf("the workflow's input_schema has no property %q%s", name, fault.Suggest(name, keys(e.workflow.shape().Properties)))
-		}
+	if name, hint := e.workflow.unknownArgument(program); name != "" {
+		return fmt.Errorf("the workflow's input_schema has no property %q%s", name, hint)
 	}
 	return nil
 }
 
 func (s *WorkflowStep) check(scope expressions) error {
 	var faults fault.Fields
-	switch {
-	case !stepName.MatchString(s.Name):
-		faults.Add("name", "must be 1 to 64 letters, digits or _, and start with a letter or _")
-	case slices.Contains(scope.earlier, s.Name):
+	compiled, err := policy.CompileSource(s.Source, rule.InWorkflow)
+	if faults.Nest("", err); slices.Contains(scope.earlier, s.Name) {
 		faults.Add("name", "an earlier step is named %q", s.Name)
 	}
-	if s.When != "" {
-		faults.Nest("when", scope.check(rule.StepCondition, s.When))
+	for _, e := range compiled.Expressions() {
+		faults.Nest(e.Path, scope.check(e.Program))
 	}
-	for _, name := range keys(s.Inputs) {
-		faults.Nest("inputs."+name, scope.check(rule.Mapping, string(s.Inputs[name])))
-	}
-	switch {
-	case (s.Tool == "") == (s.Prompt == ""):
-		faults.Add("", "needs either a tool or a prompt")
-	case s.Tool != "" && (s.Model != nil || s.Toolbox != nil):
+	switch asksNoModel := s.Tool != "" || s.Value != ""; {
+	case asksNoModel == (s.Prompt != ""):
+		faults.Add("", "needs either a tool or a prompt, or else a value")
+	case asksNoModel && (s.Model != nil || s.Toolbox != nil):
 		faults.Add("", "calls a tool, so it takes no model and no toolbox")
-	case s.Tool != "":
+	case asksNoModel:
 	case s.Model == nil:
 		faults.Add("model", "is required for a step with a prompt")
 	case len(s.Prompt) > maxInstructions:
@@ -135,16 +122,27 @@ func (s *WorkflowStep) agent() *AgentSpec {
 	return spec
 }
 
-func (w *Workflow) references() (references []reference) {
+func (w *Workflow) references() (references []meta.Reference) {
 	for i := range w.Steps {
 		step, path := &w.Steps[i], fault.Index("steps", i)
-		references = append(references, reference{Tools, path + ".tool", &step.Tool, false})
+		references = append(references, required(Tools, path+".tool", &step.Tool))
 		if step.Model != nil {
-			references = append(references, reference{Providers, path + ".model.provider", &step.Model.Provider, false})
+			references = append(references, required(Providers, path+".model.provider", &step.Model.Provider))
 		}
 		if step.Toolbox != nil {
-			references = append(references, reference{Providers, path + ".toolbox.selection.provider", &step.Toolbox.Selection.Provider, false})
+			references = append(references, required(Providers, path+".toolbox.selection.provider", &step.Toolbox.Selection.Provider))
 		}
 	}
 	return references
+}
+
+// Secrets implements [meta.Spec].
+func (w *Workflow) Secrets() (secrets []meta.Secret) {
+	for i := range w.Steps {
+		step := &w.Steps[i]
+		if secrets = append(secrets, step.Secrets("steps")...); step.Toolbox != nil {
+			secrets = append(secrets, attachmentSecrets("steps["+step.Name+"].toolbox.tools", step.Toolbox.Tools)...)
+		}
+	}
+	return secrets
 }

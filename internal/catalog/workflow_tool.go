@@ -7,27 +7,10 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/tool/schema"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
-
-// source is what a tool is compiled from besides its own definition. When it changes, the tool is compiled again.
-type source struct {
-	server, workflow *Entry
-	// floor is the safety level of the workflow's riskiest step.
-	floor tool.Safety
-}
-
-func (s *Snapshot) sourceOf(definition *tool.Definition) source {
-	if definition.Workflow == nil {
-		return source{server: s.serverOf(definition)}
-	}
-	from := source{workflow: s.Lookup(Workflows, definition.Workflow.Name), floor: tool.SafeRead}
-	for _, inner := range s.reach(from.workflow) {
-		from.floor = from.floor.AtLeast(inner.Spec.(*tool.Definition).Safety)
-	}
-	return from
-}
 
 // reach lists the tools that a workflow can call, those of the workflows inside it included.
 func (s *Snapshot) reach(workflow *Entry) (tools []*Entry) {
@@ -37,7 +20,7 @@ func (s *Snapshot) reach(workflow *Entry) (tools []*Entry) {
 			continue
 		}
 		for _, r := range referencesOf(queue[0].Spec) {
-			if inner := s.Lookup(Tools, *r.name); r.kind == Tools && inner != nil && !seen[inner] {
+			if inner := s.Lookup(Tools, *r.Name); Kind(r.Kind) == Tools && inner != nil && !seen[inner] {
 				seen[inner], tools = true, append(tools, inner)
 				if nested := inner.Spec.(*tool.Definition).Workflow; nested != nil {
 					queue = append(queue, s.Lookup(Workflows, nested.Name))
@@ -48,63 +31,157 @@ func (s *Snapshot) reach(workflow *Entry) (tools []*Entry) {
 	return tools
 }
 
-// resolve returns a tool as it is called, with what it takes from its MCP server or its workflow.
-func (from source) resolve(definition *tool.Definition) (*tool.Definition, error) {
-	if definition.Workflow == nil {
-		return resolve(definition, from.server)
-	}
-	if from.workflow == nil {
-		return nil, fault.At("workflow.name", "there is no workflow named %.100q", definition.Workflow.Name)
-	}
-	resolved, workflow := *definition, from.workflow.Spec.(*Workflow)
-	resolved.Workflow = &tool.WorkflowSource{Name: workflow.Name, Resolved: workflow}
-	resolved.Description, resolved.InputSchema = cmp.Or(resolved.Description, workflow.Description), workflow.InputSchema
-	// A risky step asks for its own approval, with its real arguments, so the level that it lends asks for none.
-	resolved.Controls.Approval, resolved.Safety = definition.Approver(), definition.Safety.AtLeast(from.floor)
-	resolved.Controls.Timeout = cmp.Or(resolved.Controls.Timeout, meta.Duration(tool.WorkflowTimeout))
-	return &resolved, nil
-}
+type directKey meta.Ref
 
-// WorkflowTool stands for a workflow that is run by itself. It is nil if there is no such workflow.
-func (c *Catalog) WorkflowTool(snapshot *Snapshot, name string) (*Tool, error) {
-	entry := snapshot.Lookup(Workflows, name)
-	if entry == nil {
-		return nil, nil
-	}
-	definition := &tool.Definition{Meta: *entry.Spec.Metadata(), Type: tool.TypeWorkflow, Safety: tool.SafeRead, Workflow: &tool.WorkflowSource{Name: name}}
-	compiled, err := c.compile(snapshot.Organisation, definition, snapshot.sourceOf(definition))
-	if err == nil {
-		compiled.ID = entry.ID
-	}
-	return compiled, err
-}
-
-// stepAgent returns the tools of one step. Limits and budgets count towards the agent that called the workflow.
-func (s *Snapshot) stepAgent(caller *tool.Caller) (*Agent, error) {
-	key := [3]string{caller.Agent, caller.Workflow, caller.Step}
-	if agent, ok := s.agents.Load(key); ok {
-		return agent.(*Agent), nil
-	}
-	entry, err := s.Find(Workflows, caller.Workflow)
-	if err != nil {
-		return nil, err
-	}
-	steps := entry.Spec.(*Workflow).Steps
-	i := slices.IndexFunc(steps, func(step WorkflowStep) bool { return step.Name == caller.Step })
-	if i < 0 {
-		return nil, fault.NotFound.New("the workflow %q no longer has a step named %q", caller.Workflow, caller.Step)
-	}
-	spec, agentID := steps[i].agent(), entry.ID
-	spec.Name = caller.Workflow + "." + caller.Step
-	if caller.Agent != "" {
-		outer, err := s.Find(Agents, caller.Agent)
+// WorkflowTool stands for a workflow that is run by itself. It has the controls of every tool that runs the workflow.
+func (s *Snapshot) WorkflowTool(ref meta.Ref) (*Tool, error) {
+	return derive(s, directKey(ref), func() (*Tool, error) {
+		entry := s.ByRef(Workflows, ref)
+		if entry == nil {
+			return nil, errWorkflowGone
+		}
+		bare := &tool.Definition{Meta: *entry.Spec.Metadata(), Type: tool.TypeWorkflow, Workflow: &tool.WorkflowSource{Name: entry.Name()}}
+		direct, err := s.catalog.compile(s.Organisation, bare, s.sourceOf(bare))
 		if err != nil {
 			return nil, err
 		}
-		agentID, spec.Budgets = outer.ID, outer.Spec.(*AgentSpec).Budgets
+		direct.ID, direct.Ref = entry.ID, entry.Ref
+		for _, other := range s.List(Tools) {
+			if other.source.workflow == entry {
+				direct.takeControls(other.Tool())
+			}
+		}
+		return direct, nil
+	})
+}
+
+var errWorkflowGone = fault.NotFound.New("the workflow has been deleted")
+
+func (t *Tool) takeControls(from *Tool) {
+	if t.Unusable = cmp.Or(t.Unusable, from.Unusable); t.Unusable != "" {
+		return
 	}
-	agent, _ := s.agents.LoadOrStore(key, s.join(&Entry{ID: agentID, Spec: spec}, nil))
-	return agent.(*Agent), nil
+	own := *from.Policies[0]
+	if own.Subject = from.ID; len(t.Policies) == 1 {
+		t.Toolbox, t.Controls.Timeout, t.Controls.ApprovalTimeout = from.Toolbox, from.Controls.Timeout, from.Controls.ApprovalTimeout
+	}
+	t.Policies, t.Shapings, t.Labels = append(t.Policies, &own), append(t.Shapings, from.Shapings...), slices.Concat(t.Labels, from.Labels)
+	t.Safety, t.Controls.Cost = t.Safety.AtLeast(from.Safety), max(t.Controls.Cost, from.Controls.Cost)
+	t.Scrubber = cmp.Or(t.Scrubber, from.Scrubber)
+}
+
+// edition returns a workflow as it was at a version, or as it is for version 0.
+func (s *Snapshot) edition(e tool.Edition) (*Workflow, error) {
+	entry := s.ByRef(Workflows, e.Workflow)
+	if entry == nil {
+		return nil, errWorkflowGone
+	}
+	if e.Version == 0 || e.Version == entry.Spec.Metadata().Version {
+		return entry.Spec.(*Workflow), nil
+	}
+	return derive(s, e, func() (*Workflow, error) {
+		spec, err := s.Version(entry, e.Version)
+		if err != nil {
+			return nil, err
+		}
+		fillSecrets(spec, secretsOf(entry.Spec))
+		return spec.(*Workflow), nil
+	})
+}
+
+// Edition is the version of the workflow that the tool runs, if it runs one.
+func (a *Attachment) Edition() tool.Edition {
+	if a.Workflow == nil {
+		return tool.Edition{}
+	}
+	return a.Workflow.Edition
+}
+
+// AtEdition returns a workflow's tool with its present controls, and the steps that a run began with.
+func (s *Snapshot) AtEdition(a *Attachment, e tool.Edition) (*Attachment, error) {
+	if e.Workflow == "" || a.Workflow == nil || a.Unusable != "" || a.Edition() == e {
+		return a, nil
+	}
+	workflow, err := s.edition(e)
+	if err != nil {
+		return nil, err
+	}
+	pinned, t, definition := *a, *a.Tool, *a.Definition
+	runs(&definition, e.Workflow, workflow)
+	pinned.Tool, t.Definition = &t, &definition
+	if t.Executor, err = s.catalog.compilers[definition.Type](s.Organisation, &definition); err == nil {
+		t.Input, err = schema.ForInput(nil, workflow.InputSchema)
+	}
+	return &pinned, err
+}
+
+// maxDepth bounds workflows inside workflows, whatever leads from one to the next.
+const maxDepth = 32
+
+func (s *Snapshot) step(frame tool.Frame) (*AgentSpec, error) {
+	workflow, err := s.edition(frame.Edition)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(workflow.Steps, func(step WorkflowStep) bool { return step.Name == frame.Step })
+	if i < 0 {
+		return nil, fault.NotFound.New("the workflow %q no longer has a step named %q", workflow.Name, frame.Step)
+	}
+	spec := workflow.Steps[i].agent()
+	spec.Name = workflow.Name + "." + frame.Step
+	return spec, nil
+}
+
+// stepAgent returns the tools of one step. All that the calling agent says of a tool holds there too.
+func (s *Snapshot) stepAgent(caller *tool.Caller) (*Agent, error) {
+	if len(caller.Outer) >= maxDepth {
+		return nil, tool.StepLimit.Errorf("workflows are nested deeper than the limit of %d", maxDepth)
+	}
+	spec, err := s.step(caller.Frame)
+	if err != nil {
+		return nil, err
+	}
+	agent := &Agent{AgentSpec: spec, ID: s.ByRef(Workflows, caller.Workflow).ID, entries: spec.Tools}
+	for _, frame := range slices.Backward(caller.Outer) {
+		outer, err := s.step(frame)
+		if err != nil {
+			return nil, err
+		}
+		agent.around = append(agent.around, outer.Tools)
+	}
+	if caller.Agent != "" {
+		outer, err := s.agent(caller.Agent, caller.App)
+		if err != nil {
+			return nil, err
+		}
+		agent.ID, agent.around = outer.ID, append(agent.around, outer.entries)
+		spec.Budgets, spec.Rules, spec.AfterUntrusted = outer.Budgets, outer.Rules, outer.AfterUntrusted
+	}
+	return s.join(agent), nil
+}
+
+// size counts a workflow's steps with those of the workflows that they call, up to just past the limit.
+func (s *Snapshot) size(workflow *Entry, known map[*Entry]int) int {
+	if _, counted := known[workflow]; counted || workflow == nil {
+		return known[workflow]
+	}
+	known[workflow] = 0
+	size := 0
+	for _, step := range workflow.Spec.(*Workflow).Steps {
+		if size++; s.Lookup(Tools, step.Tool) != nil {
+			size += s.size(s.Lookup(Tools, step.Tool).source.workflow, known)
+		}
+	}
+	known[workflow] = min(size, tool.MaxSteps+1)
+	return known[workflow]
+}
+
+// checkSize lets a stored workflow that is too large stand, as its runs stop at the limit.
+func (d *Draft) checkSize(entry *Entry) error {
+	if d.next.size(entry, map[*Entry]int{}) > tool.MaxSteps && d.base.size(d.base.ByRef(Workflows, entry.Ref), map[*Entry]int{}) <= tool.MaxSteps {
+		return fault.At("steps", "are more than the limit of %d, with those of the workflows inside", tool.MaxSteps)
+	}
+	return nil
 }
 
 // checkWorkflow refuses a cycle, and inputs that a step's tool does not take.
@@ -136,16 +213,4 @@ func (t *Tool) checkMapped(inputs map[string]tool.Scalar) error {
 		return fmt.Errorf("%s also needs %s", t.Name, strings.Join(missing, ", "))
 	}
 	return nil
-}
-
-// Asks reports whether one of the agent's tools, or a step of one of its workflows, puts an event to the page.
-func (a *Agent) Asks(event string) bool {
-	asks := func(t *Tool) bool { return t.Event != nil && t.Event.Name == event }
-	return slices.ContainsFunc(a.Attachments(), func(attached *Attachment) bool {
-		if attached.Workflow == nil {
-			return asks(attached.Tool)
-		}
-		steps := a.Snapshot.reach(a.Snapshot.Lookup(Workflows, attached.Workflow.Name))
-		return slices.ContainsFunc(steps, func(inner *Entry) bool { return asks(inner.Tool()) })
-	})
 }

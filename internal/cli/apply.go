@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -21,7 +22,8 @@ func applyCommand() *cli.Command {
 		Name: "apply", Usage: "apply a config file, all of it or nothing; - is standard input", ArgsUsage: "FILE",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the difference and change nothing"},
-			&cli.BoolFlag{Name: "prune", Usage: "delete the objects that the file lacks"},
+			&cli.BoolFlag{Name: "prune", Usage: "delete the objects that the file's lists lack"},
+			&cli.BoolFlag{Name: "delete-data", Usage: "let --prune delete documents and users' connected accounts"},
 			jsonFlag(),
 		},
 		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
@@ -29,13 +31,17 @@ func applyCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			applied, err := c.apply(ctx, file, command.Bool("dry-run"), command.Bool("prune"))
+			pruning := catalog.Pruning{Prune: command.Bool("prune"), DeleteData: command.Bool("delete-data")}
+			applied, err := c.apply(ctx, file, command.Bool("dry-run"), pruning)
 			switch {
 			case err != nil:
 			case command.Bool("json"):
 				sayJSON(applied)
 			default:
 				sayChanges(applied.Changes, command.Bool("dry-run"))
+				if applied.Withdraws > 0 {
+					say("Open approvals that it would withdraw: %d.\n", applied.Withdraws)
+				}
 			}
 			return err
 		}),
@@ -58,8 +64,9 @@ func readConfig(name string) (file *configfile.File, err error) {
 	return configfile.Read(name, data, os.LookupEnv)
 }
 
-func (c *client) apply(ctx context.Context, file *configfile.File, dryRun, prune bool) (rest.Applied, error) {
-	applied, err := send[rest.Applied](ctx, c, http.MethodPost, fmt.Sprintf("/apply?dry_run=%t&prune=%t", dryRun, prune), file.JSON())
+func (c *client) apply(ctx context.Context, file *configfile.File, dryRun bool, pruning catalog.Pruning) (rest.Applied, error) {
+	path := fmt.Sprintf("/apply?dry_run=%t&prune=%t&delete_data=%t", dryRun, pruning.Prune, pruning.DeleteData)
+	applied, err := send[rest.Applied](ctx, c, http.MethodPost, path, file.JSON())
 	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
 		err = file.Locate(problem.Errors)
 	}
@@ -75,6 +82,9 @@ func sayChanges(changes []store.Change, dryRun bool) {
 	for _, change := range changes {
 		counts[change.Action]++
 		say("%s %s/%s\n", signs[change.Action], change.Kind, change.Name)
+		if change.Loses != "" {
+			say("    with %s\n", change.Loses)
+		}
 		for _, d := range change.Differences {
 			say("    %s: %s -> %s\n", oneLine(d.Field), cmp.Or(string(d.Before), "(not set)"), cmp.Or(string(d.After), "(not set)"))
 		}

@@ -84,9 +84,10 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // querySecret is the context key of a credential that travels in the query.
 type querySecret struct{}
 
-// WithQuerySecret marks a request's query as holding a secret, which a redirect then takes to no other origin.
-func WithQuerySecret(ctx context.Context, secret string) context.Context {
-	return context.WithValue(ctx, querySecret{}, secret)
+// WithQuerySecrets marks a request's query as holding secrets, which a redirect then takes to no other origin.
+func WithQuerySecrets(ctx context.Context, secrets ...string) context.Context {
+	earlier, _ := ctx.Value(querySecret{}).([]string)
+	return context.WithValue(ctx, querySecret{}, slices.Concat(earlier, secrets))
 }
 
 var harmlessHeaders = []string{"Accept", "Accept-Encoding", "Accept-Language", "User-Agent"}
@@ -108,11 +109,12 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	maps.DeleteFunc(next.Header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
-	if secret, _ := next.Context().Value(querySecret{}).(string); secret != "" {
+	secrets, _ := next.Context().Value(querySecret{}).([]string)
+	for _, secret := range secrets {
 		// Servers often copy the whole query into Location.
 		holdsSecret := func(text string) bool {
 			decoded, _ := url.QueryUnescape(text)
-			return strings.Contains(text, secret) || strings.Contains(decoded, secret) || strings.Contains(decoded, Escape(secret))
+			return secret != "" && (strings.Contains(text, secret) || strings.Contains(decoded, secret) || strings.Contains(decoded, Escape(secret)))
 		}
 		if holdsSecret(next.URL.EscapedPath()) {
 			return http.ErrUseLastResponse

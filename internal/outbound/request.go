@@ -56,7 +56,7 @@ func (r *Request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 	}
 	secret := ""
 	if c := r.Credential; c.InQuery {
-		ctx, secret = WithQuerySecret(ctx, c.Secret), Escape(c.Secret)
+		ctx, secret = WithQuerySecrets(ctx, c.Secret), Escape(c.Secret)
 	} else if c.Name != "" {
 		request.Header.Set(c.Name, c.Prefix+c.Secret)
 	}

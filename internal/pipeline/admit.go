@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // MaxArguments is the largest size of a call's arguments, in bytes.
@@ -18,8 +18,8 @@ const MaxArguments = 1 << 20
 // admit finds the tool, checks the arguments and builds the request. It sends nothing.
 func (c *call) admit(ctx context.Context, request Request) (*tool.Error, error) {
 	refusal, err := c.find()
-	if err == nil && c.tool != nil && c.tool.MCP != nil && c.tool.Unusable == "" {
-		if refusal = c.Discover(ctx, c.snapshot, c.state.Caller, c.tool.Tool); refusal == nil {
+	if err == nil && c.tool != nil && c.tool.Traits.Discovered {
+		if refusal = c.p.discover(ctx, c.snapshot, c.state.Caller, c.tool.Tool); refusal == nil {
 			c.row.ToolVersion = 0
 			refusal, err = c.find()
 		}
@@ -27,11 +27,14 @@ func (c *call) admit(ctx context.Context, request Request) (*tool.Error, error) 
 	if err != nil {
 		return nil, err
 	}
+	if refusal == nil && c.row.Fact && !c.tool.Safety.IsRead() {
+		refusal = tool.PolicyDenied.Errorf("%s changes something, and a fact only reads", c.tool.Name)
+	}
 	if refusal == nil && request.ReadOnly && !c.tool.Safety.IsRead() {
 		refusal = tool.InvalidArguments.Errorf("%s changes something, so call it through %s", c.tool.Name, tool.CallWrite)
 	}
-	if refusal == nil && c.Gate != nil && c.agent != nil && !tool.IsReserved(c.tool.Name) {
-		if refusal, err = c.Gate(c.state.Caller, c.agent, c.tool); err != nil {
+	if refusal == nil && c.agent != nil && c.read == nil && !tool.IsReserved(c.tool.Name) {
+		if refusal, err = c.p.gate(c.state.Caller, c.agent, c.tool); err != nil {
 			return nil, err
 		}
 	}
@@ -47,9 +50,10 @@ func (c *call) accept(arguments jsonvalue.Raw, refusal *tool.Error) (*tool.Error
 	if err == nil {
 		c.args = args
 		if refusal == nil {
-			err = c.validate()
+			c.row.Warnings, err = c.tool.Admit(c.args, c.state.Caller.Auth)
 		}
-		c.row.Arguments = c.scrub(tool.Result{Content: jsonvalue.Encode(c.shownArguments()), JSON: true}).Content
+		shown, secrets := c.conceal()
+		c.row.Arguments, c.secrets = c.scrub(tool.Result{Content: jsonvalue.Encode(shown), JSON: true}).Content, secrets
 	}
 	switch {
 	case refusal != nil:
@@ -62,7 +66,7 @@ func (c *call) accept(arguments jsonvalue.Raw, refusal *tool.Error) (*tool.Error
 
 // build makes the request, provided that there will be a credential to send it with.
 func (c *call) build() (refusal *tool.Error, err error) {
-	c.source, refusal, err = c.connections.Source(c.life, c.snapshot, c.state.Caller, c.tool.Tool)
+	c.source, refusal, err = c.p.connections.Source(c.p.life, c.snapshot, c.state.Caller, c.tool.Tool)
 	switch {
 	case refusal != nil || err != nil:
 		return refusal, err
@@ -74,21 +78,26 @@ func (c *call) build() (refusal *tool.Error, err error) {
 
 // find looks the tool up as the caller's agent has it now.
 func (c *call) find() (*tool.Error, error) {
-	caller := c.state.Caller
-	snapshot, err := c.catalog.Snapshot(caller.Organisation)
+	snapshot, err := c.p.catalog.Snapshot(c.row.Organisation)
 	if err != nil {
 		return nil, err
 	}
+	return c.findIn(snapshot)
+}
+
+func (c *call) findIn(snapshot *catalog.Snapshot) (_ *tool.Error, err error) {
 	c.snapshot = snapshot
-	if c.tool, err = c.lookUp(); err != nil {
+	if c.tool, err = c.lookUp(); err == nil && c.tool != nil {
+		c.tool, err = snapshot.AtEdition(c.tool, c.state.Edition)
+	}
+	if refusal, refused := errors.AsType[*tool.Error](err); refused || err != nil {
+		if c.tool = nil; refused {
+			return refusal, nil
+		}
 		return nil, err
 	}
 	if c.draft != nil {
-		var spec catalog.AttachmentSpec
-		if c.tool != nil {
-			spec, c.draft.ID = c.tool.Spec, c.tool.ID
-		}
-		c.tool = catalog.Attach(c.draft, spec)
+		c.tryDraft()
 	}
 	if c.tool == nil {
 		return tool.ToolNotFound.Errorf("there is no tool named %q; use the exact name of one of your tools", c.row.Tool), nil
@@ -96,33 +105,49 @@ func (c *call) find() (*tool.Error, error) {
 	if c.row.ToolVersion == 0 {
 		c.row.ToolVersion = c.tool.Version
 	}
-	if source := c.tool.MCP; source != nil && source.Changed != nil {
-		return tool.ToolChanged.Errorf("the MCP server %s has changed or removed %s, so it is withheld until a builder accepts that", source.Server, c.tool.Name), nil
-	}
-	if reason := c.tool.Withheld(caller); reason != "" {
-		return tool.ToolWithheld.Errorf("%s cannot be used: %s", c.tool.Name, reason), nil
-	}
-	return nil, nil
+	c.row.Safety = c.tool.Safety
+	return c.tool.Refusal(c.state.Caller), nil
 }
 
-// lookUp is nil when the caller has no such tool.
+func (c *call) tryDraft() {
+	if c.tool != nil {
+		c.draft.ID, c.draft.Ref = c.tool.ID, c.tool.Ref
+	}
+	if c.agent != nil {
+		c.tool = c.agent.Try(c.draft, c.tool)
+	} else {
+		c.tool = catalog.Attach(c.draft, catalog.AttachmentSpec{})
+	}
+}
+
+// lookUp goes by the tool's ref, so a call that waited follows a rename. It is nil when the caller has no such tool.
 func (c *call) lookUp() (_ *catalog.Attachment, err error) {
-	var alone *catalog.Tool
-	switch caller := c.state.Caller; {
+	caller, name := c.state.Caller, ""
+	entry := c.snapshot.ByRef(catalog.Tools, meta.RefOr(c.row.ToolRef, c.row.Tool))
+	if entry != nil {
+		name = entry.Name()
+	} else if tool.IsReserved(c.row.Tool) {
+		name = c.row.Tool
+	}
+	switch {
 	case caller.Agent != "" || caller.Step != "":
 		if c.agent, err = c.snapshot.AgentOf(caller); err != nil {
 			return nil, err
 		}
-		return cmp.Or(c.builtins[c.row.Tool], c.agent.Attachment(c.row.Tool)), nil
-	case caller.Workflow != "":
-		alone, err = c.catalog.WorkflowTool(c.snapshot, caller.Workflow)
-	case c.snapshot.Lookup(catalog.Tools, c.row.Tool) != nil:
-		alone = c.snapshot.Lookup(catalog.Tools, c.row.Tool).Tool()
+		if c.read != nil {
+			return c.agent.ForFact(name), nil
+		}
+		return cmp.Or(c.p.builtins[name], c.agent.Attachment(name)), nil
+	case caller.Workflow != "" && c.read == nil:
+		direct, err := c.snapshot.WorkflowTool(caller.Workflow)
+		if err != nil {
+			return nil, err
+		}
+		return catalog.Attach(direct, catalog.AttachmentSpec{}), nil
+	case entry == nil:
+		return nil, nil
 	}
-	if alone == nil {
-		return nil, err
-	}
-	return catalog.Attach(alone, catalog.AttachmentSpec{}), nil
+	return catalog.Attach(entry.Tool(), catalog.AttachmentSpec{}), nil
 }
 
 // parseArguments also takes the object as a JSON string, which is how some providers hand it over.
@@ -141,35 +166,15 @@ func parseArguments(arguments jsonvalue.Raw) (jsonvalue.Object, error) {
 	return args, nil
 }
 
-func (c *call) validate() error {
-	c.tool.Aliases().Restore(c.args)
-	for _, claim := range c.tool.Claims {
-		if _, given := c.args[claim]; given && !c.tool.Takes(claim) {
-			delete(c.args, claim)
-			c.warn("the argument %q was ignored: it comes from the signed-in user", claim)
-		}
-	}
-	if len(c.tool.Bound) > 0 {
-		for name := range c.tool.Bound {
-			if _, given := c.args[name]; given {
-				c.warn("the argument %q was ignored: it is bound to a fixed value", name)
-			}
-		}
-		// Parsed afresh, as admitting arguments changes them in place.
-		bound, err := jsonvalue.ParseObject(c.tool.Spec.Inputs)
-		if err != nil {
-			return err
-		}
-		maps.Copy(c.args, bound)
-	}
-	return c.tool.Input.Admit(c.args)
-}
-
 func (c *call) prepare(credential tool.Credential) *tool.Error {
 	caller := c.state.Caller
-	request, err := c.tool.Executor.Prepare(tool.Invocation{
-		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller,
-	})
+	invocation := tool.Invocation{
+		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller, Agent: c.row.Agent,
+	}
+	if c.tool.Traits.Delegates {
+		invocation.Delegate = c.p.delegate
+	}
+	request, err := c.tool.Executor.Prepare(invocation)
 	if named, ok := errors.AsType[*tool.Error](err); ok {
 		return named
 	} else if err != nil {
@@ -179,14 +184,10 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 	return nil
 }
 
-// shownArguments are the arguments without those that are secrets.
-func (c *call) shownArguments() jsonvalue.Object {
+// conceal gives the arguments without those that are secrets, and those.
+func (c *call) conceal() (shown jsonvalue.Object, secrets []string) {
 	if c.tool == nil || c.tool.Input == nil {
-		return c.builtins[tool.ToolHistory].Input.Conceal(c.args)
+		return c.p.builtins[tool.ToolHistory].Conceal(c.args) // any schema goes by the names
 	}
-	return c.tool.Input.Conceal(c.args)
-}
-
-func (c *call) warn(format string, args ...any) {
-	c.row.Warnings = append(c.row.Warnings, fmt.Sprintf(format, args...))
+	return c.tool.Conceal(c.args)
 }

@@ -1,12 +1,14 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/output"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
@@ -19,76 +21,91 @@ var askingOrder = []tool.Approver{tool.ByUser, tool.ByStaff}
 var approvalTimeouts = map[tool.Approver]time.Duration{tool.ByUser: 15 * time.Minute, tool.ByStaff: 24 * time.Hour}
 
 // approve applies the rules and reports whether the call may go on. If not, it has failed or paused.
-// It runs again after each approval, so the rules are those in force when the call is sent.
-func (c *call) approve() (cleared bool, err error) {
-	v := c.judge(c.runRules())
-	if v.refusal != nil {
-		return false, c.refuse("rules", v.refusal)
+// It runs again after each approval, so the rules and the facts are those that hold when the call is sent.
+func (c *call) approve(ctx context.Context) (cleared bool, err error) {
+	decision, err := c.judge(ctx)
+	if err != nil {
+		return false, err
 	}
-	if len(c.tool.Governance.Rules) > 0 {
+	if decision.Refusal != nil {
+		return false, c.refuse("rules", decision.Refusal)
+	}
+	if len(decision.Rules) > 0 {
 		c.note("rules", "allowed")
 	}
-	if c.unanswered(v) == tool.ByNobody {
+	if c.unanswered(decision) == tool.ByNobody {
 		return true, nil
 	}
 	// Nobody should approve a call that a limit then refuses.
-	if err := c.foreseeLimits(&v); err != nil {
+	if err := c.foreseeLimits(&decision); err != nil {
 		return false, err
 	}
-	return c.settle(v)
+	return c.settle(decision)
+}
+
+// covers reports whether an approval has shown a reason. Those of storage format 8 knew reasons by their words.
+func (c *call) covers(ask policy.Ask) bool {
+	shown, granted := c.state.Granted[ask.Who]
+	return granted && (ask.Key == "" || slices.Contains(shown, ask.Key) || slices.Contains(shown, ask.Why))
 }
 
 // unanswered is who must be asked next. An approval does not cover a reason that came up after it.
-func (c *call) unanswered(v verdict) tool.Approver {
+func (c *call) unanswered(decision policy.Decision) tool.Approver {
 	for _, who := range askingOrder {
-		reasons, asked := v.asks[who]
-		known, granted := c.state.Granted[who]
-		if asked && (!granted || slices.ContainsFunc(reasons, func(reason string) bool { return !slices.Contains(known, reason) })) {
+		if slices.ContainsFunc(decision.Asks, func(ask policy.Ask) bool { return ask.Who == who && !c.covers(ask) }) {
 			return who
 		}
 	}
 	return tool.ByNobody
 }
 
-func (c *call) grant(who tool.Approver, reasons []string) {
+func keysOf(asks []policy.Ask) (keys []string) {
+	for _, ask := range asks {
+		keys = append(keys, ask.Key)
+	}
+	return keys
+}
+
+func (c *call) grant(who tool.Approver, keys []string) {
 	if c.state.Granted == nil {
 		c.state.Granted = map[tool.Approver][]string{}
 	}
-	c.state.Granted[who] = append(c.state.Granted[who], reasons...)
+	c.state.Granted[who] = append(c.state.Granted[who], keys...)
 }
 
 // settle refuses the call, or pauses it for the first approval that is not given, remembered or skipped.
-func (c *call) settle(v verdict) (cleared bool, err error) {
-	if v.refusal != nil {
-		return false, c.refuse("limits", v.refusal)
+func (c *call) settle(decision policy.Decision) (cleared bool, err error) {
+	if decision.Refusal != nil {
+		return false, c.refuse("limits", decision.Refusal)
 	}
-	for who := c.unanswered(v); who != tool.ByNobody; who = c.unanswered(v) {
-		excuse, err := c.excuse(who)
+	for who := c.unanswered(decision); who != tool.ByNobody; who = c.unanswered(decision) {
+		asks := decision.Of(who)
+		waived, err := c.waiver(who, asks)
 		if err != nil {
 			return false, err
 		}
-		if excuse == "" {
-			return false, c.pause(who, v.asks[who])
+		if waived == "" {
+			return false, c.askApproval(who, asks, decision.Used)
 		}
-		c.grant(who, v.asks[who])
-		c.note("approval", fmt.Sprintf("%s approval %s", who, excuse))
+		c.grant(who, keysOf(asks))
+		c.note("approval", fmt.Sprintf("%s approval %s", who, waived))
 	}
 	return true, nil
 }
 
-// excuse says why an approver need not be asked. It is empty when they must be.
-func (c *call) excuse(who tool.Approver) (string, error) {
+// waiver says why an approver need not be asked. It is empty when they must be.
+func (c *call) waiver(who tool.Approver, asks []policy.Ask) (string, error) {
 	caller := c.state.Caller
 	if maySkip := caller.Skip.Staff || caller.Skip.User && who == tool.ByUser; maySkip && caller.Skip.Asked {
 		return "skipped (skip_approval)", nil
 	} else if maySkip && caller.Conversation != "" {
-		conversation, err := c.store.Conversation(caller.Scope())
+		conversation, err := c.p.store.Conversation(caller.Scope())
 		if err != nil || conversation.SkipApproval {
 			return "skipped (skip_approval for the conversation)", err
 		}
 	}
-	if c.canRemember(who) {
-		version, err := c.store.RememberedVersion(c.tool.ID, caller.User.ID)
+	if c.canRemember(who, asks) {
+		version, err := c.p.store.RememberedVersion(c.tool.ID, caller.User.Person())
 		if err != nil || version == c.tool.Version {
 			return "remembered", err
 		}
@@ -96,28 +113,50 @@ func (c *call) excuse(who tool.Approver) (string, error) {
 	return "", nil
 }
 
-func (c *call) canRemember(who tool.Approver) bool {
-	return who == tool.ByUser && c.tool.Controls.RememberApproval && c.tool.Safety != tool.Destructive && c.row.User != ""
+// SkipApprovals switches the skipping of prompts for the caller's whole conversation.
+func (p *Pipeline) SkipApprovals(ctx context.Context, caller *tool.Caller, skip bool) error {
+	if _, err := p.catalog.AgentOf(caller); err != nil {
+		return err
+	}
+	return p.store.Write(ctx, func(tx *store.Tx) error { return tx.SetSkipApproval(caller, skip) })
 }
 
-func (c *call) pause(who tool.Approver, why []string) error {
+func (c *call) canRemember(who tool.Approver, asks []policy.Ask) bool {
+	return who == tool.ByUser && c.tool.Controls.RememberApproval && c.tool.Safety != tool.Destructive && c.row.User != "" &&
+		!slices.Contains(keysOf(asks), policy.AfterUntrusted)
+}
+
+func (c *call) askApproval(who tool.Approver, asks []policy.Ask, used map[string]jsonvalue.Raw) error {
 	shown, err := jsonvalue.ParseObject(c.row.Arguments)
 	if err != nil {
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	approval := &tool.Approval{
-		ID: id.New("approval"), Kind: who, Status: tool.Open, Prompt: output.YAML(c.tool.Name, shown), Why: why,
-		CanRemember: c.canRemember(who), CreatedAt: now, ExpiresAt: now.Add(c.tool.Controls.ApprovalTimeout.Or(approvalTimeouts[who])),
-		Call: c.row.ID, Tool: c.row.Tool, Agent: c.row.Agent, User: c.row.User, Conversation: c.row.Conversation,
+		ID: id.New("approval"), Kind: who, Status: tool.Open, Prompt: output.YAML(c.tool.Name, shown), Why: policy.Reasons(asks),
+		CanRemember: c.canRemember(who, asks), CreatedAt: now, ExpiresAt: now.Add(c.tool.Controls.ApprovalTimeout.Or(approvalTimeouts[who])),
+		Call: c.row.ID, Tool: c.row.Tool, ToolRef: c.row.ToolRef, Party: c.row.Party, Conversation: c.row.Conversation,
 	}
-	c.row.Status, c.row.Approval = tool.Pending, approval
-	c.row.Content = fmt.Sprintf("The call has not run. It is waiting for %s approval.", who)
+	if c.row.Run != "" {
+		approval.ConversationID = c.state.Caller.Memory().Scope
+	}
+	// An end user is shown nothing but the prompt, and must know why they are asked.
+	if i := slices.Index(keysOf(asks), policy.AfterUntrusted); i >= 0 {
+		approval.Prompt = "# " + asks[i].Why + ".\n" + approval.Prompt
+	}
+	if len(used) > 0 {
+		if c.evidence.Shown == nil {
+			c.evidence.Shown = map[string]map[string]jsonvalue.Raw{}
+		}
+		c.evidence.Shown[approval.ID] = used
+	}
+	c.row.Approval, c.state.Asked, c.state.Sends = approval, keysOf(asks), c.sends()
 	c.note("approval", fmt.Sprintf("%s approval asked", who))
-	return c.save(func(tx *store.Tx) error {
+	wait := store.Wait{ID: approval.ID, Kind: store.ForApproval, Deadline: approval.ExpiresAt}
+	return c.pause(fmt.Sprintf("The call has not run. It is waiting for %s approval.", who), func(tx *store.Tx) error {
 		if err := tx.AddApproval(c.row.Organisation, c.row.Credential, approval); err != nil {
 			return err
 		}
 		return c.announce(tx, catalog.ApprovalOpened, jsonvalue.Encode(approval))
-	})
+	}, wait)
 }

@@ -67,27 +67,27 @@ func (c *call) cacheKey() string {
 	if c.tool.Controls.Cache.Shared {
 		user.ID = ""
 	}
-	epoch := c.cache.epoch(c.tool.ID) + c.cache.epoch(wake.Everything)
+	epoch := c.p.cache.epoch(c.tool.ID) + c.p.cache.epoch(wake.Everything)
 	credential := c.tool.Auth.Credential(user).Secret
 	if c.source != nil {
 		credential = c.source.Key
 	}
-	return tool.Digest(c.row.Organisation, c.tool.Revision(), epoch, user.ID, credential, string(jsonvalue.Encode(c.request.Preview())))
+	return tool.Digest(c.row.Organisation, c.tool.Revision(), epoch, user.Person(), credential, string(jsonvalue.Encode(c.request.Preview())))
 }
 
 // fetchCached answers from the cache, or shares the answer to an identical read in flight.
 func (c *call) fetchCached(ctx context.Context) (*outcome, error) {
 	key := c.cacheKey()
 	led := false
-	shared, err, _ := c.cache.inFlight.Do(key, func() (any, error) {
-		if hit, ok := c.cache.results.GetIfPresent(key); ok {
+	shared, err, _ := c.p.cache.inFlight.Do(key, func() (any, error) {
+		if hit, ok := c.p.cache.results.GetIfPresent(key); ok {
 			return &outcome{result: hit.result}, nil
 		}
 		led = true
 		c.note("cache", "miss")
 		o, err := c.fetch(ctx)
 		if o != nil && o.failure == nil {
-			c.cache.results.Set(key, cached{o.result, time.Duration(c.tool.Controls.Cache.TTL)})
+			c.p.cache.results.Set(key, cached{o.result, time.Duration(c.tool.Controls.Cache.TTL)})
 		}
 		return o, err
 	})

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
-	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // send makes one attempt. A credential from a connection is fetched only now, so that it is fresh,
@@ -51,20 +50,4 @@ func (c *call) withoutCredential(err error, sent bool) *tool.Failure {
 		failure.Delivery = tool.Rejected
 	}
 	return failure
-}
-
-// failInside turns a reply that reports an error under a successful status into that error.
-func (c *call) failInside(result tool.Result) *tool.Failure {
-	if c.tool.ErrorWhen == nil || !result.JSON {
-		return nil
-	}
-	facts := c.facts()
-	var err error
-	if facts.Result, err = jsonvalue.Parse(result.Content); err != nil {
-		return nil
-	}
-	if failed, _ := c.tool.ErrorWhen.Holds(facts); !failed {
-		return nil
-	}
-	return &tool.Failure{Code: tool.UpstreamError, Message: "the upstream reported an error", Body: result, Delivery: tool.Answered}
 }

@@ -1,43 +1,74 @@
 package pipeline
 
 import (
+	"context"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-// DryRun is what a call would do. Nothing is sent, counted or recorded.
+// DryRun is what a call would do. Its facts are read, and nothing else is sent, counted or recorded.
 type DryRun struct {
-	Request   *tool.Preview   `json:"request,omitzero" doc:"With secrets masked."`
-	Rules     []RuleOutcome   `json:"rules"`
-	Approvals []tool.Approver `json:"approvals" doc:"Who would be asked, in order."`
-	Error     *tool.Error     `json:"error,omitzero" doc:"Why the call would be refused."`
+	Request   *tool.Preview    `json:"request,omitzero" doc:"With secrets masked."`
+	Facts     []policy.Fact    `json:"facts,omitempty"`
+	Rules     []policy.RuleOutcome `json:"rules"`
+	Decision  tool.Effect      `json:"decision" enum:"allow,user_approval,staff_approval,deny"`
+	Reasons   []string         `json:"reasons" doc:"Why the call would be refused, or why someone would be asked."`
+	Approvals []tool.Approver  `json:"approvals" doc:"Who would be asked, in order."`
+	Error     *tool.Error      `json:"error,omitzero" doc:"Why the call would be refused."`
 }
 
 // DryRun says what a request would do.
-func (p *Pipeline) DryRun(request Request) (*DryRun, error) {
-	c := p.begin(request)
+func (p *Pipeline) DryRun(ctx context.Context, request Request) (*DryRun, error) {
+	c, err := p.begin(request)
+	if err != nil {
+		return nil, err
+	}
 	refusal, err := c.find()
 	if err != nil {
 		return nil, err
 	}
-	dry := &DryRun{Rules: []RuleOutcome{}, Approvals: []tool.Approver{}}
-	if dry.Error, err = c.accept(request.Arguments, refusal); dry.Error != nil || err != nil {
-		return dry, err
+	dry := &DryRun{Decision: tool.Deny}
+	if dry.Error, err = c.accept(request.Arguments, refusal); err != nil {
+		return nil, err
 	}
+	if dry.Error == nil {
+		err = c.foresee(ctx, dry)
+	}
+	if dry.Error != nil {
+		dry.Reasons = []string{dry.Error.Message}
+	}
+	return dry, err
+}
+
+func (c *call) foresee(ctx context.Context, dry *DryRun) error {
 	preview := c.scrub(tool.Result{Content: jsonvalue.Encode(c.request.Preview()), JSON: true})
 	if err := jsonvalue.Load(preview.Content, &dry.Request); err != nil {
-		return nil, err
+		return err
 	}
-	dry.Rules = c.runRules()
-	v := c.judge(dry.Rules)
-	if err := c.foreseeLimits(&v); err != nil {
-		return nil, err
+	c.row.ID = "" // there will be no record for the facts' reads to point at
+	decision, err := c.judge(ctx)
+	if err == nil {
+		err = c.decideAgain(c.p.store.Reader, &decision)
 	}
+	if err == nil && decision.Refusal == nil {
+		err = c.foreseeLimits(&decision)
+	}
+	dry.Facts, dry.Rules, dry.Error = c.facts.List(c.tool.Policies), decision.Rules, decision.Refusal
 	for _, who := range askingOrder {
-		if _, asked := v.asks[who]; asked && v.refusal == nil {
+		asks := decision.Of(who)
+		if len(asks) == 0 || decision.Refusal != nil || err != nil {
+			continue
+		}
+		var waived string
+		if waived, err = c.waiver(who, asks); waived == "" {
 			dry.Approvals = append(dry.Approvals, who)
+		} else {
+			decision.Asks = slices.DeleteFunc(decision.Asks, func(ask policy.Ask) bool { return ask.Who == who })
 		}
 	}
-	dry.Error = v.refusal
-	return dry, nil
+	dry.Decision, dry.Reasons = decision.Effect(), policy.Reasons(decision.Asks)
+	return err
 }

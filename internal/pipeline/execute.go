@@ -7,8 +7,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -29,16 +31,18 @@ var riskOrder = map[tool.Delivery]int{tool.Unsent: 0, tool.Rejected: 1, tool.Ans
 func (c *call) execute(ctx context.Context, worst tool.Delivery) *outcome {
 	controls := c.tool.Controls
 	ctx = outbound.WithTurns(c.traced(ctx), c.share().largeReplies)
+	if len(c.tool.Secrets)+len(c.secrets) > 0 {
+		ctx = outbound.WithQuerySecrets(ctx, slices.Concat(c.tool.Secrets, c.secrets)...)
+	}
 	for retries := 0; ; retries++ {
 		attempt, cancel := context.WithTimeout(ctx, controls.Timeout.Or(tool.DefaultTimeout))
 		result, failure := c.sendFenced(attempt)
 		cancel()
-		if failure == nil {
-			failure = c.failInside(result)
-		}
-		c.row.Attempts++
-		if result.Waiting != nil {
+		if c.row.Attempts++; len(result.Waiting) > 0 {
 			return &outcome{result: result}
+		}
+		if failure == nil && result.Question == nil {
+			failure = c.failInside(result)
 		}
 		if failure == nil {
 			c.note("execute", describeStatus(result.Status))
@@ -91,14 +95,17 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Longest is the most time that a tool's call can take once it is cleared.
-func Longest(definition *tool.Definition) time.Duration {
-	controls := definition.Controls
+// Longest is the most time that a tool's call can take without a pause.
+func Longest(t *catalog.Attachment) time.Duration {
+	controls := t.Controls
 	attempt := controls.Timeout.Or(tool.DefaultTimeout)
 	retry := attempt + max(time.Duration(controls.Retry.MaxDelay), time.Duration(controls.Retry.InitialDelay), maxRetryAfter)
 	total := attempt + time.Duration(controls.Retry.Count)*retry
-	if check := definition.Output.Guardrail.Check; check != nil {
+	if check := t.Output.Guardrail.Check; check != nil {
 		total += check.Timeout.Or(defaultCheckTimeout)
+	}
+	if t.ReadsFacts() {
+		total += factsTimeout
 	}
 	return total
 }

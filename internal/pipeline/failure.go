@@ -17,9 +17,18 @@ const maxErrorBody = 2000
 func (c *call) explain(ctx context.Context, failure *tool.Failure) *tool.Error {
 	message := failure.Message
 	// What came under a successful status may be a result after all, so it must pass the ownership check.
-	foreign := failure.Body.Status/100 == 2 && c.tool.Require != nil && c.inspect(failure.Body) != nil
-	if body := c.tool.Shaper.PickError(failure.Body); len(body.Content) > 0 && !foreign && c.guard(ctx, body) == nil {
-		message += ": " + output.Preview(c.tool.Shaper.Redact(body), maxErrorBody)
+	body := failure.Body
+	if c.read != nil || body.Status/100 == 2 && c.checkOwner(body) != nil {
+		body = tool.Result{}
+	}
+	for _, shaping := range c.tool.Shapings {
+		if body = shaping.PickError(body); len(body.Content) > 0 && c.guard(ctx, shaping, body) != nil {
+			body = tool.Result{}
+		}
+		body = shaping.Redact(body)
+	}
+	if len(body.Content) > 0 {
+		message, c.shown = message+": "+output.Preview(body, maxErrorBody), &body
 	}
 	if failure.RetryAfter > 0 {
 		message += fmt.Sprintf(" (it asks to wait %s)", meta.Duration(failure.RetryAfter.Round(time.Second)))
@@ -30,6 +39,9 @@ func (c *call) explain(ctx context.Context, failure *tool.Failure) *tool.Error {
 func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error {
 	c.row.Error = c.explain(ctx, failure)
 	c.row.Error.Connect = failure.Connect
+	if c.tool.Traits.Delegates {
+		return c.concludeSteps()
+	}
 	var refunds []measure
 	switch failure.Delivery {
 	case tool.Unsent:
@@ -37,7 +49,7 @@ func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error
 	case tool.Rejected:
 		refunds = []measure{sum}
 	default:
-		if !c.tool.Safety.IsRead() && c.tool.Workflow == nil {
+		if !c.tool.Safety.IsRead() {
 			c.row.Error = inDoubt(c.row.Error, failure)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -17,32 +18,40 @@ type outcome struct {
 
 // carryOut takes a cleared call to its end, unless a limit now refuses it or needs a person.
 func (c *call) carryOut(ctx context.Context) error {
-	if c.recordsFirst() {
-		ctx = c.life // a caller who hangs up must not turn a write into an unknown outcome
-	}
 	fetch := c.fetch
-	if c.tool.Controls.Cache.TTL > 0 {
+	if c.tool.Controls.Cache.TTL > 0 && !c.state.Caller.ForFact {
 		fetch = c.fetchCached
 	}
 	o, err := fetch(ctx)
 	if o == nil {
 		return err
 	}
-	return c.conclude(ctx, o)
+	return c.conclude(c.lasting(ctx), o)
 }
 
 // recordsFirst holds for a write, and for a workflow, whose steps point at its record.
-func (c *call) recordsFirst() bool { return !c.tool.Safety.IsRead() || c.tool.Workflow != nil }
+func (c *call) recordsFirst() bool { return !c.tool.Safety.IsRead() || c.tool.Traits.Delegates }
+
+// lasting keeps a caller who hangs up from turning a write into an unknown outcome.
+func (c *call) lasting(ctx context.Context) context.Context {
+	if c.recordsFirst() && c.read == nil {
+		return c.p.life
+	}
+	return ctx
+}
 
 // fetch returns no outcome when the call was refused or paused instead.
 func (c *call) fetch(ctx context.Context) (*outcome, error) {
 	if reserved, err := c.reserve(); !reserved {
 		return nil, err
 	}
-	return c.execute(ctx, tool.Unsent), nil
+	if c.recordsFirst() && ctx.Err() != nil {
+		return nil, c.abandon()
+	}
+	return c.execute(c.lasting(ctx), tool.Unsent), nil
 }
 
-var errOverLimit = errors.New("over a limit")
+var errNotCleared = errors.New("the call is refused, or needs a person")
 
 // reserve counts the call towards its limits and budgets, all or none. For a write the same
 // commit records that it is about to be sent: no record, no write.
@@ -52,19 +61,22 @@ func (c *call) reserve() (bool, error) {
 		return false, c.refuse("limits", refusal)
 	}
 	var err error
-	if c.term, err = c.store.Term(c.life); err != nil {
+	if c.term, err = c.p.store.Term(c.p.life); err != nil {
 		return false, err
 	}
 	write := c.recordsFirst()
 	for write || len(charges) > 0 {
-		var v verdict
+		var decision policy.Decision
 		recorded := write || c.row.Fence > 0
-		err := c.store.Write(c.life, func(tx *store.Tx) error {
-			v = verdict{}
+		err := c.p.store.Write(c.p.life, func(tx *store.Tx) error {
 			if err := c.checkWanted(tx); err != nil {
 				return err
 			}
-			if err := c.charge(tx, charges, &v); err != nil || !recorded {
+			decision = policy.Decision{}
+			if err := c.decideAgain(tx.Reader, &decision); err != nil {
+				return err
+			}
+			if err := c.charge(tx, charges, &decision); err != nil || !recorded {
 				return err
 			}
 			return c.recordSending(tx, charges)
@@ -75,13 +87,13 @@ func (c *call) reserve() (bool, error) {
 			}
 			break
 		}
-		if errors.Is(err, errTurnCancelled) {
-			return false, c.refuse("limits", errTurnCancelled)
+		if unwanted, ok := errors.AsType[*tool.Error](err); ok {
+			return false, c.refuse("limits", unwanted)
 		}
-		if !errors.Is(err, errOverLimit) {
+		if !errors.Is(err, errNotCleared) {
 			return false, err
 		}
-		if cleared, err := c.settle(v); !cleared {
+		if cleared, err := c.settle(decision); !cleared {
 			return false, err
 		}
 	}
@@ -94,29 +106,30 @@ func (c *call) reserve() (bool, error) {
 	return true, nil
 }
 
-// checkWanted takes the run's lock, so that a cancelled run either knows of a write or stops it.
-func (c *call) checkWanted(tx *store.Tx) error {
-	if c.row.Run == "" {
+// decideAgain holds a write against the labels that its conversation has at the moment of the commit.
+func (c *call) decideAgain(r store.Reader, decision *policy.Decision) error {
+	if c.tool.Safety.IsRead() {
 		return nil
 	}
-	if err := tx.Lock(c.row.Run); err != nil {
+	if err := c.readSeen(r); err != nil || !c.seen.Has(tool.Untrusted) && !c.readsConversation() {
 		return err
 	}
-	return CheckWanted(tx.Reader, c.state.Caller)
+	*decision = c.decide()
+	return nil
 }
 
-func (c *call) charge(tx *store.Tx, charges []charge, v *verdict) error {
+func (c *call) charge(tx *store.Tx, charges []charge, decision *policy.Decision) error {
 	for _, ch := range charges {
 		if err := tx.Lock(ch.Counter); err != nil {
 			return err
 		}
 	}
-	meters, err := weigh(tx.Reader, charges, v)
+	meters, err := weigh(tx.Reader, charges, decision)
 	if err != nil {
 		return err
 	}
-	if v.refusal != nil || c.unanswered(*v) != tool.ByNobody {
-		return errOverLimit
+	if decision.Refusal != nil || c.unanswered(*decision) != tool.ByNobody {
+		return errNotCleared
 	}
 	for i, m := range meters {
 		charges[i].Added = m.Add(charges[i].Amount)

@@ -5,46 +5,42 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-// takeKey gives the call the key by which a repeated request finds it, if it is to have one.
-func (c *call) takeKey(request Request) (err error) {
-	if request.UntilDelivered {
-		c.row.Resendable, err = c.isWrite(request)
+// repeated returns the call that an earlier request like this one made, or nil.
+func (c *call) repeated(ctx context.Context, request Request) (*tool.Call, error) {
+	switch {
+	case request.IdempotencyKey != "":
+		c.row.Fingerprint, c.row.IdempotencyKey = Fingerprint(request)+request.Batch, scopedKey(request.Caller, request.IdempotencyKey)
+		if first, err := c.first(ctx, request.Wait); !fault.NotFound.Has(err) {
+			return first, err
+		}
+	case request.UntilDelivered && c.isWrite(request):
+		c.row.Resendable, c.row.ResendKey = true, scopedKey(request.Caller, "undelivered\n"+request.Caller.Credential+Fingerprint(request))
+		first, err := c.resent(ctx)
+		if first == "" || err != nil {
+			return nil, err
+		}
+		return c.p.records.Await(ctx, c.row.Organisation, first, request.Wait, records.Paused)
 	}
-	key := request.IdempotencyKey
-	if key == "" && !c.row.Resendable {
-		return err
-	}
-	c.row.Fingerprint = Fingerprint(request) + request.Batch
-	if c.row.Resendable {
-		// The caller resends without a key, so the request itself is one.
-		key = "undelivered\n" + request.Caller.Credential + c.row.Fingerprint
-	}
-	c.row.IdempotencyKey = scopedKey(request.Caller, key)
-	return err
+	return nil, nil
 }
 
 // first returns the call that holds the same idempotency key.
 func (c *call) first(ctx context.Context, wait time.Duration) (*tool.Call, error) {
-	first, err := c.store.CallByKey(c.row.IdempotencyKey)
+	first, err := c.p.store.CallByKey(c.row.IdempotencyKey)
 	if err != nil {
 		return nil, err
-	}
-	if lapsed(&first.Call) {
-		if err := c.Delivered(ctx, first.Organisation, &first.Call); err != nil {
-			return nil, err
-		}
-		return c.first(ctx, wait)
 	}
 	if first.Fingerprint != c.row.Fingerprint {
 		return nil, errKeyReused(first)
 	}
-	return c.Wait(ctx, first.Organisation, first.ID, wait, Paused)
+	return c.p.records.Await(ctx, first.Organisation, first.ID, wait, records.Paused)
 }
 
 func errKeyReused(first *store.Call) error {
@@ -63,7 +59,7 @@ func (p *Pipeline) CheckKey(request Request) error {
 }
 
 func scopedKey(caller *tool.Caller, key string) string {
-	return tool.Digest(caller.Organisation, caller.Agent, caller.Owner(), key)
+	return tool.Digest(caller.Organisation, string(caller.Agent), caller.Owner(), key)
 }
 
 // Find returns the call that a caller made with an idempotency key.

@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/control/meter"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
@@ -18,6 +20,7 @@ const (
 	calls measure = "calls"
 	sum   measure = "sum"
 	cost  measure = "cost"
+	steps measure = "steps"
 )
 
 // charge is what a call adds to one counter.
@@ -34,6 +37,9 @@ type charge struct {
 // asyncEvents holds in every conversation, as each such event starts a turn that no limit on messages counts.
 var asyncEvents = tool.Limit{Allowance: tool.Allowance{Per: "conversation", Max: 30 * tool.One, Window: meta.Duration(time.Hour)}}
 
+// allSteps bounds what loops and model steps can add to the steps that saving a workflow counted.
+var allSteps = tool.Limit{Allowance: tool.Allowance{Per: "workflow", Max: tool.MaxSteps * tool.One, Window: meta.Duration(24 * time.Hour)}}
+
 // charges works out what the call would add to each limit and budget.
 func (c *call) charges() ([]charge, *tool.Error) {
 	var list []charge
@@ -46,19 +52,25 @@ func (c *call) charges() ([]charge, *tool.Error) {
 		}
 		list[i].caps = append(list[i].caps, limit)
 	}
-	for _, limit := range c.tool.Governance.Limits {
-		if limit.Amount == nil {
-			add(c.tool.ID, calls, tool.One, limit.Limit)
-			continue
+	for _, p := range c.tool.Policies {
+		for _, limit := range p.Limits {
+			m, amount := calls, tool.One
+			if limit.Amount != nil {
+				variables, err := c.variables(), error(nil)
+				variables.Facts = c.facts.Of(p.Facts)
+				if amount, err = limit.Amount.Amount(&variables); err != nil {
+					return nil, tool.PolicyDenied.Errorf("the amount %s cannot be counted towards its limit: %v", limit.Sum, err)
+				}
+				m = sum
+			}
+			add(cmp.Or(p.Subject, c.tool.ID), m, amount, limit.Limit)
 		}
-		amount, err := limit.Amount.Amount(c.facts())
-		if err != nil {
-			return nil, tool.PolicyDenied.Errorf("the amount %s cannot be counted towards its limit: %v", limit.Sum, err)
-		}
-		add(c.tool.ID, sum, amount, limit.Limit)
 	}
-	if event := c.tool.Event; event != nil && event.Mode == tool.EventAsync {
+	if event := c.tool.Traits.Event; event != nil && event.Mode == tool.EventAsync {
 		add(c.state.Caller.Scope(), calls, tool.One, asyncEvents)
+	}
+	if root := c.state.Caller.Root; root != "" && c.read == nil {
+		add(root, steps, tool.One, allSteps)
 	}
 	if c.agent != nil && c.tool.Controls.Cost > 0 {
 		for _, budget := range c.agent.Budgets {
@@ -76,7 +88,7 @@ func (c *call) charges() ([]charge, *tool.Error) {
 func (c *call) holder(per tool.Per) string {
 	switch {
 	case per == tool.PerUser:
-		return c.row.User
+		return c.row.Person()
 	case per == tool.PerAgent && c.agent != nil:
 		return c.agent.ID
 	}
@@ -92,30 +104,30 @@ func (ch charge) write(tx *store.Tx, organisation string, m *meter.Meter) error 
 	return tx.PutCounter(organisation, ch.Counter, m.Bytes(), time.Now().Add(time.Duration(ch.Window)))
 }
 
-// foreseeLimits adds to v what the limits would say of the call, and counts nothing.
-func (c *call) foreseeLimits(v *verdict) error {
+// foreseeLimits adds to a decision what the limits would say of the call, and counts nothing.
+func (c *call) foreseeLimits(d *policy.Decision) error {
 	charges, refusal := c.charges()
-	v.refuse(refusal)
-	_, err := weigh(c.store.Reader, charges, v)
+	d.Refuse(refusal)
+	_, err := weigh(c.p.store.Reader, charges, d)
 	return err
 }
 
-// weigh adds to v what the limits say of the charges, and returns the meters that it read.
-func weigh(r store.Reader, charges []charge, v *verdict) ([]*meter.Meter, error) {
+// weigh adds to a decision what the limits say of the charges, and returns the meters that it read.
+func weigh(r store.Reader, charges []charge, d *policy.Decision) ([]*meter.Meter, error) {
 	now, meters := time.Now(), make([]*meter.Meter, len(charges))
 	for i, ch := range charges {
 		var err error
 		if meters[i], err = ch.read(r, now); err != nil {
 			return nil, err
 		}
-		for _, limit := range ch.caps {
+		for n, limit := range ch.caps {
 			wait := meters[i].Wait(ch.Amount, limit.Max)
 			switch {
 			case wait == 0 && ch.Amount <= limit.Max:
 			case limit.Then.Approver() != tool.ByNobody:
-				v.ask(limit.Then.Approver(), "Over "+ch.describe(limit))
+				d.Asks = append(d.Asks, policy.Ask{Who: limit.Then.Approver(), Key: fmt.Sprint("limit ", ch.Counter, " ", n), Why: "Over " + ch.describe(limit)})
 			default:
-				v.refuse(ch.refusal(limit, wait))
+				d.Refuse(ch.refusal(limit, wait))
 			}
 		}
 	}
@@ -128,6 +140,9 @@ func (ch charge) describe(limit tool.Limit) string {
 }
 
 func (ch charge) refusal(limit tool.Limit, wait time.Duration) *tool.Error {
+	if ch.Measure == steps {
+		return tool.StepLimit.Errorf("the workflow has made the limit of %d calls", tool.MaxSteps)
+	}
 	code := tool.RateLimited
 	if ch.Measure == cost {
 		code = tool.BudgetExceeded

@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tooltype/webhook"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 const deliveryTimeout = 20 * time.Second
@@ -19,7 +20,7 @@ type notification struct {
 	Organisation string `json:"organisation"`
 	// User lets the job be erased with the rest of their data.
 	User         string    `json:"user"`
-	Subscription string    `json:"subscription"`
+	Subscription meta.Ref  `json:"subscription"`
 	ID           string    `json:"id"`
 	Event        string    `json:"event"`
 	At           time.Time `json:"at"`
@@ -30,7 +31,7 @@ type notification struct {
 func (notification) Kind() string { return "notification" }
 
 func (c *call) announce(tx *store.Tx, event string, data jsonvalue.Raw) error {
-	snapshot, err := c.catalog.Snapshot(c.row.Organisation)
+	snapshot, err := c.p.catalog.Snapshot(c.row.Organisation)
 	if err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (c *call) announce(tx *store.Tx, event string, data jsonvalue.Raw) error {
 		if !entry.Spec.(*catalog.Subscription).Wants(event) {
 			continue
 		}
-		if err := tx.Enqueue(notification{c.row.Organisation, c.row.User, entry.Name(), id.New("msg"), event, time.Now(), data}); err != nil {
+		if err := tx.Enqueue(notification{c.row.Organisation, c.row.User, entry.Ref, id.New("msg"), event, time.Now(), data}); err != nil {
 			return err
 		}
 	}
@@ -50,14 +51,14 @@ func (p *Pipeline) deliver(ctx context.Context, n notification) error {
 	if err != nil {
 		return err
 	}
-	entry := snapshot.Lookup(catalog.Webhooks, n.Subscription)
+	entry := snapshot.ByRef(catalog.Webhooks, n.Subscription)
 	if entry == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	to := entry.Spec.(*catalog.Subscription)
-	_, failure := webhook.Post(ctx, p.catalog.Guard.Client(n.Organisation), to.URL, to.Secret, n.ID, n.Event, n.At, n.Data)
+	_, failure := webhook.Post(ctx, p.guard.Client(n.Organisation), to.URL, to.Secret, n.ID, n.Event, n.At, n.Data)
 	if failure == nil || failure.Body.Status == http.StatusGone {
 		return nil
 	}

@@ -5,62 +5,91 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
-	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
-// Pipeline runs calls. Set its hooks before the first one.
-type Pipeline struct {
+// Config is what a pipeline is built from.
+type Config struct {
+	Store       *store.Store
+	Box         *seal.Box
+	Guard       *outbound.Guard
+	Signals     *wake.Hub
+	Catalog     *catalog.Catalog
+	Records     *records.Service
+	Connections *connection.Service
+	// Builtins are the tools that every agent has.
+	Builtins []*catalog.Attachment
 	// Gate may refuse a tool that is attached but not bound in the caller's conversation.
 	Gate func(*tool.Caller, *catalog.Agent, *catalog.Attachment) (*tool.Error, error)
-	// Discover checks an MCP tool against its server before a call.
+	// Discover holds a tool that is [tool.Traits.Discovered] against its source before a call.
 	Discover func(context.Context, *catalog.Snapshot, *tool.Caller, *catalog.Tool) *tool.Error
-	// FollowUp tells an agent how an async event ended.
-	FollowUp FollowUp
+	// Observers are told when a call has paused, resumed or finished.
+	Observers []Observer
+}
 
-	catalog     *catalog.Catalog
+// Observer must be quick, as the caller waits for it.
+type Observer func(*tool.Caller, *tool.Call)
+
+// Pipeline runs calls.
+type Pipeline struct {
 	store       *store.Store
-	connections *connection.Service
+	box         *seal.Box
+	guard       *outbound.Guard
 	signals     *wake.Hub
-	cache       *cache
+	catalog     *catalog.Catalog
+	records     *records.Service
+	connections *connection.Service
 	builtins    map[string]*catalog.Attachment
-	observers   []func(*tool.Caller, *tool.Call)
-
+	gate        func(*tool.Caller, *catalog.Agent, *catalog.Attachment) (*tool.Error, error)
+	discover    func(context.Context, *catalog.Snapshot, *tool.Caller, *catalog.Tool) *tool.Error
+	observers   []Observer
+	cache       *cache
 	// life outlasts requests; it ends when a shutdown gives up waiting.
 	life       context.Context
 	background sync.WaitGroup
 	// active holds the ids of the calls that a goroutine of this server is working on.
 	active sync.Map
+	// attended maps the id of each undelivered call that has a request open here to the function that stops watching that request.
+	attended sync.Map
+	// refused maps a call to when its caller was told that the database failed, in case it was stored all the same.
+	refused sync.Map
 	// shares maps a tool's id to its share of the calls that are underWay.
 	shares   sync.Map
 	underWay atomic.Int64
 }
 
-// New returns a pipeline over a catalogue, and registers its jobs with the catalogue's store.
-func New(life context.Context, objects *catalog.Catalog, connections *connection.Service, signals *wake.Hub) *Pipeline {
-	p := &Pipeline{life: life, catalog: objects, store: objects.Store, connections: connections, signals: signals, cache: newCache(), builtins: map[string]*catalog.Attachment{}}
-	p.AddBuiltin(historyTool, p.readHistory)
+// New returns a pipeline whose background work ends with life.
+func New(life context.Context, c Config) *Pipeline {
+	p := &Pipeline{
+		store: c.Store, box: c.Box, guard: c.Guard, signals: c.Signals, catalog: c.Catalog, records: c.Records, connections: c.Connections,
+		builtins: map[string]*catalog.Attachment{}, gate: c.Gate, discover: c.Discover, observers: c.Observers, life: life,
+		cache: newCache(),
+	}
+	for _, builtin := range c.Builtins {
+		p.builtins[builtin.Name] = builtin
+	}
 	store.Work(p.store, p.deliver)
-	signals.Subscribe(cacheTopic, p.cache.clear)
+	p.signals.Subscribe(cacheTopic, p.cache.clear)
+	p.signals.Subscribe(catalog.ChangedTopic, p.withdrawOutdated)
 	return p
 }
 
-// Observe registers a function that is told when a call has paused, resumed or finished.
-func (p *Pipeline) Observe(observer func(*tool.Caller, *tool.Call)) {
-	p.observers = append(p.observers, observer)
-}
+// Builtin returns a built-in tool, or nil.
+func (p *Pipeline) Builtin(name string) *catalog.Attachment { return p.builtins[name] }
 
 // Drain waits for the calls that run in the background.
 func (p *Pipeline) Drain() { p.background.Wait() }
@@ -88,78 +117,38 @@ type Request struct {
 	Draft *catalog.Tool
 }
 
-// call is a call in the hands of one goroutine.
-type call struct {
-	*Pipeline
-	row   store.Call
-	state state
-	// agent is nil when a tool is tested on its own.
-	agent    *catalog.Agent
-	tool     *catalog.Attachment
-	args     jsonvalue.Object
-	request  tool.Request
-	snapshot *catalog.Snapshot
-	draft    *catalog.Tool
-	// source is nil unless the credential comes from a connection. secrets are those that it gave.
-	source    *connection.Source
-	secrets   []string
-	refreshed bool
-	// term is the one in which the call was leased to this server.
-	term store.Term
-	// answered is set once a write has its outcome.
-	answered bool
-	// woken are the workflows that the commit under way lets go on.
-	woken []store.Lease
-	// lap is when the current stage began.
-	lap     time.Time
-	stretch stretch
-}
-
-func (p *Pipeline) begin(request Request) *call {
-	caller, now := request.Caller, time.Now()
-	name := request.Tool
-	if tool.CheckLabel(name) != nil {
-		name = "(not a tool name)"
-	}
-	return &call{Pipeline: p, lap: now, stretch: stretch{began: now}, draft: request.Draft, state: state{Caller: caller}, row: store.Call{
-		Organisation: caller.Organisation,
-		Credential:   caller.Credential,
-		Call: tool.Call{
-			ID: id.New("call"), Tool: name, Status: tool.Running, Agent: caller.Agent, User: caller.User.ID,
-			Conversation: caller.Conversation, Run: caller.Run, Parent: caller.Parent, Step: caller.Step, Channel: caller.Channel,
-			CreatedAt: now.UTC().Truncate(time.Microsecond), Stages: make([]tool.Stage, 0, 6),
-		},
-	}}
-}
-
 // Call runs a call until it ends or pauses, or the request's wait is over. A failure of the call is
 // part of its record; the error is for a bad request or a record that could not be kept.
 func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error) {
-	c := p.begin(request)
-	c.state.Trace = telemetry.Parent(ctx)
-	if err := c.takeKey(request); err != nil {
+	c, err := p.begin(request)
+	if err != nil {
 		return nil, err
 	}
-	if c.row.IdempotencyKey != "" {
-		if first, err := c.first(ctx, request.Wait); !fault.NotFound.Has(err) {
-			return first, err
-		}
+	c.state.Trace = telemetry.Parent(ctx)
+	if first, err := c.repeated(ctx, request); first != nil || err != nil {
+		return first, err
 	}
 	organisation, callID := c.row.Organisation, c.row.ID
+	if c.row.Resendable {
+		p.attend(ctx, organisation, callID)
+	}
 	p.active.Store(callID, true)
 	var detached bool
-	err := fault.Contain(func() (err error) {
+	err = fault.Contain(func() (err error) {
 		detached, err = c.start(ctx, request)
 		return err
 	})
 	if !detached {
+		if errors.Is(err, store.ErrUnavailable) && c.row.Fence == 0 {
+			p.refused.Store(callID, time.Now())
+		}
 		p.active.Delete(callID)
 	}
 	switch {
 	case errors.Is(err, store.ErrKeyUsed):
 		return c.first(ctx, request.Wait)
 	case detached, errors.Is(err, store.ErrSuperseded):
-		return p.Wait(ctx, organisation, callID, request.Wait, Paused)
+		return p.records.Await(ctx, organisation, callID, request.Wait, records.Paused)
 	case err != nil:
 		return nil, err
 	}
@@ -176,7 +165,10 @@ func (c *call) start(ctx context.Context, request Request) (detached bool, err e
 		return false, c.refuse("admit", refusal)
 	}
 	c.note("admit", "valid")
-	if cleared, err := c.approve(); !cleared {
+	work := c.carryOut
+	if c.tool.ReadsFacts() {
+		work = c.proceed
+	} else if cleared, err := c.approve(ctx); !cleared {
 		return false, err
 	}
 	release := c.takeShare()
@@ -188,54 +180,27 @@ func (c *call) start(ctx context.Context, request Request) (detached bool, err e
 			release()
 		}
 	}()
-	if Longest(c.tool.Definition) <= request.Wait {
-		return false, c.carryOut(ctx)
+	if Longest(c.tool) <= request.Wait {
+		return false, work(ctx)
 	}
 	// The caller may be answered before the end, so there must be a record to ask for.
 	if err := c.save(nil); err != nil {
 		return false, err
 	}
+	if ctx.Err() != nil {
+		return false, c.abandon()
+	}
 	c.detach(func() error {
 		defer release()
-		return c.carryOut(c.life)
+		return work(c.p.life)
 	})
 	return true, nil
 }
 
-// detach carries an active call on in the background. If that fails, the sweep finds the call again.
-func (c *call) detach(work func() error) {
-	c.background.Go(func() {
-		defer c.active.Delete(c.row.ID)
-		if err := fault.Contain(work); err != nil && !errors.Is(err, store.ErrSuperseded) && c.life.Err() == nil {
-			slog.Error("a call could not be carried on", "call", c.row.ID, "error", err)
-		}
-	})
-}
-
-// Paused is for waiting until a call needs someone, or has finished.
-func Paused(status tool.Status) bool { return status != tool.Running }
-
-// Wait returns a call once its status is as wanted, or as it stands when the wait is over.
-func (p *Pipeline) Wait(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(tool.Status) bool) (*tool.Call, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	var latest *tool.Call
-	err := p.signals.Watch(ctx, callID, func() (bool, error) {
-		row, err := p.store.Call(organisation, callID)
-		if err != nil {
-			return false, err
-		}
-		latest = &row.Call
-		return wanted(latest.Status), nil
-	})
-	return latest, err
-}
-
-// note ends a stage with what it decided.
-func (c *call) note(stage, decision string) {
-	now := time.Now()
-	spent := now.Sub(c.lap)
-	c.row.Stages = append(c.row.Stages, tool.Stage{Name: stage, Decision: decision, DurationMS: tool.Milliseconds(spent)})
-	c.row.DurationMS = tool.Milliseconds(time.Duration(c.row.DurationMS*float64(time.Millisecond)) + spent)
-	c.lap = now
+// proceed takes an admitted call as far as it can go.
+func (c *call) proceed(ctx context.Context) error {
+	if cleared, err := c.approve(ctx); !cleared {
+		return err
+	}
+	return c.carryOut(ctx)
 }

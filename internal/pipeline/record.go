@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -22,8 +23,12 @@ type state struct {
 	ToolID    string        `json:"tool_id"`
 	Revision  string        `json:"revision"`
 	Write     bool          `json:"write"`
-	Workflow  bool          `json:"workflow"`
-	// Granted maps who has approved to the reasons that they were given.
+	Delegates bool          `json:"workflow"`
+	Edition   tool.Edition  `json:"edition,omitzero"`
+	// Sends is set once the call may outlast its Revision.
+	Sends string `json:"sends,omitzero"`
+	// Asked are the keys of the reasons that the open approval shows. Granted maps who has approved to theirs.
+	Asked   []string                   `json:"asked,omitempty"`
 	Granted map[tool.Approver][]string `json:"granted"`
 	Charges []charge                   `json:"charges"`
 	// SentAt is set once the request may have left.
@@ -33,38 +38,45 @@ type state struct {
 }
 
 func (c *call) seal() {
+	c.evidence.Claims = c.state.Caller.User.Claims
+	if !c.evidence.Empty() {
+		c.row.Evidence = c.p.box.Seal(c.row.ID, jsonvalue.Encode(&c.evidence))
+	}
 	if c.row.Status.Finished() {
 		c.row.State = nil
 		return
 	}
-	if c.state.Revision == "" {
+	if c.request != nil {
 		c.state.Arguments, c.state.Write = jsonvalue.Encode(c.args), !c.tool.Safety.IsRead()
-		c.state.ToolID, c.state.Revision, c.state.Workflow = c.tool.ID, c.tool.Revision(), c.tool.Workflow != nil
+		c.state.ToolID, c.state.Revision, c.state.Edition = c.tool.ID, c.tool.Revision(), c.tool.Edition()
+		if c.state.Delegates = c.tool.Traits.Delegates; c.state.Delegates && c.state.Sends == "" {
+			c.state.Sends = c.sends()
+		}
 	}
-	c.row.State = c.catalog.Box.Seal(c.row.ID, jsonvalue.Encode(&c.state))
+	c.row.State = c.p.box.Seal(c.row.ID, jsonvalue.Encode(&c.state))
 }
 
 // save commits the call, together with whatever also does first.
 func (c *call) save(also func(*store.Tx) error) error {
-	if err := c.life.Err(); err != nil {
+	if err := c.p.life.Err(); err != nil {
 		return err // a call cut off by a shutdown is recovered like one cut off by a crash
 	}
 	c.openSpan()
 	c.seal()
 	change := store.InOrder(also, func(tx *store.Tx) error { return tx.SaveCall(&c.row) })
-	err := c.store.Write(c.life, change)
+	err := c.p.store.Write(c.p.life, change)
 	// The answer to a write cannot be had again, so it is worth waiting out a restart of the database.
-	for tries := 0; c.answered && errors.Is(err, store.ErrUnavailable) && tries < 20 && sleep(c.life, 500*time.Millisecond); tries++ {
-		err = c.store.Write(c.life, change)
+	for tries := 0; c.answered && errors.Is(err, store.ErrUnavailable) && tries < 20 && sleep(c.p.life, 500*time.Millisecond); tries++ {
+		err = c.p.store.Write(c.p.life, change)
 	}
 	if err != nil {
 		return err
 	}
 	if c.row.Fence++; c.row.Fence > 1 {
-		c.signals.Send(c.row.ID)
+		c.p.signals.Send(c.row.ID)
 	}
 	c.closeSpan()
-	for _, observe := range c.observers {
+	for _, observe := range c.p.observers {
 		observe(c.state.Caller, &c.row.Call)
 	}
 	c.resumeWoken()
@@ -81,6 +93,7 @@ func (c *call) refuse(stage string, refusal *tool.Error) error {
 
 // succeed ends the call with a result, which the model gets whole or as a preview and a handle.
 func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
+	c.shown = &result
 	limit := cmp.Or(c.tool.Output.MaxCharacters, tool.DefaultMaxCharacters)
 	if len(result.Content) <= limit || utf8.RuneCount(result.Content) <= limit {
 		c.row.Content = string(result.Content)
@@ -90,6 +103,7 @@ func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
 	preview, length := output.Preview(result, max(limit-len(note)-32, limit/2)), utf8.RuneCount(result.Content)
 	c.note("record", "kept whole; the model gets a preview")
 	return c.finish(store.InOrder(also, func(tx *store.Tx) error {
+		result.Labels = slices.Concat(c.tool.Labels, result.Labels)
 		handle, err := tx.AddResult(c.row.Organisation, c.state.Caller.Scope(), c.row.ID, result)
 		c.row.Handle = fmt.Sprint("#", handle)
 		c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle)
@@ -109,6 +123,9 @@ func (c *call) finish(also func(*store.Tx) error) error {
 		if failure.Code == tool.ApprovalDenied && failure.Message == tool.DeniedByUser {
 			c.row.Content = tool.DeniedByUser
 		}
+	}
+	if see := c.see(c.row.Error == nil); see != nil {
+		also = store.InOrder(also, see)
 	}
 	if c.row.Approval == nil {
 		return c.save(also)

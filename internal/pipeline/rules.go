@@ -2,71 +2,50 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
-	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
-// verdict is what rules or limits make of a call. A refusal is stricter than any approval.
-type verdict struct {
-	refusal *tool.Error
-	// asks maps who must approve to the reasons, of which there may be none.
-	asks map[tool.Approver][]string
-}
-
-func (v *verdict) ask(who tool.Approver, reasons ...string) {
-	if v.asks == nil {
-		v.asks = map[tool.Approver][]string{}
-	}
-	v.asks[who] = append(v.asks[who], reasons...)
-}
-
-func (v *verdict) refuse(refusal *tool.Error) { v.refusal = cmp.Or(v.refusal, refusal) }
-
-// RuleOutcome is how one rule answers a call.
-type RuleOutcome struct {
-	tool.Rule
-	Fired bool   `json:"fired"`
-	Error string `json:"error,omitzero" doc:"A rule that fails denies the call."`
-}
-
-func (c *call) facts() *rule.Facts {
+func (c *call) variables() rule.Variables {
 	caller := c.state.Caller
-	return &rule.Facts{
-		Args: c.args, Auth: caller.Auth, Agent: caller.Agent, Channel: string(caller.Channel), Now: time.Now(),
-		Tool: rule.ToolFacts{Name: c.tool.Name, Type: string(c.tool.Type), Safety: string(c.tool.Safety), Toolbox: c.tool.Toolbox},
+	variables := rule.Variables{
+		Args: c.args, Auth: caller.Auth, Agent: c.snapshot.NameOf(catalog.Agents, caller.Agent, ""), Channel: string(caller.Channel),
+		Now: cmp.Or(c.evidence.Now, c.row.CreatedAt), Tool: c.tool.Variable(),
 	}
+	if c.seen != nil {
+		variables.Seen = c.snapshot.Named(*c.seen)
+	}
+	return variables
 }
 
-func (c *call) runRules() []RuleOutcome {
-	rules, facts := c.tool.Governance.Rules, c.facts()
-	outcomes := make([]RuleOutcome, len(rules))
-	for i, r := range rules {
-		fired, err := r.Condition.Holds(facts)
-		outcomes[i] = RuleOutcome{Rule: r.Rule, Fired: fired}
-		if err != nil {
-			outcomes[i].Error = err.Error()
-		}
+// judge finds out what the rules need to know, and decides.
+func (c *call) judge(ctx context.Context) (policy.Decision, error) {
+	if c.seen = nil; c.row.Fence > 0 {
+		c.evidence.Now = time.Now().UTC()
 	}
-	return outcomes
+	if err := c.recall(); err != nil {
+		return policy.Decision{}, err
+	}
+	if c.facts = nil; c.tool.ReadsFacts() {
+		c.gather(ctx, c.variables())
+	}
+	return c.decide(), nil
 }
 
-// judge joins the tool's standing approvals with its rules.
-func (c *call) judge(outcomes []RuleOutcome) (v verdict) {
-	for _, who := range c.tool.Governance.Approvers {
-		v.ask(who)
-	}
-	for _, outcome := range outcomes {
-		switch {
-		case outcome.Error != "":
-			c.warn("the rule %q failed: %s", outcome.When, outcome.Error)
-			v.refuse(tool.PolicyDenied.Errorf("a rule could not be evaluated, so the call is denied: %s", outcome.Error))
-		case outcome.Fired && outcome.Then == tool.Deny:
-			v.refuse(tool.PolicyDenied.Errorf("%s", cmp.Or(outcome.Reason, "a rule denies this call")))
-		case outcome.Fired:
-			v.ask(outcome.Then.Approver(), cmp.Or(outcome.Reason, outcome.When))
+// decide does no I/O, so it can run again inside a transaction.
+func (c *call) decide() policy.Decision {
+	question := c.tool.Case(c.variables())
+	question.Facts, question.NewAddress = c.facts, c.evidence.NewAddress
+	decision := policy.Decide(question)
+	c.row.Decision, c.row.Rules = decision.Effect(), decision.Matches()
+	for _, outcome := range decision.Rules {
+		if outcome.Error != "" {
+			c.warn("the rule %q failed: %s", outcome.Title(), outcome.Error)
 		}
 	}
-	return v
+	return decision
 }

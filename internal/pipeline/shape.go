@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -21,14 +22,17 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 		return c.concludeFailure(ctx, o.failure)
 	}
 	if o.result.Question != nil {
-		return c.ask(o.result.Question)
+		return c.askPage(o.result.Question)
 	}
-	if o.result.Waiting != nil {
-		return c.pauseFor(o.result.Waiting)
+	if len(o.result.Waiting) > 0 {
+		return c.awaitSteps(o.result.Waiting)
+	}
+	if c.read != nil {
+		return c.concludeRead(o.result)
 	}
 	result, refusal := c.shape(ctx, o.result)
 	if refusal != nil {
-		if !c.tool.Safety.IsRead() {
+		if refusal.TookEffect = !c.tool.Safety.IsRead(); refusal.TookEffect {
 			refusal.Message += ". The call itself was carried out, so do not repeat it"
 		}
 		return c.refuse("shape", refusal)
@@ -40,59 +44,42 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 	return c.succeed(result, nil)
 }
 
+// concludeRead gives a fact the whole reply, and the record none of it.
+func (c *call) concludeRead(result tool.Result) error {
+	if refusal := c.checkOwner(result); refusal != nil {
+		return c.refuse("shape", refusal)
+	}
+	c.read.whole, c.row.Content = result, "The reply was read as a fact, and is not kept here."
+	return c.finish(nil)
+}
+
 func (c *call) shape(ctx context.Context, result tool.Result) (tool.Result, *tool.Error) {
-	if refusal := c.inspect(result); refusal != nil {
+	c.checkReturns(result)
+	if refusal := c.checkOwner(result); refusal != nil {
 		return tool.Result{}, refusal
 	}
-	picked, err := c.tool.Shaper.Pick(result)
-	if err != nil {
-		// The fields may be there to keep the rest from the model, so it gets none of it.
-		c.warn("output.fields could not be applied: %v", err)
-		picked = tool.Result{Content: []byte("The call succeeded. Its reply was not JSON, so there are no fields to show.")}
-	}
-	if refusal := c.guard(ctx, picked); refusal != nil {
-		return tool.Result{}, refusal
-	}
-	return c.tool.Shaper.Redact(picked), nil
-}
-
-// inspect holds the whole result against the output schema and the ownership check.
-func (c *call) inspect(result tool.Result) *tool.Error {
-	if c.tool.Returns == nil && c.tool.Require == nil {
-		return nil
-	}
-	var value jsonvalue.Value = string(result.Content)
-	var err error
-	if result.JSON {
-		value, err = jsonvalue.Parse(result.Content)
-	}
-	if c.tool.Returns != nil {
+	labels := result.Labels
+	for _, shaping := range c.tool.Shapings {
+		picked, err := shaping.Pick(result)
 		if err != nil {
-			c.warn("the result could not be checked against the output schema")
-		} else if miss := c.tool.Returns.Validate(value); miss != nil {
-			c.warn("the result does not match the output schema: %s", c.sanitise(miss.Error()))
+			// The fields may be there to keep the rest from the model, so it gets none of it.
+			c.warn("output.fields could not be applied: %v", err)
+			picked = tool.Result{Content: []byte("The call succeeded. Its reply was not JSON, so there are no fields to show.")}
 		}
+		if refusal := c.guard(ctx, shaping, picked); refusal != nil {
+			return tool.Result{}, refusal
+		}
+		result = shaping.Redact(picked)
 	}
-	if c.tool.Require == nil {
-		return nil
-	}
-	facts := c.facts()
-	facts.Result = value
-	holds, ruleErr := c.tool.Require.Holds(facts)
-	if ruleErr != nil {
-		c.warn("output.require failed: %v", ruleErr)
-	}
-	if err != nil || !holds {
-		return tool.PolicyDenied.Errorf("the result is withheld, as it could not be shown to belong to this user")
-	}
-	return nil
+	result.Labels = labels
+	return result, nil
 }
 
-func (c *call) guard(ctx context.Context, result tool.Result) *tool.Error {
-	if c.tool.Shaper.Blocked(result) {
+func (c *call) guard(ctx context.Context, shaping catalog.Shaping, result tool.Result) *tool.Error {
+	if shaping.Blocked(result) {
 		return tool.GuardrailBlocked.Errorf("the result is withheld, as it matches a blocked pattern")
 	}
-	check := c.tool.Output.Guardrail.Check
+	check := shaping.Settings.Guardrail.Check
 	if check == nil {
 		return nil
 	}
@@ -119,7 +106,7 @@ func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, res
 	if check.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+check.Token)
 	}
-	reply, failure := outbound.Exchange(c.catalog.Guard.Client(c.row.Organisation), request, false)
+	reply, failure := outbound.Exchange(c.p.guard.Client(c.row.Organisation), request, false)
 	if failure != nil {
 		return false, failure.Code.Errorf("%s", failure.Message)
 	}
@@ -130,7 +117,7 @@ func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, res
 	return answer.Allow, err
 }
 
-// scrub masks the tool's secrets, its connection's and the user's token, which an upstream may echo.
+// scrub masks the tool's secrets, its connection's, the arguments' and the user's token, which an upstream may echo.
 func (c *call) scrub(result tool.Result) tool.Result {
 	if c.tool != nil {
 		result = c.tool.Scrubber.Scrub(result)
@@ -147,8 +134,10 @@ func (c *call) scrub(result tool.Result) tool.Result {
 // sanitise gives a message the same masking as a result.
 func (c *call) sanitise(message string) string {
 	text := c.scrub(tool.Result{Content: []byte(message)})
-	if c.tool != nil && c.tool.Shaper != nil {
-		text = c.tool.Shaper.Redact(text)
+	if c.tool != nil {
+		for _, shaping := range c.tool.Shapings {
+			text = shaping.Redact(text)
+		}
 	}
 	return string(text.Content)
 }

@@ -20,16 +20,16 @@ type share struct {
 }
 
 func (c *call) share() *share {
-	held, ok := c.shares.Load(c.tool.ID)
+	held, ok := c.p.shares.Load(c.tool.ID)
 	if !ok {
-		held, _ = c.shares.LoadOrStore(c.tool.ID, &share{largeReplies: make(chan struct{}, maxLargeReplies)})
+		held, _ = c.p.shares.LoadOrStore(c.tool.ID, &share{largeReplies: make(chan struct{}, maxLargeReplies)})
 	}
 	return held.(*share)
 }
 
 // takeShare counts the call as under way until release, which is nil if there is no room.
 func (c *call) takeShare() (release func()) {
-	ofTool, ofServer := &c.share().calls, &c.underWay
+	ofTool, ofServer := &c.share().calls, &c.p.underWay
 	release = func() {
 		ofTool.Add(-1)
 		ofServer.Add(-1)

@@ -16,7 +16,7 @@ func (s *Server) startChores(retention time.Duration) {
 		s.joinReplicas()
 	}
 	s.every(s.stopping, time.Second, "sweep", s.sweep)
-	s.every(s.stopping, 2*time.Second, "check MCP servers", s.discovery.Sweep)
+	s.every(s.stopping, 2*time.Second, "check MCP servers", s.mcpSync.Sweep)
 	if retention > 0 {
 		s.every(s.stopping, min(retention, time.Minute), "delete old records", func(ctx context.Context) error {
 			return s.store.Prune(ctx, time.Now().Add(-retention))

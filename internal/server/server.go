@@ -23,7 +23,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
-	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
@@ -54,16 +54,18 @@ type Server struct {
 	NewAdminKey, OwnerLink string
 	Identity               *access.Service
 
-	store     *store.Store
-	catalog   *catalog.Catalog
-	pipeline  *pipeline.Pipeline
-	runner    *agent.Runner
-	discovery *mcpsync.Service
-	pool      *mcpclient.Pool
-	signals   wake.Hub
-	metrics   *telemetry.Metrics
-	http      *http.Server
-	chores    sync.WaitGroup
+	store    *store.Store
+	box      *seal.Box
+	guard    *outbound.Guard
+	catalog  *catalog.Catalog
+	pipeline *pipeline.Pipeline
+	runner   *agent.Runner
+	mcpSync  *mcpsync.Service
+	pool     *mcpclient.Pool
+	signals  wake.Hub
+	metrics  *telemetry.Metrics
+	http     *http.Server
+	chores   sync.WaitGroup
 	// stopping ends when a shutdown begins, and life when it gives up waiting.
 	stopping, life context.Context
 	stop, end      context.CancelFunc
@@ -80,7 +82,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		return nil, err
 	}
 	pool := mcpclient.NewPool(guard, options.Version)
-	s := &Server{store: db, pool: pool, catalog: &catalog.Catalog{Store: db, Box: box, Guard: guard}}
+	s := &Server{store: db, box: box, guard: guard, pool: pool}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopping, s.stop = context.WithCancel(s.life)
 	listener, err := net.Listen("tcp", options.Listen)
@@ -99,20 +101,19 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 func (s *Server) start(ctx context.Context, options Options, listener net.Listener) (err error) {
 	s.URL = "http://" + reachable(listener.Addr().(*net.TCPAddr))
 	s.PublicURL = strings.TrimRight(cmp.Or(options.PublicURL, s.URL), "/")
-	if s.Identity, err = access.New(s.store, options.AdminKey); err != nil {
-		return err
-	}
 	trusted, err := parseProxies(options.TrustedProxies)
 	if err != nil {
 		return err
 	}
 	s.metrics = telemetry.NewMetrics(s.store.PendingApprovals)
+	routes, err := s.wire(options)
+	if err != nil {
+		return err
+	}
 	s.http = &http.Server{
-		Handler: s.front(s.wire(options.Version), trusted), ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		Handler: s.front(routes, trusted), ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
 	}
-	s.pipeline.Observe(s.metrics.Call)
-	s.runner.Finished = s.metrics.Run
 	if options.MetricsListen != "" {
 		if err := s.serveMetrics(options.MetricsListen); err != nil {
 			return fmt.Errorf("--metrics-listen: %w", err)
@@ -120,6 +121,9 @@ func (s *Server) start(ctx context.Context, options Options, listener net.Listen
 	}
 	if err := s.Identity.CreateDefaultOrganisation(ctx); err != nil {
 		return err
+	}
+	if err := s.finishUpgrade(ctx); err != nil {
+		return fmt.Errorf("upgrade the database: %w", err)
 	}
 	if options.Config != nil {
 		if err := s.apply(ctx, options.Config); err != nil {
@@ -170,18 +174,6 @@ func (s *Server) serveMetrics(address string) error {
 	context.AfterFunc(s.life, func() { _ = server.Close() })
 	go func() { _ = server.Serve(listener) }()
 	return nil
-}
-
-func (s *Server) apply(ctx context.Context, file *configfile.File) error {
-	var document catalog.Document
-	if err := jsonvalue.Decode(file.JSON(), &document); err != nil {
-		return err
-	}
-	_, _, err := s.catalog.Change(ctx, access.DefaultOrganisation, "config file", func(draft *catalog.Draft) error {
-		draft.Operator = true
-		return draft.Apply(&document, false)
-	})
-	return err
 }
 
 // Shutdown lets the work under way finish. What is still running when ctx ends is recovered by the next start.

@@ -70,13 +70,22 @@ func rotate(tx *store.Tx, proof []byte, previousKey string, box *seal.Box) error
 		return errors.New("this database's secrets were encrypted with another master key; " +
 			"set TOOLCRIB_MASTER_KEY to that one or, to change to this one, set TOOLCRIB_PREVIOUS_MASTER_KEY to it")
 	}
-	if err := tx.SetSetting(keyProof, box.Seal(keyProof, nil)); err != nil {
-		return err
-	}
-	return tx.Reseal(func(row string, sealed []byte) ([]byte, error) {
+	reseal := func(row string, sealed []byte) ([]byte, error) {
 		value, err := previous.Open(row, sealed)
 		return box.Seal(row, value), err
-	})
+	}
+	for _, name := range []string{keyProof, appliedConfig} {
+		sealed, err := tx.Setting(name)
+		if len(sealed) > 0 {
+			if sealed, err = reseal(name, sealed); err == nil {
+				err = tx.SetSetting(name, sealed)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return tx.Reseal(reseal)
 }
 
 func keyInFolder(path string, create bool) (string, error) {
@@ -98,4 +107,28 @@ func writeDurably(path, text string) error {
 	}
 	_, err = file.WriteString(text)
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// unfinishedUpgrade is the setting that a migration leaves when the rest of its work needs the master key.
+const unfinishedUpgrade = "unfinished_upgrade"
+
+// finishUpgrade can be repeated after a crash, and by replicas that start together.
+func (s *Server) finishUpgrade(ctx context.Context) error {
+	if unfinished, err := s.store.Setting(unfinishedUpgrade); unfinished == nil {
+		return err
+	}
+	organisations, err := s.store.Organisations()
+	for i := 0; i < len(organisations) && err == nil; i++ {
+		err = s.catalog.Upgrade(ctx, organisations[i].Name)
+	}
+	if err == nil {
+		err = s.pipeline.Upgrade(ctx)
+	}
+	if err == nil {
+		err = s.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteSetting(unfinishedUpgrade) })
+	}
+	if err == nil {
+		err = s.store.PurgeDeleted(ctx)
+	}
+	return err
 }

@@ -4,13 +4,16 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	mcpfront "github.com/toolcrib/toolcrib/internal/front/mcp"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
 	"github.com/toolcrib/toolcrib/internal/run/selection"
 	"github.com/toolcrib/toolcrib/internal/run/visitor"
@@ -30,45 +33,71 @@ import (
 	"github.com/toolcrib/toolcrib/web"
 )
 
-// wire joins the kinds of tool, the services and the front doors.
-func (s *Server) wire(version string) *http.ServeMux {
-	guard, signals := s.catalog.Guard, &s.signals
+// wire builds every service from those above it. Nothing is set on one afterwards: where a lower layer
+// must reach a higher one, it stores a row and sends a signal.
+func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
+	db, box, guard, signals := s.store, s.box, s.guard, &s.signals
 	embed := func(ctx context.Context, organisation string, provider *model.Provider, texts []string) ([][]float32, error) {
 		return providers.OpenEmbedder(provider, guard.Client(organisation)).Embed(ctx, texts)
 	}
-	documents := knowledge.New(s.catalog, embed)
-	s.catalog.Compilers = map[tool.Type]tool.Compiler{
-		tool.TypeHTTP:      httptool.Compiler(guard),
-		tool.TypeEvent:     event.Compile,
-		tool.TypeConnector: httptool.Compiler(guard),
-		tool.TypeMCP:       mcptool.Compiler(s.pool),
-		tool.TypeWebhook:   webhook.Compiler(guard),
-		tool.TypeRetriever: retriever.Compiler(documents.Retrieve),
-		tool.TypeBrowser:   browser.Compiler(guard),
-		tool.TypeShopify:   shopify.Compiler(guard),
-		tool.TypeDownload:  download.Keep(s.store.KeepFile).Compile,
-	}
-	connections := connection.New(s.catalog, s.PublicURL)
-	s.pipeline = pipeline.New(s.life, s.catalog, connections, signals)
-	tools := selection.New(s.catalog, s.pipeline, signals, embed)
-	s.runner = agent.New(s.life, s.catalog, s.pipeline, tools, signals, func(organisation string, provider *model.Provider) model.Client {
+	connect := func(organisation string, provider *model.Provider) model.Client {
 		return providers.Open(provider, guard.Client(organisation))
+	}
+	tokens, turns, searcher := &jwt.Verifier{Guard: guard}, agent.NewTurns(db, box, signals), knowledge.NewSearcher(db, embed)
+
+	s.catalog = catalog.New(catalog.Config{
+		Store: db, Box: box, Guard: guard, Signals: signals,
+		Types: map[tool.Type]tool.Compiler{
+			tool.TypeHTTP:      httptool.Compiler(guard),
+			tool.TypeEvent:     event.Compile,
+			tool.TypeConnector: httptool.Compiler(guard),
+			tool.TypeMCP:       mcptool.Compiler(s.pool),
+			tool.TypeWebhook:   webhook.Compiler(guard),
+			tool.TypeWorkflow:  workflow.Compiler(turns),
+			tool.TypeRetriever: retriever.Compiler(searcher.Retrieve),
+			tool.TypeBrowser:   browser.Compiler(guard),
+			tool.TypeShopify:   shopify.Compiler(guard),
+			tool.TypeDownload:  download.Keep(db.KeepFile).Compile,
+		},
+		Observers: []catalog.Observer{
+			access.FollowChanges, connection.FollowChanges, searcher.FollowChanges, selection.FollowChanges, visitor.FollowChanges,
+		},
 	})
-	s.catalog.Compilers[tool.TypeWorkflow] = workflow.Engine{Store: s.store, Pipeline: s.pipeline, Runner: s.runner}.Compile
-	s.discovery = mcpsync.New(s.life, s.catalog, connections, s.pool)
-	s.pipeline.Discover, tools.Discover = s.discovery.BeforeCall, s.discovery.BeforeBinding
-	tokens := &jwt.Verifier{Guard: guard}
+	if s.Identity, err = access.New(db, s.catalog, options.AdminKey); err != nil {
+		return nil, err
+	}
+	log := records.New(db, box, s.catalog, signals)
+	connections := connection.New(db, box, guard, signals, s.catalog, s.PublicURL)
+	s.mcpSync = mcpsync.New(s.life, db, guard, s.catalog, connections, s.pool)
+
+	history := log.HistoryTool()
+	tools := selection.New(selection.Config{
+		Store: db, Signals: signals, Catalog: s.catalog, Embed: embed, Discover: s.mcpSync.BeforeBinding, History: history,
+	})
+	mcpBuiltins := &mcpfront.Builtins{Records: log, Connections: connections, PublicURL: s.PublicURL}
+	s.pipeline = pipeline.New(s.life, pipeline.Config{
+		Store: db, Box: box, Guard: guard, Signals: signals, Catalog: s.catalog, Records: log, Connections: connections,
+		Builtins:  append(mcpBuiltins.Tools(), history, tools.SearchTool()),
+		Gate:      tools.Gate,
+		Discover:  s.mcpSync.BeforeCall,
+		Observers: []pipeline.Observer{s.metrics.Call, tools.Learn, visitor.WakeFeeds(signals)},
+	})
+	s.runner = agent.New(s.life, agent.Config{
+		Turns: turns, Catalog: s.catalog, Pipeline: s.pipeline, Selection: tools, Connect: connect, Finished: s.metrics.Run,
+	})
+
 	mux := http.NewServeMux()
 	(&rest.API{
-		Store: s.store, Catalog: s.catalog, Identity: s.Identity, Pipeline: s.pipeline, Binding: tools, Runner: s.runner,
-		Knowledge: documents, Connections: connections, Applications: specimport.New(s.catalog), Apps: visitor.New(s.catalog, s.pipeline, s.runner, signals, tokens), Discovery: s.discovery,
-		PublicURL: s.PublicURL, Version: version, Stopping: s.stopping,
+		Access: s.Identity, Catalog: s.catalog, Records: log, Pipeline: s.pipeline, Selection: tools, Runner: s.runner,
+		Connections: connections, MCPSync: s.mcpSync, Imports: specimport.New(db, guard, s.catalog),
+		Knowledge: knowledge.New(searcher, guard, s.catalog), Visitors: visitor.New(db, signals, s.catalog, s.pipeline, s.runner, tokens),
+		PublicURL: s.PublicURL, Version: options.Version, Stopping: s.stopping,
 	}).Mount(mux)
 	(&mcpfront.Server{
-		Store: s.store, Catalog: s.catalog, Identity: s.Identity, Pipeline: s.pipeline, Binding: tools,
-		Connections: connections, Resume: s.runner.FollowUp, Tokens: tokens, PublicURL: s.PublicURL, Version: version, Refuse: rest.WriteError,
+		Builtins: mcpBuiltins, Access: s.Identity, Catalog: s.catalog, Pipeline: s.pipeline, Selection: tools,
+		Box: box, Tokens: tokens, Version: options.Version, Refuse: rest.WriteError,
 	}).Mount(mux)
 	web.Widget(mux)
 	mux.Handle("/", web.Dashboard())
-	return mux
+	return mux, nil
 }

@@ -5,15 +5,21 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-// Application is an imported API. Its tools are ordinary ones, in the toolbox of the same name.
+// Application is an imported API. Its tools are ordinary ones, in a toolbox.
 type Application struct {
 	Name       string    `json:"name"`
 	Title      string    `json:"title"`
 	BaseURL    string    `json:"base_url"`
 	URL        string    `json:"url,omitzero" doc:"Where the spec was fetched from, without its query."`
 	ImportedAt time.Time `json:"imported_at"`
+	// Toolbox and Connection are as they are named now. Both have the import's own name until they are renamed.
+	Toolbox       string   `json:"toolbox,omitzero"`
+	ToolboxRef    meta.Ref `json:"toolbox_ref,omitzero"`
+	Connection    string   `json:"connection,omitzero"`
+	ConnectionRef meta.Ref `json:"connection_ref,omitzero"`
 }
 
 // Imported is the tool that an operation became, and its definition as it was imported.

@@ -5,13 +5,14 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // AddApproval opens an approval of a call that a credential made.
 func (t *Tx) AddApproval(organisation, credential string, a *tool.Approval) error {
-	return t.exec(`INSERT INTO approvals (organisation, id, kind, agent, user_id, credential, status, expires_at, record)
+	return t.exec(`INSERT INTO approvals (organisation, id, kind, agent, user_id, credential, status, person, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		organisation, a.ID, string(a.Kind), a.Agent, a.User, credential, string(a.Status), a.ExpiresAt.UnixMicro(), encode(a))
+		organisation, a.ID, string(a.Kind), string(a.AgentRef), a.User, credential, string(a.Status), a.Person(), encode(a))
 }
 
 // CloseApproval stores the outcome of an approval that is still open.
@@ -29,28 +30,23 @@ func (r Reader) Approval(organisation, approvalID string) (*tool.Approval, error
 
 // ApprovalFilter narrows the list of approvals. Empty fields match everything.
 type ApprovalFilter struct {
-	Status, Kind, Agent, User, Credential string
+	Status, Kind, Agent, User, Person, Credential string
+	// Tied is the agent that the reader is confined to.
+	Tied meta.Ref
 }
 
 // Approvals lists approvals from the latest.
 func (r Reader) Approvals(organisation string, f ApprovalFilter, page Page) (List[tool.Approval], error) {
 	return newest[tool.Approval](r, "approvals", "id", within(organisation).and("status = ?", f.Status).and("kind = ?", f.Kind).
-		and("agent = ?", f.Agent).and("user_id = ?", f.User).and("credential = ?", f.Credential), page)
-}
-
-// Due is an open approval whose time is up.
-type Due struct{ Organisation, ID string }
-
-// DueApprovals lists some of the approvals to expire.
-func (r Reader) DueApprovals(now time.Time) ([]Due, error) {
-	return all(r, func(d *Due) []any { return []any{&d.Organisation, &d.ID} },
-		`SELECT organisation, id FROM approvals WHERE status = 'pending' AND expires_at <= $1 LIMIT 500`, now.UnixMicro())
+		and("agent = ?", f.Agent).and("user_id = ?", f.User).and("agent = ?", string(f.Tied)).
+		and("person = ?", f.Person).and("credential = ?", f.Credential), page)
 }
 
 // Remembered is a user's "always allow" for one version of a tool.
 type Remembered struct {
 	ID          string    `json:"id"`
 	User        string    `json:"user"`
+	UserPool    string    `json:"user_pool,omitzero"`
 	Tool        string    `json:"tool"`
 	ToolVersion int       `json:"tool_version"`
 	CreatedAt   time.Time `json:"created_at"`
@@ -58,24 +54,25 @@ type Remembered struct {
 
 // Remember keeps an "always allow".
 func (t *Tx) Remember(organisation, toolID string, r Remembered) error {
-	return t.exec(`INSERT INTO remembered_approvals (organisation, id, user_id, tool_id, record) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (tool_id, user_id) DO UPDATE SET id = $2, record = $5`, organisation, r.ID, r.User, toolID, encode(r))
+	return t.exec(`INSERT INTO remembered_approvals (organisation, id, user_id, tool_id, record, person) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (tool_id, person) DO UPDATE SET id = $2, record = $5`,
+		organisation, r.ID, r.User, toolID, encode(r), tool.User{ID: r.User, Pool: r.UserPool}.Person())
 }
 
 // RememberedVersion is the version of a tool that a user always allows, or 0.
-func (r Reader) RememberedVersion(toolID, user string) (int, error) {
-	found, err := orZero(r, record[Remembered], `SELECT record FROM remembered_approvals WHERE tool_id = $1 AND user_id = $2`, toolID, user)
+func (r Reader) RememberedVersion(toolID, person string) (int, error) {
+	found, err := orZero(r, record[Remembered], `SELECT record FROM remembered_approvals WHERE tool_id = $1 AND person = $2`, toolID, person)
 	return found.ToolVersion, err
 }
 
 // RememberedApprovals lists what is always allowed, by one user if given.
-func (r Reader) RememberedApprovals(organisation, user string, page Page) (List[Remembered], error) {
-	return newest[Remembered](r, "remembered_approvals", "id", within(organisation).and("user_id = ?", user), page)
+func (r Reader) RememberedApprovals(organisation, user, person string, page Page) (List[Remembered], error) {
+	return newest[Remembered](r, "remembered_approvals", "id", within(organisation).and("user_id = ?", user).and("person = ?", person), page)
 }
 
 // Forget revokes an "always allow", which must be the user's if one is given.
-func (t *Tx) Forget(organisation, user, rememberedID string) error {
-	f := within(organisation).and("id = ?", rememberedID).and("user_id = ?", user)
+func (t *Tx) Forget(organisation, person, rememberedID string) error {
+	f := within(organisation).and("id = ?", rememberedID).and("person = ?", person)
 	return t.require(fault.NotFound.New("there is no such remembered approval"), `DELETE FROM remembered_approvals`+f.where(), f.args...)
 }
 

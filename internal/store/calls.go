@@ -2,10 +2,12 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // ErrKeyUsed means that another call holds the idempotency key.
@@ -17,12 +19,16 @@ type Call struct {
 	Organisation   string
 	Credential     string
 	IdempotencyKey string
+	// ResendKey is shared by equal requests whose answers have not been delivered.
+	ResendKey string
 	// Fingerprint tells a repeated request from another one with the same idempotency key.
 	Fingerprint string
 	// Fence counts the saves. A save from an older fence is refused; 0 means not stored yet.
 	Fence int64
 	// State is sealed, and kept only while the call is unfinished.
 	State []byte
+	// Evidence is sealed: what the rules knew of the call. It is written when set, and read by itself.
+	Evidence []byte
 }
 
 // SaveCall stores the call as the successor of its fence. A running call is leased to this server.
@@ -37,18 +43,38 @@ func (t *Tx) SaveCall(c *Call) error {
 	}
 	args := []any{
 		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
-		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call),
+		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call), c.Evidence,
 	}
 	if c.Fence > 0 {
 		return t.require(ErrSuperseded, `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7,
-			duration = $8, server = $9, state = $10, record = $11 WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
+			duration = $8, server = $9, state = $10, record = $11, evidence = coalesce($12, evidence)
+			WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
 	}
-	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server,
-			state, record, agent, tool, user_id, conversation, run, channel, credential, created_at, idempotency_key, fingerprint, parent)
-		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
+	attendant := ""
+	if c.ResendKey != "" {
+		attendant = t.store.Server
+	}
+	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server, state, record,
+			evidence, agent, tool, user_id, conversation, run, channel, credential, created_at, idempotency_key, fingerprint, parent, resend_key, attendant)
+		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)
 		ON CONFLICT DO NOTHING`,
-		append(args, c.Agent, c.Tool, c.User, c.Conversation, c.Run, string(c.Channel), c.Credential,
-			c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent)...)
+		append(args, string(c.AgentRef), string(meta.RefOr(c.ToolRef, c.Tool)), c.User, c.Conversation, c.Run, string(c.Channel), c.Credential,
+			c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant)...)
+}
+
+// Evidence returns a call's, which is nil if its rules had nothing but the record to go by.
+func (r Reader) Evidence(organisation, callID string) ([]byte, error) {
+	return orZero(r, scalar[[]byte], `SELECT evidence FROM calls WHERE organisation = $1 AND id = $2`, organisation, callID)
+}
+
+// UnfinishedCalls lists those of every organisation.
+func (r Reader) UnfinishedCalls() ([]Call, error) {
+	return all(r, callColumns, selectCall+` WHERE `+unfinished)
+}
+
+// ReplaceState changes nothing else about a call, so it needs no lease.
+func (t *Tx) ReplaceState(c *Call) error {
+	return t.exec(`UPDATE calls SET state = $4 WHERE organisation = $1 AND id = $2 AND fence = $3`, c.Organisation, c.ID, c.Fence, c.State)
 }
 
 const selectCall = `SELECT organisation, credential, fingerprint, fence, state, record FROM calls`
@@ -67,15 +93,15 @@ func (r Reader) CallByKey(key string) (*Call, error) {
 	return one(r, "call", callColumns, selectCall+` WHERE idempotency_key = $1`, key)
 }
 
-// ReleaseKey frees a call's idempotency key for another call.
+// ReleaseKey makes the next request like this call's a call of its own.
 func (t *Tx) ReleaseKey(organisation, callID string) error {
-	return t.exec(`UPDATE calls SET idempotency_key = NULL WHERE organisation = $1 AND id = $2`, organisation, callID)
+	return t.exec(`UPDATE calls SET idempotency_key = NULL, resend_key = NULL WHERE organisation = $1 AND id = $2`, organisation, callID)
 }
 
 // CallLeases lists the running calls that no other live server holds.
 func (s *Store) CallLeases() ([]Lease, error) { return s.leases("calls") }
 
-// CallFilter narrows the call log. Empty fields match everything.
+// CallFilter narrows the call log. Empty fields match everything. The store takes refs for the agent and the tool.
 type CallFilter struct {
 	Agent        string    `query:"agent"`
 	Tool         string    `query:"tool"`
@@ -89,13 +115,22 @@ type CallFilter struct {
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
+	// OrTool is a second value for Tool, as a workflow and its tool often share a name.
+	OrTool string
 }
 
 func (c CallFilter) within(organisation string) *filter {
 	// The partial indexes are used only when their own condition is spelled out.
-	f := within(organisation).and("agent = ?", c.Agent).and("tool = ?", c.Tool).
+	f := within(organisation).and("agent = ?", c.Agent).
 		and("user_id = ? AND user_id <> ''", c.User).and("conversation = ?", c.Conversation).and("run = ? AND run <> ''", c.Run).
-		and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).and("status = ?", c.Status).and("error_code = ?", c.ErrorCode).and("credential = ?", c.Credential)
+		and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).and("status = ?", c.Status).
+		and("error_code = ?", c.ErrorCode).and("credential = ?", c.Credential)
+	if c.OrTool == "" {
+		f.and("tool = ?", c.Tool)
+	} else {
+		f.args = append(f.args, c.OrTool)
+		f.and(fmt.Sprintf("tool IN (?, $%d)", len(f.args)), c.Tool)
+	}
 	if !c.Since.IsZero() {
 		f.and("id >= ?", id.Floor("call", c.Since))
 	}
@@ -118,8 +153,8 @@ func (t *Tx) AddResult(organisation, scope, callID string, result tool.Result) (
 	if err != nil {
 		return 0, err
 	}
-	return handle, t.exec(`INSERT INTO results (organisation, handle, scope, call_id, is_json, content) VALUES ($1, $2, $3, $4, $5, $6)`,
-		organisation, handle, scope, callID, bit(result.JSON), result.Content)
+	return handle, t.exec(`INSERT INTO results (organisation, handle, scope, call_id, is_json, content, labels)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`, organisation, handle, scope, callID, bit(result.JSON), result.Content, encode(result.Labels))
 }
 
 // StoredResult is a whole result and the scope that may read it.
@@ -130,6 +165,8 @@ type StoredResult struct {
 
 // Result returns the result behind a handle.
 func (r Reader) Result(organisation string, handle int64) (*StoredResult, error) {
-	return one(r, "result", func(s *StoredResult) []any { return []any{&s.Scope, &s.JSON, &s.Content} },
-		`SELECT scope, is_json, content FROM results WHERE organisation = $1 AND handle = $2`, organisation, handle)
+	return one(r, "result", func(s *StoredResult) []any {
+		return []any{&s.Scope, &s.JSON, &s.Content, document[[]string]{&s.Labels}}
+	},
+		`SELECT scope, is_json, content, labels FROM results WHERE organisation = $1 AND handle = $2`, organisation, handle)
 }

@@ -13,9 +13,9 @@ func (t *Tx) PutCounter(organisation, counterID string, uses []byte, expires tim
 		ON CONFLICT (id) DO UPDATE SET expires_at = $3, uses = $4`, counterID, organisation, expires.UnixMicro(), uses)
 }
 
-// DeleteExpired frees the counters, sessions and links whose time is over.
+// DeleteExpired frees the rows whose time is over.
 func (t *Tx) DeleteExpired(now time.Time) error {
-	for _, table := range []string{"counters", "sessions", "links", "connect_attempts"} {
+	for _, table := range []string{"counters", "sessions", "links", "connect_attempts", "conversations", "addresses"} {
 		if err := t.exec(`DELETE FROM `+table+` WHERE expires_at < $1`, now.UnixMicro()); err != nil {
 			return err
 		}

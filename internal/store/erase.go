@@ -35,7 +35,7 @@ var ofUser = [][2]string{
 	{"run_events", `run IN (SELECT id FROM runs WHERE ` + byUser + `)`},
 	{"events", `scope IN (SELECT id FROM conversations WHERE ` + byUser + `)`},
 	{"calls", byUser}, {"runs", byUser}, {"conversations", byUser}, {"approvals", byUser},
-	{"remembered_approvals", byUser}, {"grants", byUser}, {"files", byUser},
+	{"remembered_approvals", byUser}, {"grants", byUser}, {"files", byUser}, {"addresses", byUser}, {"follow_ups", byUser},
 	{"river_job", `args->>'organisation' = $1 AND args->>'user' = $2`},
 }
 
@@ -95,6 +95,7 @@ var agingTables = []aging{
 	{"approvals", "approval", `id < $2 AND status <> 'pending'`, ""},
 	{"events", "event", `id < $2 AND status <> 'open'`, ""},
 	{"files", "file", `id < $2`, ""},
+	{"addresses", "addresses", `id < $2`, ""},
 	{"conversations", "use", `last_use < $2 AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.scope = t.id)`, ""},
 }
 

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"time"
-
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
@@ -38,8 +36,8 @@ type PageEvent struct {
 
 // AddPageEvent opens an event.
 func (t *Tx) AddPageEvent(e *PageEvent) error {
-	return t.exec(`INSERT INTO events (id, organisation, scope, credential, status, claimed, expires_at, state, record)
-		VALUES ($1, $2, $3, $4, 'open', 0, $5, $6, $7)`, e.ID, e.Organisation, e.ConversationID, e.Credential, e.ExpiresAt.UnixMicro(), e.State, encode(&e.PageEvent))
+	return t.exec(`INSERT INTO events (id, organisation, scope, credential, status, state, record)
+		VALUES ($1, $2, $3, $4, 'open', $5, $6)`, e.ID, e.Organisation, e.ConversationID, e.Credential, e.State, encode(&e.PageEvent))
 }
 
 // PageEvent returns an event of any organisation; the caller checks who asks.
@@ -47,12 +45,6 @@ func (r Reader) PageEvent(eventID string) (*PageEvent, error) {
 	return one(r, "event", func(e *PageEvent) []any {
 		return []any{&e.Organisation, &e.Credential, &e.State, document[tool.PageEvent]{&e.PageEvent}}
 	}, `SELECT organisation, credential, state, record FROM events WHERE id = $1`, eventID)
-}
-
-// ClaimPageEvent gives an open event to the first page that asks.
-func (t *Tx) ClaimPageEvent(eventID string) error {
-	return t.require(fault.Conflict.New("another page has taken this event, or it is over"),
-		`UPDATE events SET claimed = 1 WHERE id = $1 AND claimed = 0 AND status = 'open' AND expires_at > $2`, eventID, time.Now().UnixMicro())
 }
 
 // ClosePageEvent stores the outcome of an event that is still open.
@@ -63,12 +55,7 @@ func (t *Tx) ClosePageEvent(e *tool.PageEvent) error {
 
 // UnclaimedPageEvents lists a conversation's open events that no page has taken.
 func (r Reader) UnclaimedPageEvents(scope string) ([]tool.PageEvent, error) {
-	return all(r, record[tool.PageEvent], `SELECT record FROM events WHERE scope = $1 AND status = 'open' AND claimed = 0 ORDER BY id`, scope)
-}
-
-// DuePageEvents lists the ids of some of the events whose deadline has passed.
-func (r Reader) DuePageEvents(now time.Time) ([]string, error) {
-	return all(r, scalar[string], `SELECT id FROM events WHERE status = 'open' AND expires_at <= $1 LIMIT 500`, now.UnixMicro())
+	return all(r, record[tool.PageEvent], `SELECT record FROM events WHERE scope = $1 AND status = 'open' AND EXISTS (SELECT 1 FROM waits w WHERE w.id = events.id AND claim = '') ORDER BY id`, scope)
 }
 
 // PageEvents lists events from the latest, of one conversation or status if given.

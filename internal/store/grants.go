@@ -3,13 +3,14 @@ package store
 import (
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 // Grant is the tokens that a connection, or a tool with its own OAuth client, holds for itself or for one user.
 type Grant struct {
 	// ID is new each time that someone connects.
-	ID, Organisation, HolderID, User string
+	ID, Organisation, HolderID, Person string
 	// Digest identifies the settings that the grant was given under.
 	Digest    string
 	Refused   bool
@@ -18,28 +19,28 @@ type Grant struct {
 	State     []byte
 }
 
-const selectGrant = `SELECT id, organisation, holder_id, user_id, digest, refused, fence, created_at, state FROM grants`
+const selectGrant = `SELECT id, organisation, holder_id, person, digest, refused, fence, created_at, state FROM grants`
 
 func grantColumns(g *Grant) []any {
-	return []any{&g.ID, &g.Organisation, &g.HolderID, &g.User, &g.Digest, &g.Refused, &g.Fence, &g.CreatedAt, &g.State}
+	return []any{&g.ID, &g.Organisation, &g.HolderID, &g.Person, &g.Digest, &g.Refused, &g.Fence, &g.CreatedAt, &g.State}
 }
 
-// Grant returns a holder's grant for a user, or its own when user is empty. It is zero when there is none.
-func (r Reader) Grant(holderID, user string) (Grant, error) {
-	return orZero(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND user_id = $2`, holderID, user)
+// Grant returns a holder's grant for a user, or its own when person is empty. It is zero when there is none.
+func (r Reader) Grant(holderID, person string) (Grant, error) {
+	return orZero(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND person = $2`, holderID, person)
 }
 
 // UserGrants lists the grants of a holder's users, by user, and one more than the page asks for.
 func (r Reader) UserGrants(holderID string, page Page) ([]Grant, error) {
-	return all(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3`, holderID, page.Cursor, page.Size()+1)
+	return all(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND person > $2 ORDER BY person LIMIT $3`, holderID, page.Cursor, page.Size()+1)
 }
 
 // PutGrant stores a new grant in place of any earlier one.
 func (t *Tx) PutGrant(g Grant) error {
-	return t.exec(`INSERT INTO grants (id, organisation, holder_id, user_id, digest, refused, fence, leased_until, created_at, state)
-		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $7) ON CONFLICT (holder_id, user_id)
+	return t.exec(`INSERT INTO grants (id, organisation, holder_id, person, digest, refused, fence, leased_until, created_at, state, user_id)
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $7, $8) ON CONFLICT (holder_id, person)
 		DO UPDATE SET id = $1, digest = $5, refused = 0, fence = 0, leased_until = 0, created_at = $6, state = $7`,
-		g.ID, g.Organisation, g.HolderID, g.User, g.Digest, time.Now().UnixMicro(), g.State)
+		g.ID, g.Organisation, g.HolderID, g.Person, g.Digest, time.Now().UnixMicro(), g.State, tool.UserOf(g.Person).ID)
 }
 
 // LeaseGrant gives one caller the right to refresh a grant that has not changed since it was read.
@@ -55,8 +56,8 @@ func (t *Tx) ReleaseGrant(g Grant) error {
 }
 
 // DeleteGrant revokes one user's grant.
-func (t *Tx) DeleteGrant(holderID, user string) error {
-	return t.require(fault.NotFound.New("this user has not connected"), `DELETE FROM grants WHERE holder_id = $1 AND user_id = $2`, holderID, user)
+func (t *Tx) DeleteGrant(holderID, person string) error {
+	return t.require(fault.NotFound.New("this user has not connected"), `DELETE FROM grants WHERE holder_id = $1 AND person = $2`, holderID, person)
 }
 
 // DeleteGrants revokes all of a holder's grants.

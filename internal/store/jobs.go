@@ -80,6 +80,6 @@ func (s *Store) StopJobs(ctx context.Context) error { return s.jobs.StopAndCance
 // Enqueue adds a job that exists only if the change commits.
 func (t *Tx) Enqueue(job Job) error {
 	t.changed = true
-	_, err := t.store.jobs.InsertTx(context.Background(), t.tx, job, nil)
+	_, err := t.store.jobs.InsertTx(t.ctx, t.tx, job, nil)
 	return unavailable(err)
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Key is an API key without its secret, of which only a hash is kept.
@@ -13,6 +15,7 @@ type Key struct {
 	Name         string    `json:"name"`
 	Scopes       []string  `json:"scopes"`
 	Agent        string    `json:"agent,omitzero"`
+	AgentRef     meta.Ref  `json:"-"`
 	User         *KeyUser  `json:"user,omitzero"`
 	Hint         string    `json:"hint" doc:"The last characters of the secret."`
 	CreatedAt    time.Time `json:"created_at"`
@@ -21,28 +24,46 @@ type Key struct {
 // KeyUser is the one end user that a key acts for.
 type KeyUser struct {
 	ID     string        `json:"id"`
+	Pool   string        `json:"user_pool,omitzero"`
 	Claims jsonvalue.Raw `json:"claims,omitempty"`
 }
 
+// AdminKeyID is that of TOOLCRIB_ADMIN_KEY, which is never stored.
+const AdminKeyID = "key_admin"
+
 // AddKey stores a key.
 func (t *Tx) AddKey(key Key, hash string) error {
-	return t.exec(`INSERT INTO api_keys (id, organisation, hash, record) VALUES ($1, $2, $3, $4)`,
-		key.ID, key.Organisation, hash, encode(key))
+	return t.exec(`INSERT INTO api_keys (id, organisation, hash, record, agent_ref) VALUES ($1, $2, $3, $4, $5)`,
+		key.ID, key.Organisation, hash, encode(key), string(key.AgentRef))
 }
+
+// RetieKeys moves the keys that are tied to one ref to another.
+func (t *Tx) RetieKeys(organisation string, from, to meta.Ref) error {
+	return t.exec(`UPDATE api_keys SET agent_ref = $3 WHERE organisation = $1 AND agent_ref = $2`, organisation, string(from), string(to))
+}
+
+const selectKey = `SELECT record, agent_ref FROM api_keys`
+
+func keyColumns(k *Key) []any { return []any{document[Key]{k}, &k.AgentRef} }
 
 // KeyByHash finds the key that a request presents.
 func (r Reader) KeyByHash(hash string) (*Key, error) {
-	return one(r, "API key", record[Key], `SELECT record FROM api_keys WHERE hash = $1`, hash)
+	return one(r, "API key", keyColumns, selectKey+` WHERE hash = $1`, hash)
 }
 
 // Key returns one of an organisation's keys.
 func (r Reader) Key(organisation, keyID string) (*Key, error) {
-	return one(r, "API key", record[Key], `SELECT record FROM api_keys WHERE organisation = $1 AND id = $2`, organisation, keyID)
+	return one(r, "API key", keyColumns, selectKey+` WHERE organisation = $1 AND id = $2`, organisation, keyID)
 }
 
-// Keys lists an organisation's keys.
-func (r Reader) Keys(organisation string, page Page) (List[Key], error) {
-	return newest[Key](r, "api_keys", "id", within(organisation), page)
+// Keys lists an organisation's keys, the latest first.
+func (r Reader) Keys(organisation string, page Page) (list List[Key], err error) {
+	f := within(organisation).and("id < ?", page.Cursor)
+	list.Items, err = all(r, keyColumns, fmt.Sprint(selectKey, f.where(), ` ORDER BY id DESC LIMIT `, page.Size()+1), f.args...)
+	if len(list.Items) > page.Size() {
+		list.Items, list.NextCursor = list.Items[:page.Size()], list.Items[page.Size()-1].ID
+	}
+	return list, err
 }
 
 // DeleteKey revokes a key, and returns its hash.

@@ -25,23 +25,23 @@ type Lease struct {
 	Fence                    int64
 }
 
-// Term is a stretch of time in which the server's lease never lapsed, so that none of its work was taken over.
+// Term is a period in which the server's lease never lapsed, so that none of its work was taken over.
 type Term int64
 
-// tenure is what a server knows of its own lease.
-type tenure struct {
+// ownLease is what a server knows of its own lease.
+type ownLease struct {
 	mu    sync.Mutex
 	term  Term
 	until time.Time
 }
 
-func (t *tenure) current() (term Term, held bool) {
+func (t *ownLease) current() (term Term, held bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.term, time.Now().Before(t.until)
 }
 
-func (t *tenure) extend(from time.Time) {
+func (t *ownLease) extend(from time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !time.Now().Before(t.until) {
@@ -65,28 +65,30 @@ func (s *Store) takeLease(ctx context.Context) error {
 // RenewLease tells the other servers that this one is alive. It does not queue behind other writes.
 func (s *Store) RenewLease(ctx context.Context) error {
 	asked := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
 	_, err := s.writer.ExecContext(ctx, `INSERT INTO servers (id, expires_at) VALUES ($1, `+databaseNow+` + $2)
 		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, s.Server, leaseTime.Microseconds())
 	if err == nil {
-		s.tenure.extend(asked)
+		s.lease.extend(asked)
 	}
 	return unavailable(err)
 }
 
 // Term returns the present term, for work that is about to be leased.
 func (s *Store) Term(ctx context.Context) (Term, error) {
-	term, held := s.tenure.current()
+	term, held := s.lease.current()
 	if held || !s.Shared() {
 		return term, nil
 	}
 	err := s.RenewLease(ctx)
-	term, _ = s.tenure.current()
+	term, _ = s.lease.current()
 	return term, err
 }
 
 // Holds reports whether work leased in a term is certain to be this server's still.
 func (s *Store) Holds(term Term) bool {
-	current, held := s.tenure.current()
+	current, held := s.lease.current()
 	return !s.Shared() || held && current == term
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Setting returns one of the server's own values, or nil.
@@ -21,6 +22,11 @@ func (t *Tx) AddSetting(name string, value []byte) (bool, error) {
 // SetSetting stores a value in place of any earlier one.
 func (t *Tx) SetSetting(name string, value []byte) error {
 	return t.exec(`INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
+}
+
+// DeleteSetting removes a value.
+func (t *Tx) DeleteSetting(name string) error {
+	return t.exec(`DELETE FROM settings WHERE name = $1`, name)
 }
 
 // Organisation is a tenant. Its revision counts the changes to its objects.
@@ -56,18 +62,21 @@ func (t *Tx) Advance(organisation string, from int64) error {
 type Object struct {
 	ID, Kind, Spec string
 	Secrets        []byte
+	Ref            meta.Ref
+	// OwnUsers is true for an app or an identity provider whose users are not those of the default pool.
+	OwnUsers bool
 }
 
 // Objects returns all of an organisation's definitions.
 func (r Reader) Objects(organisation string) ([]Object, error) {
-	return all(r, func(o *Object) []any { return []any{&o.ID, &o.Kind, &o.Spec, &o.Secrets} },
-		`SELECT id, kind, spec, secrets FROM objects WHERE organisation = $1`, organisation)
+	return all(r, func(o *Object) []any { return []any{&o.ID, &o.Kind, &o.Spec, &o.Secrets, &o.Ref, &o.OwnUsers} },
+		`SELECT id, kind, spec, secrets, ref, own_users FROM objects WHERE organisation = $1`, organisation)
 }
 
 // PutObject stores a definition's latest version.
 func (t *Tx) PutObject(organisation string, o Object) error {
-	return t.exec(`INSERT INTO objects (id, organisation, kind, spec, secrets) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET spec = $4, secrets = $5`, o.ID, organisation, o.Kind, o.Spec, o.Secrets)
+	return t.exec(`INSERT INTO objects (id, organisation, kind, spec, secrets, ref, own_users) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET spec = $4, secrets = $5, ref = $6`, o.ID, organisation, o.Kind, o.Spec, o.Secrets, string(o.Ref), bit(o.OwnUsers))
 }
 
 // DeleteObject removes a definition; its versions stay in the audit log.
@@ -95,6 +104,9 @@ type Change struct {
 	At          time.Time     `json:"at"`
 	Differences []Difference  `json:"differences,omitempty"`
 	Spec        jsonvalue.Raw `json:"spec,omitzero" doc:"The object after the change."`
+	Loses       string        `json:"loses,omitzero" doc:"The documents or users' accounts that go with a deleted object."`
+	// Refs maps KIND/NAME to the ref, for the object itself and for those that it names.
+	Refs map[string]meta.Ref `json:"-"`
 }
 
 // Difference is one changed field. A side that is absent was not set.
@@ -106,8 +118,8 @@ type Difference struct {
 
 // Audit appends to the audit log.
 func (t *Tx) Audit(organisation, objectID string, change Change) error {
-	return t.exec(`INSERT INTO changes (id, organisation, kind, object_id, record) VALUES ($1, $2, $3, $4, $5)`,
-		id.New("change"), organisation, change.Kind, objectID, encode(change))
+	return t.exec(`INSERT INTO changes (id, organisation, kind, object_id, record, refs) VALUES ($1, $2, $3, $4, $5, $6)`,
+		id.New("change"), organisation, change.Kind, objectID, encode(change), encode(change.Refs))
 }
 
 // Changes lists the audit log, for one kind or one object if they are given.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -145,4 +146,9 @@ func newest[T any](r Reader, table, order string, f *filter, page Page) (List[T]
 		list.Items = append(list.Items, row.record)
 	}
 	return list, err
+}
+
+// moment is NULL for the zero time.
+func moment(t time.Time) sql.Null[int64] {
+	return sql.Null[int64]{V: t.UnixMicro(), Valid: !t.IsZero()}
 }

@@ -2,29 +2,40 @@ package store
 
 import "fmt"
 
-// sealedColumns maps each table that holds sealed values, which are bound to their row's id, to their column.
-var sealedColumns = map[string]string{
-	"objects": "secrets", "calls": "state", "runs": "state", "events": "state", "grants": "state", "connect_attempts": "state",
+// sealed lists the tables and columns that hold sealed values, which are bound to their row's id.
+var sealed = [][2]string{
+	{"objects", "secrets"}, {"calls", "state"}, {"calls", "evidence"}, {"runs", "state"}, {"events", "state"},
+	{"grants", "state"}, {"connect_attempts", "state"}, {"follow_ups", "state"},
 }
+
+type sealedRow struct {
+	organisation, id string
+	sealed           []byte
+}
+
+func sealedColumns(r *sealedRow) []any { return []any{&r.organisation, &r.id, &r.sealed} }
 
 // Reseal passes every sealed value through a function, as when the master key changes.
 func (t *Tx) Reseal(reseal func(row string, value []byte) ([]byte, error)) error {
-	type row struct {
-		organisation, id string
-		sealed           []byte
-	}
-	for table, column := range sealedColumns {
-		rows, err := all(t.Reader, func(r *row) []any { return []any{&r.organisation, &r.id, &r.sealed} },
-			fmt.Sprintf(`SELECT organisation, id, %s FROM %s WHERE length(%[1]s) > 0`, column, table))
-		if err != nil {
-			return err
-		}
-		for _, r := range rows {
-			if r.sealed, err = reseal(r.id, r.sealed); err != nil {
-				return fmt.Errorf("%s: %w", r.id, err)
-			}
-			if err := t.exec(fmt.Sprintf(`UPDATE %s SET %s = $3 WHERE organisation = $1 AND id = $2`, table, column), r.organisation, r.id, r.sealed); err != nil {
+	for _, place := range sealed {
+		read := fmt.Sprintf(`SELECT organisation, id, %[2]s FROM %[1]s WHERE (organisation, id) > ($1, $2) AND length(%[2]s) > 0
+			ORDER BY organisation, id LIMIT 200`, place[0], place[1])
+		write := fmt.Sprintf(`UPDATE %s SET %s = $3 WHERE organisation = $1 AND id = $2`, place[0], place[1])
+		for last := (sealedRow{}); ; {
+			rows, err := all(t.Reader, sealedColumns, read, last.organisation, last.id)
+			if err != nil {
 				return err
+			}
+			if len(rows) == 0 {
+				break
+			}
+			for _, last = range rows {
+				if last.sealed, err = reseal(last.id, last.sealed); err != nil {
+					return fmt.Errorf("%s: %w", last.id, err)
+				}
+				if err := t.exec(write, last.organisation, last.id, last.sealed); err != nil {
+					return err
+				}
 			}
 		}
 	}

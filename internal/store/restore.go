@@ -13,43 +13,52 @@ import (
 	"github.com/riverqueue/river"
 )
 
+// Restoring says how a backup is restored.
+type Restoring struct {
+	// Replace discards what the database holds.
+	Replace bool
+	// Resume lets unfinished work go on, which is right only if it went on nowhere after the backup.
+	Resume bool
+}
+
 // Restore puts a backup, of this format or an older one, into a database that no server is using: all of it or none.
-// It returns the number of calls that had not finished.
-func Restore(ctx context.Context, file string, at Location, replace bool) (unfinished int, err error) {
+// It returns the work that had not finished.
+func Restore(ctx context.Context, file string, at Location, how Restoring) (_ Unfinished, err error) {
+	var work Unfinished
 	// An older backup is upgraded, so work on a copy.
 	scratch, err := copyToScratch(file)
 	defer func() { _ = os.Remove(scratch) }()
 	if err != nil {
-		return 0, err
+		return work, err
 	}
 	backup, err := sql.Open("sqlite", sqliteSource(scratch))
 	if err != nil {
-		return 0, err
+		return work, err
 	}
 	defer func() { _ = backup.Close() }()
 	if err := checkBackup(ctx, backup); err != nil {
-		return 0, fmt.Errorf("%s: %w", file, err)
+		return work, fmt.Errorf("%s: %w", file, err)
 	}
 	s, err := Open(ctx, at)
 	if err != nil {
-		return 0, err
+		return work, err
 	}
 	defer func() { err = errors.Join(err, s.EndLease(context.WithoutCancel(ctx)), s.Close()) }()
-	if err := s.checkUnused(replace); err != nil {
-		return 0, err
+	if err := s.checkUnused(how.Replace); err != nil {
+		return work, err
 	}
 	err = inTransaction(ctx, backup, func(from *sql.Tx) error {
 		return inTransaction(ctx, s.writer, func(to *sql.Tx) error {
+			if work, err = endUnfinished(ctx, from, how.Resume); err != nil {
+				return err
+			}
 			if err := copyTables(from, to, from); err != nil {
 				return err
 			}
 			return s.restoreJobs(ctx, from, to)
 		})
 	})
-	if err != nil {
-		return 0, err
-	}
-	return orZero(s.Reader, scalar[int], `SELECT count(*) FROM calls WHERE status IN ('pending', 'running')`)
+	return work, err
 }
 
 func copyToScratch(file string) (name string, err error) {

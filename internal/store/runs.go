@@ -49,7 +49,7 @@ func (t *Tx) SaveRun(r *Run, events []jsonvalue.Raw) error {
 			transcript = $8, record = $9 WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
 	} else {
 		err = t.exec(`INSERT INTO runs (organisation, id, fence, phase, server, last_event, state, transcript, record, scope, agent, user_id, credential, parent)
-			VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(args, r.ConversationID, r.Agent, r.User, r.Credential, r.Parent)...)
+			VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(args, r.ConversationID, string(r.AgentRef), r.User, r.Credential, r.Parent)...)
 	}
 	if err != nil {
 		return err
@@ -86,6 +86,9 @@ func (r Reader) Events(runID string, after int64) ([]Event, error) {
 	return all(r, func(e *Event) []any { return []any{&e.Sequence, &e.JSON} },
 		`SELECT sequence, event FROM run_events WHERE run = $1 AND sequence > $2 ORDER BY sequence`, runID, after)
 }
+
+// RunTopic, with an organisation, a space and a run's id, tells this server that it has been leased the run.
+const RunTopic = "run:"
 
 // WakeRun leases a paused run to this server. Its lock orders the wake-up against the run's own pausing.
 func (t *Tx) WakeRun(organisation, runID string) error {
@@ -191,10 +194,9 @@ func (r Reader) Runs(organisation string, f RunFilter, page Page) (List[tool.Run
 
 // InboxEntry is a conversation that has had a turn.
 type InboxEntry struct {
-	ID          string       `json:"id" doc:"The conversation_id of its runs."`
-	Name        string       `json:"conversation"`
-	Agent       string       `json:"agent"`
-	User        string       `json:"user,omitzero"`
+	ID   string `json:"id" doc:"The conversation_id of its runs."`
+	Name string `json:"conversation"`
+	tool.Party
 	Channel     tool.Channel `json:"channel"`
 	LastMessage string       `json:"last_message" doc:"Its first 200 characters."`
 	UpdatedAt   time.Time    `json:"updated_at"`
@@ -206,10 +208,10 @@ func (t *Tx) FileInInbox(r *Run) error {
 	if r.FollowUp {
 		message = []rune("(follow-up)")
 	}
-	entry := InboxEntry{r.ConversationID, r.Conversation, r.Agent, r.User, r.Channel, string(message[:min(len(message), 200)]), r.CreatedAt}
+	entry := InboxEntry{r.ConversationID, r.Conversation, r.Party, r.Channel, string(message[:min(len(message), 200)]), r.CreatedAt}
 	return t.exec(`INSERT INTO conversations (id, organisation, agent, user_id, last_run, record, last_use) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (id) DO UPDATE SET agent = $3, user_id = $4, last_run = $5, record = $6, last_use = $7`,
-		entry.ID, r.Organisation, r.Agent, r.User, r.ID, encode(entry), id.New("use"))
+		entry.ID, r.Organisation, string(r.AgentRef), r.User, r.ID, encode(entry), id.New("use"))
 }
 
 // Inbox lists conversations from the one with the latest message.

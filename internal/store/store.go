@@ -41,8 +41,9 @@ type Store struct {
 	postgres *pgx.ConnConfig
 	folder   *flock.Flock
 
-	tenure tenure
-	health health
+	lease    ownLease
+	watchdog watchdog
+	health   health
 
 	writes     chan *write
 	closing    chan struct{}
@@ -112,15 +113,20 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 		return nil, err
 	}
 	// A server that is paused inside a transaction must not keep its locks from the others.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
-	pool := stdlib.OpenDB(*config)
+	// PgBouncer refuses this as a parameter of the connection.
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
+		return err
+	}))
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
 	return start(ctx, &Store{readers: pool, writer: pool, postgres: config})
 }
 
 func start(ctx context.Context, s *Store) (*Store, error) {
-	s.Reader = Reader{query: s.readers.Query}
+	s.Reader = Reader{query: func(query string, args ...any) (*sql.Rows, error) {
+		return s.readers.QueryContext(s.watchdog.context(), query, args...)
+	}}
 	s.Server = id.New("server")
 	s.writes = make(chan *write)
 	s.closing = make(chan struct{})
@@ -129,6 +135,10 @@ func start(ctx context.Context, s *Store) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("prepare the database: %w", err), s.Close())
 	}
 	s.writerDone.Go(s.writeLoop)
+	if s.Shared() {
+		s.watchdog.arm()
+		s.writerDone.Go(s.watch)
+	}
 	if err := s.takeLease(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

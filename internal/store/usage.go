@@ -50,3 +50,10 @@ func (r Reader) Usage(organisation string, f CallFilter, by string) ([]Usage, er
 	}
 	return groups, err
 }
+
+// Add joins another group to this one.
+func (u *Usage) Add(other Usage) {
+	u.MeanMS = (u.MeanMS*float64(u.Calls) + other.MeanMS*float64(other.Calls)) / float64(u.Calls+other.Calls)
+	u.Calls, u.Errors, u.CacheHits = u.Calls+other.Calls, u.Errors+other.Errors, u.CacheHits+other.CacheHits
+	u.Cost, u.MaxMS = u.Cost+other.Cost, max(u.MaxMS, other.MaxMS)
+}

@@ -103,9 +103,10 @@ func (s *Store) gather(group []*write) []*write {
 
 // commit applies a group in one transaction, and returns the writes that must be applied again.
 func (s *Store) commit(group []*write) (again []*write) {
-	sqlTx, err := s.writer.Begin()
+	ctx := s.watchdog.context()
+	sqlTx, err := s.writer.BeginTx(ctx, nil)
 	if err == nil {
-		tx := &Tx{store: s, tx: sqlTx, statements: map[string]*sql.Stmt{}}
+		tx := &Tx{store: s, ctx: ctx, tx: sqlTx, statements: map[string]*sql.Stmt{}}
 		tx.Reader = Reader{query: tx.query}
 		for i, w := range group {
 			tx.changed = false
@@ -147,6 +148,7 @@ func (s *Store) prepareStatements() {
 type Tx struct {
 	Reader
 	store      *Store
+	ctx        context.Context
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
 	changed    bool
@@ -157,7 +159,7 @@ func (t *Tx) Lock(key string) error {
 	if !t.store.Shared() {
 		return nil
 	}
-	_, err := t.tx.Exec(lockQuery, key)
+	_, err := t.tx.ExecContext(t.ctx, lockQuery, key)
 	return unavailable(err)
 }
 
@@ -179,7 +181,7 @@ func (t *Tx) query(query string, args ...any) (*sql.Rows, error) {
 	if statement := t.prepared(query); statement != nil {
 		return statement.Query(args...)
 	}
-	return t.tx.Query(query, args...)
+	return t.tx.QueryContext(t.ctx, query, args...)
 }
 
 // count runs a statement and says how many rows it touched.
@@ -188,7 +190,7 @@ func (t *Tx) count(query string, args ...any) (rows int64, err error) {
 	if statement := t.prepared(query); statement != nil {
 		result, err = statement.Exec(args...)
 	} else {
-		result, err = t.tx.Exec(query, args...)
+		result, err = t.tx.ExecContext(t.ctx, query, args...)
 	}
 	if err == nil {
 		rows, err = result.RowsAffected()

@@ -81,7 +81,10 @@ func (a *Auth) Secrets(destination string) []meta.Secret {
 		return nil
 	}
 	if a.Type == AuthOAuth2 {
-		destination += " with tokens from " + Origin(a.TokenURL)
+		return []meta.Secret{
+			{Path: "auth." + field, Value: value, Destination: destination + " with tokens from " + Origin(a.TokenURL)},
+			meta.InURL("auth.token_url", Origin(a.TokenURL), &a.TokenURL),
+		}
 	}
 	return []meta.Secret{{Path: "auth." + field, Value: value, Destination: destination}}
 }
@@ -219,4 +222,12 @@ func (a *Auth) checkOAuth() error {
 		faults.Add("client_id", "is required")
 	}
 	return faults.Err()
+}
+
+// References names the connection, if the auth uses one.
+func (a *Auth) References() []meta.Reference {
+	if a.Type != AuthConnection {
+		return nil
+	}
+	return []meta.Reference{{Kind: "connections", Path: "auth.name", Name: &a.Name}}
 }

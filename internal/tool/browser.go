@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // BrowserAction is what a browser tool does.
@@ -117,7 +118,7 @@ func (d Domains) Admit(host string) bool {
 
 const urlProperty = `"url":{"type":"string","maxLength":8000,"description":"The page's full address, starting with https://."}`
 
-var browserPresets = map[BrowserAction]preset{
+var browserDefaults = map[BrowserAction]defaults{
 	BrowserFetch: {
 		description: "Reads a web page or a PDF, and returns it as Markdown with its links.",
 		input:       `{"type":"object","properties":{` + urlProperty + `},"required":["url"]}`,
@@ -138,9 +139,8 @@ var browserPresets = map[BrowserAction]preset{
 	},
 }
 
-func (d *Definition) checkBrowser() error {
+func (b *Browser) check(d *Definition) error {
 	var faults fault.Fields
-	b := d.Browser
 	b.Action = cmp.Or(b.Action, BrowserFetch)
 	if err := fault.OneOf(b.Action, BrowserFetch, BrowserSearch, BrowserExtract); err != nil {
 		return fault.Under("browser.action", err)
@@ -164,4 +164,30 @@ func (d *Definition) checkBrowser() error {
 		}
 	}
 	return faults.Err()
+}
+
+func (b *Browser) address() (field, url string) {
+	switch {
+	case b.Search == nil:
+		return "", ""
+	case b.Search.URL == "":
+		return "", b.Search.Address()
+	}
+	return "browser.search.url", b.Search.URL
+}
+
+func (*Browser) secrets() []meta.Secret       { return nil }
+func (*Browser) references() []meta.Reference { return nil }
+
+func (b *Browser) defaults() defaults {
+	given := browserDefaults[b.Action]
+	given.labels = []string{Untrusted}
+	return given
+}
+
+func (b *Browser) traits() Traits {
+	if b.Action == BrowserSearch {
+		return Traits{Public: true}
+	}
+	return Traits{Public: true, AddressInput: "url"}
 }

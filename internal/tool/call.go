@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Status is how far a call or a run has come.
@@ -36,13 +37,19 @@ type Call struct {
 	Approval *Approval  `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
 	Event    *PageEvent `json:"event,omitzero" doc:"What the page was asked, and its answer."`
 
-	ToolVersion  int           `json:"tool_version,omitzero"`
-	Agent        string        `json:"agent,omitzero"`
-	User         string        `json:"user,omitzero"`
+	Decision Effect   `json:"decision,omitzero" enum:"allow,user_approval,staff_approval,deny" doc:"What the rules last made of the call; limits are no part of it."`
+	Rules    []Match  `json:"rules,omitempty" doc:"The rules that matched."`
+	Labels   []string `json:"labels,omitempty" doc:"The result's."`
+
+	ToolRef     meta.Ref `json:"tool_ref,omitzero" doc:"Stays the same when the tool is renamed."`
+	ToolVersion int      `json:"tool_version,omitzero"`
+	Safety      Safety   `json:"safety,omitzero" enum:"safe_read,sensitive_read,write_safe,write_sensitive,destructive"`
+	Party
 	Conversation string        `json:"conversation,omitzero"`
 	Run          string        `json:"run,omitzero"`
 	Parent       string        `json:"parent,omitzero" doc:"The workflow's call, if this is one of its steps."`
-	Step         string        `json:"step,omitzero"`
+	Step         string        `json:"step,omitzero" doc:"The name of the step, or of the fact."`
+	Fact         bool          `json:"fact,omitzero" doc:"The call read a fact for its parent's rules."`
 	Channel      Channel       `json:"channel"`
 	Arguments    jsonvalue.Raw `json:"arguments,omitzero"`
 	Cost         Amount        `json:"cost,omitzero"`
@@ -53,6 +60,27 @@ type Call struct {
 	Warnings     []string      `json:"warnings,omitempty"`
 	// Media is only on the call that is returned at once; it is never stored.
 	Media []Media `json:"-"`
+}
+
+// Party is the agent and the user that a record is of.
+type Party struct {
+	Agent    string   `json:"agent,omitzero"`
+	AgentRef meta.Ref `json:"agent_ref,omitzero" doc:"Stays the same when the agent is renamed."`
+	User     string   `json:"user,omitzero"`
+	UserPool string   `json:"user_pool,omitzero"`
+}
+
+// Ref is the agent's.
+func (p Party) Ref() meta.Ref { return meta.RefOr(p.AgentRef, p.Agent) }
+
+// Person is the user, as [User.Person] gives them.
+func (p Party) Person() string { return User{ID: p.User, Pool: p.UserPool}.Person() }
+
+// Match is a rule that matched a call.
+type Match struct {
+	Name     string `json:"name"`
+	Then     Effect `json:"then" enum:"deny,user_approval,staff_approval"`
+	Enforced bool   `json:"enforced"`
 }
 
 // Paused reports whether the call has had to wait for someone, now or earlier.
@@ -90,13 +118,18 @@ type Approval struct {
 	Why         []string       `json:"why,omitempty" doc:"The rules and limits that ask for it."`
 	CanRemember bool           `json:"can_remember,omitzero"`
 
-	Call         string    `json:"call"`
-	Tool         string    `json:"tool"`
-	Agent        string    `json:"agent,omitzero"`
-	User         string    `json:"user,omitzero"`
-	Conversation string    `json:"conversation,omitzero"`
-	CreatedAt    time.Time `json:"created_at"`
-	DecidedBy    string    `json:"decided_by,omitzero"`
-	DecidedAt    time.Time `json:"decided_at,omitzero"`
-	Reason       string    `json:"reason,omitzero" doc:"What the person who decided wrote."`
+	Call    string   `json:"call"`
+	Tool    string   `json:"tool"`
+	ToolRef meta.Ref `json:"tool_ref,omitzero"`
+	Party
+	Conversation   string    `json:"conversation,omitzero"`
+	ConversationID string    `json:"conversation_id,omitzero"`
+	CreatedAt      time.Time `json:"created_at"`
+	DecidedBy      string    `json:"decided_by,omitzero"`
+	DecidedAt      time.Time `json:"decided_at,omitzero"`
+	Reason         string    `json:"reason,omitzero" doc:"What the person who decided wrote for the agent."`
+
+	// These are for staff alone, so a call's own copy of its approval has neither.
+	Note  string                   `json:"note,omitzero" doc:"What they wrote for their colleagues."`
+	Facts map[string]jsonvalue.Raw `json:"facts,omitempty" doc:"The values that the matching rules used, for those who may approve."`
 }

@@ -1,11 +1,14 @@
 package tool
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Channel is the way a call came in.
@@ -22,9 +25,9 @@ const (
 
 // Caller is who a call is made by and for.
 type Caller struct {
-	Organisation string  `json:"organisation"`
-	Agent        string  `json:"agent"`
-	Channel      Channel `json:"channel"`
+	Organisation string   `json:"organisation"`
+	Agent        meta.Ref `json:"agent"`
+	Channel      Channel  `json:"channel"`
 	// Credential identifies the API key or the member that made the call.
 	Credential   string `json:"credential"`
 	User         User   `json:"user"`
@@ -32,19 +35,48 @@ type Caller struct {
 	Run          string `json:"run"`
 	Skip         Skip   `json:"skip"`
 	// App is set in a widget, whose page has responders for the events in Listening.
-	App       string   `json:"app"`
+	App       meta.Ref `json:"app"`
 	Listening []string `json:"listening"`
 	// Step is set when a workflow is calling, and Parent is then the call that runs the workflow.
 	// Workflow alone is set when one is run by itself.
-	Workflow string `json:"workflow,omitzero"`
-	Step     string `json:"step,omitzero"`
-	Parent   string `json:"parent,omitzero"`
+	Frame
+	Parent string `json:"parent,omitzero"`
+	// Outer are the steps around this one, and Root is the call of the outermost workflow.
+	Outer []Frame `json:"outer,omitempty"`
+	Root  string  `json:"root,omitzero"`
+	// Inherited is set in a model step, whose conversation is its own but for what it has seen.
+	Inherited Memory `json:"inherited,omitzero"`
+	// ForFact is set on the calls that read a fact. Nobody is asked about them, and no model or user sees them.
+	ForFact bool `json:"for_fact,omitzero"`
 	// Trace is the span that a turn was started in.
 	Trace string `json:"trace,omitzero"`
 	// Auth is User.Auth, parsed once.
 	Auth jsonvalue.Object `json:"-"`
 	// Progress is set while the caller wants to hear how far a call is.
 	Progress func(Progress) `json:"-"`
+}
+
+// Frame is one step of a workflow.
+type Frame struct {
+	Edition
+	Step string `json:"step,omitzero"`
+}
+
+// InStep returns the caller of a step of the workflow that a call runs.
+func (c *Caller) InStep(callID string, frame Frame) *Caller {
+	inner := *c
+	if c.Step != "" {
+		inner.Outer = append(slices.Clip(c.Outer), c.Frame)
+	}
+	inner.Frame, inner.Parent, inner.Root = frame, callID, cmp.Or(c.Root, callID)
+	return &inner
+}
+
+// OutsideSteps returns the caller as it was before any workflow.
+func (c *Caller) OutsideSteps() *Caller {
+	outer := *c
+	outer.Frame, outer.Parent, outer.Outer, outer.Root = Frame{}, "", nil, ""
+	return &outer
 }
 
 // Progress is how far a call is. It has no text, as that would pass no output control.
@@ -65,13 +97,15 @@ type Skip struct {
 // visitor's credential, so that no API caller can name their conversations.
 func (c *Caller) Owner() string {
 	if c.User.ID != "" && c.App == "" {
-		return "user:" + c.User.ID
+		return "user:" + c.User.Person()
 	}
 	return "credential:" + c.Credential
 }
 
 // Scope identifies the conversation, which only its owner can reach.
-func (c *Caller) Scope() string { return Digest(c.Organisation, c.Agent, c.Owner(), c.Conversation) }
+func (c *Caller) Scope() string {
+	return Digest(c.Organisation, string(c.Agent), c.Owner(), c.Conversation)
+}
 
 // Digest is a short, fixed-length key for a list of strings of which only the last may hold a NUL.
 func Digest(parts ...string) string {

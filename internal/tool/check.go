@@ -1,10 +1,8 @@
 package tool
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -73,10 +71,8 @@ func (d *Definition) Check() error {
 		faults.Nest("", err)
 		return faults
 	}
-	if d.HTTP != nil {
-		d.HTTP.Method = strings.ToUpper(cmp.Or(d.HTTP.Method, "GET"))
-	}
-	d.Safety = cmp.Or(d.Safety, d.defaultSafety())
+	faults.Nest("", d.settings().check(d))
+	d.AssumeSafety()
 	if err := fault.OneOf(d.Safety, levels...); err != nil {
 		faults.Nest("safety", err)
 	} else if d.ReadOnly && !d.Safety.IsRead() {
@@ -94,86 +90,17 @@ func (d *Definition) Check() error {
 	if check := d.Output.Guardrail.Check; check != nil {
 		faults.Nest("output.guardrail.check.timeout", check.Timeout.Between(time.Millisecond, time.Minute))
 	}
-	if d.Event != nil {
-		faults.Nest("event", d.Event.check(d.Name))
-	}
+	faults.Nest("output.labels", checkLabels(d.Output.Labels))
 	faults.Nest("widget.icon", checkIcon(d.Widget.Icon))
 	faults.Nest("widget.visibility", fault.OneOf(d.Widget.Visibility, "hidden", "status", "full"))
 	faults.Nest("auth", d.Auth.checkOwn())
-	if d.MCP != nil {
-		d.MCP.Tool = cmp.Or(d.MCP.Tool, d.Name)
-		if d.Auth.IsSet() {
-			faults.Add("auth", "an MCP tool has its server's auth")
-		}
+	switch given := d.settings().defaults(); {
+	case given.input == "":
+	case len(d.InputSchema) > 0:
+		faults.Add("input_schema", "a %s tool has its own; an attachment can bind its inputs", d.Type)
+	case given.safety == WriteSafe && d.Safety.IsRead():
+		faults.Add("safety", "this action changes something, so it cannot be a read")
 	}
-	if d.Workflow != nil {
-		d.Workflow.Name = cmp.Or(d.Workflow.Name, d.Name)
-		faults.Nest("controls", d.Controls.checkForWorkflow())
-		if len(d.InputSchema) > 0 {
-			faults.Add("input_schema", "a workflow tool has its workflow's")
-		}
-	}
-	faults.Nest("", d.checkReadyMade())
 	faults.Nest("controls", d.Controls.check(d.Safety))
 	return faults.Err()
-}
-
-func (d *Definition) checkReadyMade() error {
-	switch p, ok := d.preset(); {
-	case !ok:
-		return nil
-	case len(d.InputSchema) > 0:
-		return fault.At("input_schema", "a %s tool has its own; an attachment can bind its inputs", d.Type)
-	case p.safety == WriteSafe && d.Safety.IsRead():
-		return fault.At("safety", "this action changes something, so it cannot be a read")
-	case d.Retriever != nil:
-		return d.checkRetriever()
-	case d.Browser != nil:
-		return d.checkBrowser()
-	}
-	return d.checkShopify()
-}
-
-// Types lists the types on offer.
-var Types = []Type{TypeHTTP, TypeWebhook, TypeEvent, TypeConnector, TypeMCP, TypeWorkflow, TypeRetriever, TypeBrowser, TypeShopify}
-
-func (d *Definition) checkType() error {
-	if d.Type == TypeEvent && d.Event == nil {
-		d.Event = new(EventSpec)
-	}
-	if d.Type == TypeWorkflow && d.Workflow == nil {
-		d.Workflow = new(WorkflowSource)
-	}
-	if d.Type == TypeBrowser && d.Browser == nil {
-		d.Browser = new(Browser)
-	}
-	has := map[Type]bool{
-		TypeHTTP:      d.HTTP != nil && d.Connector == nil,
-		TypeConnector: d.Connector != nil,
-		TypeMCP:       d.MCP != nil,
-		TypeWebhook:   d.Webhook != nil,
-		TypeEvent:     d.Event != nil,
-		TypeWorkflow:  d.Workflow != nil,
-		TypeRetriever: d.Retriever != nil,
-		TypeBrowser:   d.Browser != nil,
-		TypeShopify:   d.Shopify != nil,
-	}
-	if reason := d.Type.Refusal(); reason != "" {
-		return fault.At("type", "%s", reason)
-	}
-	if err := fault.OneOf(d.Type, Types...); err != nil {
-		return fault.Under("type", err)
-	}
-	if d.Type == "" {
-		d.Type = Types[max(0, slices.IndexFunc(Types, func(t Type) bool { return has[t] }))]
-	}
-	for _, t := range Types {
-		switch {
-		case t == d.Type && !has[t]:
-			return fault.At(string(t), "is required for a tool of type %s", t)
-		case t != d.Type && has[t]:
-			return fault.At(string(t), "does not belong in a tool of type %s", d.Type)
-		}
-	}
-	return nil
 }

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -24,6 +26,7 @@ type Controls struct {
 	Approval          Approver      `json:"approval,omitzero" enum:"none,user,staff" doc:"Follows the safety level unless set."`
 	ApprovalTimeout   meta.Duration `json:"approval_timeout,omitzero" doc:"15m for users and 24h for staff unless set."`
 	RememberApproval  bool          `json:"remember_approval,omitzero"`
+	Facts             []Source      `json:"facts,omitempty" doc:"What the rules read from the records, in order."`
 	Rules             []Rule        `json:"rules,omitempty"`
 	Limits            []Limit       `json:"limits,omitempty"`
 	Cost              Amount        `json:"cost,omitzero"`
@@ -47,6 +50,7 @@ type Effect string
 
 // The effects.
 const (
+	Allow         Effect = "allow"
 	Deny          Effect = "deny"
 	UserApproval  Effect = "user_approval"
 	StaffApproval Effect = "staff_approval"
@@ -65,10 +69,18 @@ func (e Effect) Approver() Approver {
 
 // Rule applies an effect to the calls that its CEL condition matches.
 type Rule struct {
-	When   string `json:"when"`
-	Then   Effect `json:"then" enum:"deny,user_approval,staff_approval"`
-	Reason string `json:"reason,omitzero"`
+	Name    string `json:"name,omitzero" doc:"How records, tests and approvals know the rule; its condition unless set."`
+	When    string `json:"when"`
+	Then    Effect `json:"then" enum:"deny,user_approval,staff_approval"`
+	Reason  string `json:"reason,omitzero"`
+	Enforce *bool  `json:"enforce,omitzero" doc:"With false the rule only records what it would have done. True unless set."`
 }
+
+// Title is the rule's name, or else its condition.
+func (r Rule) Title() string { return cmp.Or(r.Name, r.When) }
+
+// Enforced reports whether the rule has its effect.
+func (r Rule) Enforced() bool { return r.Enforce == nil || *r.Enforce }
 
 // Per says who shares an allowance.
 type Per string
@@ -136,6 +148,10 @@ func CheckGovernance(approval Approver, rules []Rule, limits []Limit) error {
 	}
 	for i, rule := range rules {
 		path := fault.Index("rules", i)
+		faults.Nest(path+".name", CheckLabel(rule.Name))
+		if rule.Name != "" && slices.ContainsFunc(rules[:i], func(r Rule) bool { return r.Name == rule.Name }) {
+			faults.Add(path+".name", "an earlier rule is named %q", rule.Name)
+		}
 		faults.Nest(path+".then", fault.OneOf(rule.Then, Deny, UserApproval, StaffApproval))
 		if rule.Then == "" {
 			faults.Add(path+".then", "is required: deny, user_approval or staff_approval")

@@ -4,6 +4,7 @@ package tool
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -13,27 +14,28 @@ import (
 // Definition is a tool as its builder writes it.
 type Definition struct {
 	meta.Meta
-	Description  string           `json:"description,omitzero" doc:"What the model reads to decide when to call the tool."`
-	Type         Type             `json:"type,omitzero" doc:"Taken from the configuration block when left out."`
-	Toolbox      string           `json:"toolbox,omitzero"`
-	Safety       Safety           `json:"safety,omitzero" enum:"safe_read,sensitive_read,write_safe,write_sensitive,destructive"`
-	ReadOnly     bool             `json:"read_only,omitzero" doc:"Marks any method as a read."`
-	Examples     []string         `json:"examples,omitempty" doc:"Requests that this tool answers; they feed selection."`
-	HTTP         *HTTP            `json:"http,omitzero"`
-	Webhook      *Webhook         `json:"webhook,omitzero"`
-	Event        *EventSpec       `json:"event,omitzero"`
-	Connector    *ConnectorAction `json:"connector,omitzero"`
-	MCP          *MCPSource       `json:"mcp,omitzero"`
-	Workflow     *WorkflowSource  `json:"workflow,omitzero"`
-	Retriever    *Retriever       `json:"retriever,omitzero"`
-	Browser      *Browser         `json:"browser,omitzero"`
-	Shopify      *Shopify         `json:"shopify,omitzero"`
-	InputSchema  jsonvalue.Raw    `json:"input_schema,omitempty" doc:"Refines the schema generated from the placeholders."`
-	OutputSchema jsonvalue.Raw    `json:"output_schema,omitempty"`
-	Auth         Auth             `json:"auth,omitzero"`
-	Controls     Controls         `json:"controls,omitzero"`
-	Output       Output           `json:"output,omitzero"`
-	Widget       Widget           `json:"widget,omitzero"`
+	Description   string           `json:"description,omitzero" doc:"What the model reads to decide when to call the tool."`
+	Type          Type             `json:"type,omitzero" doc:"Taken from the configuration block when left out."`
+	Toolbox       string           `json:"toolbox,omitzero"`
+	Safety        Safety           `json:"safety,omitzero" enum:"safe_read,sensitive_read,write_safe,write_sensitive,destructive"`
+	SafetyAssumed bool             `json:"safety_assumed,omitzero" doc:"Set by the server while no builder has chosen the level. Leave it out to confirm the level."`
+	ReadOnly      bool             `json:"read_only,omitzero" doc:"Marks any method as a read."`
+	Examples      []string         `json:"examples,omitempty" doc:"Requests that this tool answers; they feed selection."`
+	HTTP          *HTTP            `json:"http,omitzero"`
+	Webhook       *Webhook         `json:"webhook,omitzero"`
+	Event         *EventSpec       `json:"event,omitzero"`
+	Connector     *ConnectorAction `json:"connector,omitzero"`
+	MCP           *MCPSource       `json:"mcp,omitzero"`
+	Workflow      *WorkflowSource  `json:"workflow,omitzero"`
+	Retriever     *Retriever       `json:"retriever,omitzero"`
+	Browser       *Browser         `json:"browser,omitzero"`
+	Shopify       *Shopify         `json:"shopify,omitzero"`
+	InputSchema   jsonvalue.Raw    `json:"input_schema,omitempty" doc:"Refines the schema generated from the placeholders."`
+	OutputSchema  jsonvalue.Raw    `json:"output_schema,omitempty"`
+	Auth          Auth             `json:"auth,omitzero"`
+	Controls      Controls         `json:"controls,omitzero"`
+	Output        Output           `json:"output,omitzero"`
+	Widget        Widget           `json:"widget,omitzero"`
 }
 
 // Type names a kind of tool.
@@ -55,58 +57,6 @@ const (
 // TypeDownload is the type behind an agent's capability to create documents. No builder can choose it.
 const TypeDownload Type = "download"
 
-// ConnectorAction names a ready-made action, from which the tool's http block is filled at each save.
-type ConnectorAction struct {
-	App     string `json:"app"`
-	Action  string `json:"action"`
-	BaseURL string `json:"base_url,omitzero" doc:"For an app that each customer has their own address of."`
-}
-
-// HTTP is the request template of an HTTP API tool.
-type HTTP struct {
-	Method     string        `json:"method,omitzero"`
-	URL        string        `json:"url"`
-	Path       []Parameter   `json:"path,omitempty" doc:"The styles of the URL's placeholders."`
-	Query      []Parameter   `json:"query,omitempty"`
-	Headers    []Parameter   `json:"headers,omitempty"`
-	Cookies    []Parameter   `json:"cookies,omitempty"`
-	Body       jsonvalue.Raw `json:"body,omitzero"`
-	BodyFormat string        `json:"body_format,omitzero" enum:"json,form,multipart,text"`
-	Fields     []Parameter   `json:"fields,omitempty" doc:"The styles of a form or multipart body's fields."`
-}
-
-// Parameter is a query parameter or a header.
-type Parameter struct {
-	Name        string `json:"name"`
-	Value       Scalar `json:"value,omitzero"`
-	Description string `json:"description,omitzero"`
-	Required    *bool  `json:"required,omitzero" doc:"True unless set."`
-	Style       string `json:"style,omitzero" enum:"form,space_delimited,pipe_delimited,tab_delimited,deep_object,json,simple,label,matrix,segments,file" doc:"How the value is written; each position has its own styles."`
-	Explode     *bool  `json:"explode,omitzero" doc:"Repeat the name for each item; true unless set."`
-}
-
-// Scalar is text that may also be written as a bare number or boolean, as in `value: 20`.
-type Scalar string
-
-// UnmarshalJSON keeps a number's digits as written.
-func (s *Scalar) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '{', '[':
-		return errUnquotedPlaceholder
-	case '"', 'n':
-		return jsonvalue.Load(data, (*string)(s))
-	}
-	*s = Scalar(data)
-	return nil
-}
-
-// Webhook is where a webhook tool posts its arguments.
-type Webhook struct {
-	URL    string `json:"url"`
-	Event  string `json:"event,omitzero" doc:"The payload's type; the tool's name unless set."`
-	Secret string `json:"secret,omitzero" doc:"Write-only."`
-}
-
 // Widget is how a call appears to the person in a chat.
 type Widget struct {
 	Visibility string `json:"visibility,omitzero" enum:"hidden,status,full" doc:"status unless set."`
@@ -117,36 +67,15 @@ type Widget struct {
 
 // Address is the URL or URL template that the tool's own requests go to, if it sends any.
 func (d *Definition) Address() string {
-	switch {
-	case d.HTTP != nil:
-		return d.HTTP.URL
-	case d.Webhook != nil:
-		return d.Webhook.URL
-	case d.MCP != nil && d.MCP.Resolved != nil:
-		return d.MCP.Resolved.URL
-	case d.Browser != nil && d.Browser.Search != nil:
-		return d.Browser.Search.Address()
-	case d.Shopify != nil:
-		origin, _ := ShopifyOrigin(d.Shopify.Store) // Check reports a bad one
-		return origin
-	}
-	return ""
+	_, address := d.settings().address()
+	return address
 }
 
 // Addresses maps the fields that say where requests go to their URLs or URL templates.
 func (d *Definition) Addresses() map[string]string {
 	addresses := d.Auth.Addresses()
-	if d.HTTP != nil {
-		addresses["http.url"] = d.HTTP.URL
-	}
-	if d.Webhook != nil {
-		addresses["webhook.url"] = d.Webhook.URL
-	}
-	if d.Browser != nil && d.Browser.Search != nil && d.Browser.Search.URL != "" {
-		addresses["browser.search.url"] = d.Address()
-	}
-	if d.Shopify != nil && !d.Shopify.Action.InPage() {
-		addresses["shopify.store"] = d.Address()
+	if field, address := d.settings().address(); field != "" {
+		addresses[field] = address
 	}
 	if check := d.Output.Guardrail.Check; check != nil {
 		addresses["output.guardrail.check.url"] = check.URL
@@ -156,17 +85,19 @@ func (d *Definition) Addresses() map[string]string {
 
 // Secrets implements [meta.Spec].
 func (d *Definition) Secrets() []meta.Secret {
-	address := d.Address()
-	secrets := d.Auth.Secrets(Origin(address))
-	if d.Webhook != nil {
-		secrets = append(secrets, meta.Secret{Path: "webhook.secret", Value: &d.Webhook.Secret, Destination: Origin(address)})
-	}
+	secrets := append(d.Auth.Secrets(Origin(d.Address())), d.settings().secrets()...)
 	if check := d.Output.Guardrail.Check; check != nil {
-		secrets = append(secrets, meta.Secret{
-			Path: "output.guardrail.check.token", Value: &check.Token, Destination: Origin(check.URL), Optional: true,
-		})
+		origin := Origin(check.URL)
+		secrets = append(secrets, meta.InHookURL("output.guardrail.check.url", origin, &check.URL),
+			meta.Secret{Path: "output.guardrail.check.token", Value: &check.Token, Destination: origin, Optional: true})
 	}
-	return secrets
+	return append(secrets, SourceSecrets("controls.facts", d.Controls.Facts)...)
+}
+
+// References lists the fields that name other objects.
+func (d *Definition) References() []meta.Reference {
+	references := append(d.settings().references(), meta.Reference{Kind: "toolboxes", Path: "toolbox", Name: &d.Toolbox, Optional: true})
+	return slices.Concat(references, d.Auth.References(), SourceReferences("controls.facts", d.Controls.Facts))
 }
 
 // Origin is the scheme, host and port of a URL or a URL template.

@@ -17,6 +17,7 @@ const (
 	ToolWithheld             Code = "TOOL_WITHHELD"
 	ToolChanged              Code = "TOOL_CHANGED"
 	PolicyDenied             Code = "POLICY_DENIED"
+	FactUnavailable          Code = "FACT_UNAVAILABLE"
 	ApprovalDenied           Code = "APPROVAL_DENIED"
 	ApprovalExpired          Code = "APPROVAL_EXPIRED"
 	RateLimited              Code = "RATE_LIMITED"
@@ -45,6 +46,7 @@ type Error struct {
 	Message    string        `json:"message"`
 	RetryAfter meta.Duration `json:"retry_after,omitzero" doc:"How long until a limit or budget has room."`
 	Connect    *Connect      `json:"connect,omitzero"`
+	TookEffect bool          `json:"took_effect,omitzero" doc:"The call changed something all the same, so it must not be repeated."`
 }
 
 // Connect is where someone connects an account.

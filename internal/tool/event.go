@@ -31,9 +31,9 @@ type EventSpec struct {
 
 var eventName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:-]{0,63}$`)
 
-func (e *EventSpec) check(toolName string) error {
+func (e *EventSpec) check(d *Definition) error {
 	var faults fault.Fields
-	e.Name, e.Mode = cmp.Or(e.Name, toolName), cmp.Or(e.Mode, EventWait)
+	e.Name, e.Mode = cmp.Or(e.Name, d.Name), cmp.Or(e.Mode, EventWait)
 	if !eventName.MatchString(e.Name) {
 		faults.Add("name", "must be 1 to 64 letters, digits, _, ., : or -")
 	}
@@ -43,8 +43,14 @@ func (e *EventSpec) check(toolName string) error {
 	} else {
 		faults.Nest("wait", e.Wait.Between(time.Second, time.Minute))
 	}
-	return faults.Err()
+	return fault.Under("event", faults.Err())
 }
+
+func (*EventSpec) address() (field, url string) { return "", "" }
+func (*EventSpec) secrets() []meta.Secret       { return nil }
+func (*EventSpec) references() []meta.Reference { return nil }
+func (*EventSpec) defaults() defaults           { return defaults{safety: WriteSafe} }
+func (e *EventSpec) traits() Traits             { return Traits{Event: e} }
 
 // Deadline is how long an event stays open.
 func (e *EventSpec) Deadline() time.Duration {
@@ -79,6 +85,7 @@ type PageEvent struct {
 	Tool           string    `json:"tool"`
 	Run            string    `json:"run,omitzero"`
 	App            string    `json:"app,omitzero" doc:"Empty in a test, which a builder answers."`
+	AppRef         meta.Ref  `json:"app_ref,omitzero"`
 	ConversationID string    `json:"conversation_id"`
 	CreatedAt      time.Time `json:"created_at"`
 	AnsweredBy     string    `json:"answered_by,omitzero" doc:"page, server, or the builder."`

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Compiler prepares a checked definition, whose secrets may be empty in a draft. It does no I/O.
@@ -53,6 +54,11 @@ type Invocation struct {
 	Credential Credential
 	// Caller is for the built-in tools, which act on the conversation.
 	Caller *Caller
+	// Agent is the name that the caller's agent had when the call began.
+	Agent string
+	// Delegate makes a call for a tool that [Traits.Delegates], and returns when it has ended or paused.
+	// The same key returns the same call.
+	Delegate func(ctx context.Context, caller *Caller, key, tool string, arguments jsonvalue.Raw) (*Call, error)
 }
 
 // Request is ready to be sent, once for each attempt.
@@ -79,7 +85,7 @@ type Header struct {
 }
 
 // Mask stands in for a secret.
-const Mask = "[secret]"
+const Mask = meta.Mask
 
 // Result is a successful answer.
 type Result struct {
@@ -92,8 +98,10 @@ type Result struct {
 	Media []Media
 	// Question is set, and nothing else, when the result must come from the visitor's page.
 	Question *Question
-	// Waiting is set, and nothing else, when a workflow cannot go on until this call of its own does.
-	Waiting *Call
+	// Waiting is set, and nothing else, when a workflow cannot go on until one of these calls of its own does.
+	Waiting []*Call
+	// Labels are those that the content came with, beside the tool's.
+	Labels []string
 }
 
 // Question is an event to put to a page.

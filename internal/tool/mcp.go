@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +24,10 @@ type MCPServer struct {
 
 // Secrets implements [meta.Spec].
 func (s *MCPServer) Secrets() []meta.Secret {
-	secrets := s.Auth.Secrets(Origin(s.URL))
+	secrets := append(s.Auth.Secrets(Origin(s.URL)), meta.InHookURL("url", Origin(s.URL), &s.URL))
+	for i := range s.Args {
+		secrets = append(secrets, meta.InArgument(fault.Index("args", i), s.Command, s.Args[max(i-1, 0)], &s.Args[i]))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if s.Env[name] == nil {
 			s.Env[name] = new(string)
@@ -72,6 +76,40 @@ type MCPSource struct {
 	Resolved *MCPServer `json:"-"`
 }
 
+func (m *MCPSource) check(d *Definition) error {
+	if m.Tool = cmp.Or(m.Tool, d.Name); d.Auth.IsSet() {
+		return fault.At("auth", "an MCP tool has its server's auth")
+	}
+	return nil
+}
+
+func (m *MCPSource) address() (field, url string) {
+	if m.Resolved == nil {
+		return "", ""
+	}
+	return "", m.Resolved.URL
+}
+
+func (*MCPSource) secrets() []meta.Secret { return nil }
+
+func (m *MCPSource) references() []meta.Reference {
+	return []meta.Reference{{Kind: "mcp_servers", Path: "mcp.server", Name: &m.Server}}
+}
+
+// defaults believes a server's hints only where they make a tool more careful.
+func (m *MCPSource) defaults() defaults {
+	given, hints := defaults{safety: WriteSafe}, m.Pinned.hints()
+	if hints.Destructive != nil && *hints.Destructive && !hints.ReadOnly {
+		given.safety = Destructive
+	}
+	if hints.OpenWorld {
+		given.labels = []string{Untrusted}
+	}
+	return given
+}
+
+func (*MCPSource) traits() Traits { return Traits{Discovered: true} }
+
 // MCPOffer is a tool as its server describes it. All of it is untrusted.
 type MCPOffer struct {
 	Description  string        `json:"description,omitzero"`
@@ -93,14 +131,22 @@ func (o *MCPOffer) Same(other *MCPOffer) bool {
 	return bytes.Equal(canonical(o), canonical(other))
 }
 
+type mcpHints struct {
+	ReadOnly    bool  `json:"readOnlyHint"`
+	Destructive *bool `json:"destructiveHint"`
+	OpenWorld   bool  `json:"openWorldHint"`
+}
+
+func (o *MCPOffer) hints() (hints mcpHints) {
+	if o != nil {
+		_ = jsonvalue.Load(o.Annotations, &hints) // hints that cannot be read say nothing
+	}
+	return hints
+}
+
 // Suggested is the safety level that the server's hints point to. Only a builder can set it.
 func (o *MCPOffer) Suggested() Safety {
-	var hints struct {
-		ReadOnly    bool  `json:"readOnlyHint"`
-		Destructive *bool `json:"destructiveHint"`
-	}
-	_ = jsonvalue.Load(o.Annotations, &hints) // without readable hints, MCP's defaults hold
-	switch {
+	switch hints := o.hints(); {
 	case hints.ReadOnly:
 		return SafeRead
 	case hints.Destructive != nil && !*hints.Destructive:

@@ -10,6 +10,7 @@ type Output struct {
 	Guardrail      Guardrail `json:"guardrail,omitzero"`
 	Redact         []string  `json:"redact,omitempty" doc:"email, phone, card, iban, ssn, ip or secret."`
 	RedactPatterns []string  `json:"redact_patterns,omitempty" doc:"Regular expressions to mask."`
+	Labels         []string  `json:"labels,omitzero" doc:"Words that the conversation gains with a result. untrusted and private follow from the tool unless this is set."`
 	MaxCharacters  int       `json:"max_characters,omitzero" doc:"A longer result becomes a preview and a handle; 8000 unless set."`
 }
 

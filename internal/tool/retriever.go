@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // How many passages or web pages one search returns.
@@ -16,25 +17,29 @@ const (
 type Retriever struct {
 	KnowledgeBase string `json:"knowledge_base"`
 	MaxResults    int    `json:"max_results,omitzero" doc:"1 to 20 passages; 5 unless set."`
+	// BaseID and Embedder, which is nil for a search by keyword, are set in a compiled tool only.
+	BaseID   string    `json:"-"`
+	Embedder meta.Spec `json:"-"`
 }
 
 const queryInput = `{"type":"object","properties":{
 	"query":{"type":"string","minLength":1,"maxLength":%d,"description":"What to look for, in the words that the answer would use."}},"required":["query"]}`
 
-func (r *Retriever) preset() preset {
-	return preset{
+func (r *Retriever) defaults() defaults {
+	return defaults{
+		labels:      []string{Private},
 		description: fmt.Sprintf("Searches the knowledge base %q, and returns the best passages with their sources. Name the source when you use one.", r.KnowledgeBase),
 		input:       fmt.Sprintf(queryInput, 2000),
 		widget:      Widget{Icon: "search", Status: "Looking it up"},
 	}
 }
 
-func (d *Definition) checkRetriever() error {
+func (r *Retriever) check(d *Definition) error {
 	var faults fault.Fields
-	if d.Retriever.KnowledgeBase == "" {
+	if r.KnowledgeBase == "" {
 		faults.Add("retriever.knowledge_base", "is required")
 	}
-	faults.Nest("retriever.max_results", CheckMaxResults(d.Retriever.MaxResults))
+	faults.Nest("retriever.max_results", CheckMaxResults(r.MaxResults))
 	if d.Auth.IsSet() {
 		faults.Add("auth", "a retriever sends no request, so it needs none")
 	}
@@ -50,4 +55,12 @@ func CheckMaxResults(n int) error {
 		return fmt.Errorf("must be between 1 and %d", MaxResults)
 	}
 	return nil
+}
+
+func (*Retriever) address() (field, url string) { return "", "" }
+func (*Retriever) secrets() []meta.Secret       { return nil }
+func (*Retriever) traits() Traits               { return Traits{} }
+
+func (r *Retriever) references() []meta.Reference {
+	return []meta.Reference{{Kind: "knowledge_bases", Path: "retriever.knowledge_base", Name: &r.KnowledgeBase}}
 }

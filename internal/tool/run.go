@@ -1,6 +1,10 @@
 package tool
 
-import "time"
+import (
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+)
 
 // The ways in which a run, rather than a call, fails.
 const (
@@ -18,24 +22,24 @@ type Run struct {
 	Calls        []Call `json:"calls" doc:"Empty in lists."`
 	Error        *Error `json:"error,omitzero"`
 
-	Queued         bool       `json:"queued,omitzero" doc:"Pending behind an earlier turn."`
-	FollowUp       bool       `json:"follow_up,omitzero" doc:"The message is news, such as an event's answer, and not the user's."`
-	App            string     `json:"app,omitzero"`
-	Parent         string     `json:"parent,omitzero" doc:"The workflow's call, if this is one of its model steps."`
-	Step           string     `json:"step,omitzero"`
-	ConversationID string     `json:"conversation_id"`
-	Agent          string     `json:"agent"`
-	User           string     `json:"user,omitzero"`
-	Channel        Channel    `json:"channel"`
-	Message        string     `json:"message"`
-	CreatedAt      time.Time  `json:"created_at"`
-	FinishedAt     time.Time  `json:"finished_at,omitzero"`
-	Bound          []string   `json:"bound" doc:"The tools that the model had at the first step."`
-	Unbound        int        `json:"unbound,omitzero"`
-	Withheld       []Withheld `json:"withheld"`
-	Warnings       []string   `json:"warnings,omitempty"`
-	Steps          []Step     `json:"steps"`
-	Cost           Amount     `json:"cost" doc:"The summed cost of the calls."`
+	Queued         bool     `json:"queued,omitzero" doc:"Pending behind an earlier turn."`
+	FollowUp       bool     `json:"follow_up,omitzero" doc:"The message is news, such as an event's answer, and not the user's."`
+	App            string   `json:"app,omitzero"`
+	AppRef         meta.Ref `json:"app_ref,omitzero"`
+	Parent         string   `json:"parent,omitzero" doc:"The workflow's call, if this is one of its model steps."`
+	Step           string   `json:"step,omitzero"`
+	ConversationID string   `json:"conversation_id"`
+	Party
+	Channel    Channel    `json:"channel"`
+	Message    string     `json:"message"`
+	CreatedAt  time.Time  `json:"created_at"`
+	FinishedAt time.Time  `json:"finished_at,omitzero"`
+	Bound      []string   `json:"bound" doc:"The tools that the model had at the first step."`
+	Unbound    int        `json:"unbound,omitzero"`
+	Withheld   []Withheld `json:"withheld"`
+	Warnings   []string   `json:"warnings,omitempty"`
+	Steps      []Step     `json:"steps"`
+	Cost       Amount     `json:"cost" doc:"The summed cost of the calls."`
 }
 
 // Withheld is a tool that the model does not get.
@@ -59,13 +63,14 @@ type Step struct {
 
 // StepCall is a call as the model wrote it, and what the model got back.
 type StepCall struct {
-	ID        string   `json:"id" doc:"The model's own id for the call."`
-	Name      string   `json:"name"`
-	Arguments string   `json:"arguments"`
-	Call      string   `json:"call,omitzero" doc:"The id in the call log."`
-	Done      bool     `json:"done"`
-	Result    string   `json:"result,omitzero"`
-	Handle    string   `json:"handle,omitzero"`
-	Connect   *Connect `json:"connect,omitzero"`
-	Code      Code     `json:"code,omitzero" doc:"Set when the call failed."`
+	ID         string   `json:"id" doc:"The model's own id for the call."`
+	Name       string   `json:"name"`
+	Arguments  string   `json:"arguments"`
+	Call       string   `json:"call,omitzero" doc:"The id in the call log."`
+	Done       bool     `json:"done"`
+	Result     string   `json:"result,omitzero"`
+	Handle     string   `json:"handle,omitzero"`
+	Connect    *Connect `json:"connect,omitzero"`
+	Code       Code     `json:"code,omitzero" doc:"Set when the call failed."`
+	TookEffect bool     `json:"took_effect,omitzero" doc:"It failed, yet it changed something."`
 }

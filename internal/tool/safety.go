@@ -24,22 +24,26 @@ func (s Safety) AtLeast(floor Safety) Safety {
 // IsRead reports whether a call changes nothing.
 func (s Safety) IsRead() bool { return s == SafeRead || s == SensitiveRead }
 
-func (d *Definition) defaultSafety() Safety {
-	if p, ok := d.preset(); ok {
-		return p.safety.AtLeast(SafeRead)
+// AssumeSafety gives a tool whose builder chose no level that of its type. An assumed level can rise, and never falls.
+func (d *Definition) AssumeSafety() {
+	if d.Safety != "" && !d.SafetyAssumed {
+		return
 	}
-	switch {
-	case d.ReadOnly, d.Workflow != nil:
-		return SafeRead
-	case d.HTTP == nil:
-		return WriteSafe
-	case d.HTTP.Method == "GET", d.HTTP.Method == "HEAD":
-		return SafeRead
-	case d.HTTP.Method == "DELETE":
-		return Destructive
+	given := d.settings().defaults()
+	if d.ReadOnly && given.input == "" {
+		d.Safety, d.SafetyAssumed = SafeRead, false
+		return
 	}
-	return WriteSafe
+	if d.MCP == nil {
+		d.Safety = ""
+	}
+	d.Safety = d.Safety.AtLeast(given.safety)
+	// Nobody has said that such a write is harmless.
+	d.SafetyAssumed = given.input == "" && (d.Safety == WriteSafe || d.MCP != nil)
 }
+
+// MayDestroy is false for a read, and for a write that a builder said is not destructive.
+func (d *Definition) MayDestroy() bool { return d.Safety == Destructive || d.SafetyAssumed }
 
 // Approver is who must agree to every call, whatever the rules say.
 func (d *Definition) Approver() Approver {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // ShopifyAction is the one thing that a Shopify tool does.
@@ -31,7 +32,7 @@ const (
 var ShopifyActions = []ShopifyAction{SearchProducts, GetProduct, GetPolicies, LookUpOrder, ViewCart, AddToCart, ChangeCart}
 
 // InPage reports whether the action is on the shopper's cart.
-func (a ShopifyAction) InPage() bool { return shopifyPresets[a].event != "" }
+func (a ShopifyAction) InPage() bool { return a == ViewCart || a == AddToCart || a == ChangeCart }
 
 // Shopify is the configuration of a tool that acts on a Shopify store.
 type Shopify struct {
@@ -77,7 +78,7 @@ func (a *Auth) SignedCallback(query url.Values) bool {
 
 const noInput = `{"type":"object","properties":{}}`
 
-var shopifyPresets = map[ShopifyAction]preset{
+var shopifyDefaults = map[ShopifyAction]defaults{
 	SearchProducts: {
 		description: "Searches the store's products, and gives their prices, availability and variants.",
 		input: `{"type":"object","properties":{"query":{"type":"string","maxLength":200,
@@ -109,7 +110,6 @@ var shopifyPresets = map[ShopifyAction]preset{
 		description: "Shows the lines and the total of the shopper's cart.",
 		input:       noInput,
 		widget:      Widget{Icon: "cart", Label: "Cart", Status: "Looking at your cart"},
-		event:       "shopify.view_cart",
 	},
 	AddToCart: {
 		description: "Adds a product's variant to the shopper's cart. Fewer may be added than asked for: tell the shopper what `added` and `problem` say, and do not try again.",
@@ -118,7 +118,6 @@ var shopifyPresets = map[ShopifyAction]preset{
 			"quantity":{"type":"integer","minimum":1,"maximum":1000,"description":"1 unless set."}},"required":["variant_id"]}`,
 		safety: WriteSafe,
 		widget: Widget{Icon: "cart", Label: "Cart", Status: "Adding it to your cart"},
-		event:  "shopify.add_to_cart",
 	},
 	ChangeCart: {
 		description: "Sets the quantity of one line of the shopper's cart; 0 removes it. Tell the shopper if the result has a `problem`.",
@@ -127,22 +126,40 @@ var shopifyPresets = map[ShopifyAction]preset{
 			"quantity":{"type":"integer","minimum":0,"maximum":1000}},"required":["line","quantity"]}`,
 		safety: WriteSafe,
 		widget: Widget{Icon: "cart", Label: "Cart", Status: "Changing your cart"},
-		event:  "shopify.change_cart",
 	},
 }
 
-func (d *Definition) checkShopify() error {
-	if d.Shopify.Action == "" {
+func (s *Shopify) check(d *Definition) error {
+	if s.Action == "" {
 		return fault.At("shopify.action", "is required")
 	}
-	if err := fault.OneOf(d.Shopify.Action, ShopifyActions...); err != nil || d.Shopify.Action.InPage() {
+	if err := fault.OneOf(s.Action, ShopifyActions...); err != nil || s.Action.InPage() {
 		return fault.Under("shopify.action", err)
 	}
 	var faults fault.Fields
-	_, err := ShopifyOrigin(d.Shopify.Store)
+	_, err := ShopifyOrigin(s.Store)
 	faults.Nest("shopify.store", err)
 	if !d.Auth.IsSet() {
 		faults.Add("auth", "is required: the store's connection, or its token as {type: bearer, token: …}")
 	}
 	return faults.Err()
+}
+
+func (s *Shopify) address() (field, url string) {
+	if s.Action.InPage() {
+		return "", ""
+	}
+	origin, _ := ShopifyOrigin(s.Store) // check reports a bad one
+	return "shopify.store", origin
+}
+
+func (*Shopify) secrets() []meta.Secret       { return nil }
+func (*Shopify) references() []meta.Reference { return nil }
+func (s *Shopify) defaults() defaults         { return shopifyDefaults[s.Action] }
+
+func (s *Shopify) traits() Traits {
+	if s.Action.InPage() {
+		return Traits{Event: &EventSpec{Name: "shopify." + string(s.Action), Mode: EventWait}}
+	}
+	return Traits{Public: s.Action != LookUpOrder}
 }

@@ -12,8 +12,29 @@ import (
 // User is the end user on whose behalf an agent acts. The zero value is an anonymous one.
 type User struct {
 	ID        string        `json:"id"`
+	Pool      string        `json:"user_pool,omitzero" doc:"The same id in another pool is another person; default unless set."`
 	Claims    jsonvalue.Raw `json:"claims,omitempty"`
 	ToolToken string        `json:"tool_token,omitzero" doc:"Forwarded by end-user-token tools; never shown or logged."`
+}
+
+// DefaultPool holds the users for whom no other pool is named.
+const DefaultPool = "default"
+
+// poolMark is in no id, as ids have no control characters.
+const poolMark = "\x1f"
+
+// Person tells users of the same id apart by their pools. It is empty for an anonymous one.
+func (u User) Person() string {
+	if u.ID == "" || u.Pool == "" || u.Pool == DefaultPool {
+		return u.ID
+	}
+	return u.ID + poolMark + u.Pool
+}
+
+// UserOf is the inverse of [User.Person].
+func UserOf(person string) User {
+	userID, pool, _ := strings.Cut(person, poolMark)
+	return User{ID: userID, Pool: pool}
 }
 
 // Limits of what a caller says about a user.
@@ -27,6 +48,7 @@ const (
 func (u User) Auth() (jsonvalue.Object, error) {
 	var faults fault.Fields
 	faults.Nest("id", CheckLabel(u.ID))
+	faults.Nest("user_pool", CheckLabel(u.Pool))
 	if u.ID == "" && (len(u.Claims) > 0 || u.ToolToken != "") {
 		faults.Add("id", "is required beside claims or a tool token")
 	}

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -10,20 +11,43 @@ import (
 // WorkflowSource names the workflow that a tool runs.
 type WorkflowSource struct {
 	Name string `json:"name,omitzero" doc:"The tool's own name unless set."`
-	// Resolved is the workflow itself, once the tool is compiled.
+	// Resolved is the workflow itself, and Edition says which, once the tool is compiled.
 	Resolved meta.Spec `json:"-"`
+	Edition  Edition   `json:"-"`
 }
 
 // WorkflowTimeout is how long a workflow may work between two pauses, unless its tool says otherwise.
 const WorkflowTimeout = 10 * time.Minute
 
-func (c Controls) checkForWorkflow() error {
+// MaxSteps is how many calls a workflow may make, those of the workflows and model steps inside it included.
+const MaxSteps = 1000
+
+// Edition is one version of a workflow. A run keeps to the one that it began with.
+type Edition struct {
+	Workflow meta.Ref `json:"workflow,omitzero"`
+	Version  int      `json:"workflow_version,omitzero"`
+}
+
+func (w *WorkflowSource) check(d *Definition) error {
 	var faults fault.Fields
-	if c.Retry.Count > 0 {
-		faults.Add("retry", "a workflow is not retried as a whole; set retry on the tools of its steps")
+	w.Name = cmp.Or(w.Name, d.Name)
+	if d.Controls.Retry.Count > 0 {
+		faults.Add("controls.retry", "a workflow is not retried as a whole; set retry on the tools of its steps")
 	}
-	if c.Cache.TTL > 0 {
-		faults.Add("cache", "a workflow is not cached as a whole; set cache on the tools of its steps")
+	if d.Controls.Cache.TTL > 0 {
+		faults.Add("controls.cache", "a workflow is not cached as a whole; set cache on the tools of its steps")
+	}
+	if len(d.InputSchema) > 0 {
+		faults.Add("input_schema", "a workflow tool has its workflow's")
 	}
 	return faults.Err()
+}
+
+func (*WorkflowSource) address() (field, url string) { return "", "" }
+func (*WorkflowSource) secrets() []meta.Secret       { return nil }
+func (*WorkflowSource) defaults() defaults           { return defaults{safety: SafeRead} }
+func (*WorkflowSource) traits() Traits               { return Traits{Delegates: true} }
+
+func (w *WorkflowSource) references() []meta.Reference {
+	return []meta.Reference{{Kind: "workflows", Path: "workflow.name", Name: &w.Name}}
 }

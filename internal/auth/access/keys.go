@@ -9,6 +9,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -18,7 +19,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
-var environmentAdmin = &Principal{Organisation: DefaultOrganisation, Credential: "key_admin", Name: "key TOOLCRIB_ADMIN_KEY", Scopes: Scopes}
+var environmentAdmin = &Principal{Organisation: DefaultOrganisation, Credential: store.AdminKeyID, Name: "key TOOLCRIB_ADMIN_KEY", Scopes: Scopes}
 
 // Bearer authenticates the value of an Authorization header.
 func (s *Service) Bearer(ctx context.Context, authorization string) (*Principal, error) {
@@ -40,7 +41,10 @@ func (s *Service) loadKey(_ context.Context, hashed string) (*Principal, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	return &Principal{Organisation: key.Organisation, Credential: key.ID, Name: "key " + key.Name, Scopes: key.Scopes, Agent: key.Agent, User: key.User}, nil
+	return &Principal{
+		Organisation: key.Organisation, Credential: key.ID, Name: "key " + key.Name, Scopes: key.Scopes, User: key.User,
+		Agent: meta.RefOr(key.AgentRef, key.Agent),
+	}, nil
 }
 
 // KeyRequest describes a new API key.
@@ -49,6 +53,8 @@ type KeyRequest struct {
 	Scopes []string       `json:"scopes,omitempty" doc:"read, write, call, approve, skip_approval or admin; call unless set."`
 	Agent  string         `json:"agent,omitzero" doc:"Ties the key to one agent."`
 	User   *store.KeyUser `json:"user,omitzero" doc:"Ties the key to one end user."`
+
+	agent meta.Ref
 }
 
 // NewKey is a key with its secret.
@@ -67,7 +73,7 @@ func (r *KeyRequest) check() error {
 		faults.Nest("agent", meta.CheckName(r.Agent))
 	}
 	if r.User != nil {
-		_, err := tool.User{ID: r.User.ID, Claims: r.User.Claims}.Auth()
+		_, err := tool.User{ID: r.User.ID, Pool: r.User.Pool, Claims: r.User.Claims}.Auth()
 		if faults.Nest("user", err); err == nil && r.User.ID == "" {
 			faults.Add("user.id", "is required")
 		}
@@ -93,6 +99,15 @@ func (s *Service) CreateKey(ctx context.Context, by *Principal, request KeyReque
 	if err := request.check(); err != nil {
 		return nil, err
 	}
+	snapshot, err := s.catalog.Latest(by.Organisation)
+	if err != nil {
+		return nil, err
+	}
+	if agent := snapshot.Lookup(catalog.Agents, request.Agent); agent != nil {
+		request.agent = agent.Ref
+	} else if request.Agent != "" {
+		request.agent = catalog.Unclaimed(request.Agent)
+	}
 	key := new(NewKey)
 	return key, s.store.Write(ctx, func(tx *store.Tx) (err error) {
 		*key, err = addKey(tx, by.Organisation, by.Name, request)
@@ -104,7 +119,7 @@ func addKey(tx *store.Tx, organisation, actor string, request KeyRequest) (NewKe
 	made := seal.NewToken("tck_")
 	key := store.Key{
 		ID: id.New("key"), Organisation: organisation, Name: request.Name, Scopes: request.Scopes, Agent: request.Agent, User: request.User,
-		Hint: made[len(made)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		AgentRef: request.agent, Hint: made[len(made)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	if err := tx.AddKey(key, hash(made)); err != nil {
 		return NewKey{}, err
@@ -127,5 +142,28 @@ func (s *Service) RevokeKey(ctx context.Context, by *Principal, keyID string) er
 		return audit(tx, by.Organisation, keyID, store.Change{Kind: "keys", Name: key.Name, Action: store.Deleted, Actor: by.Name})
 	})
 	s.keys.Invalidate(hashed)
+	return err
+}
+
+// Keys lists an organisation's, each with its agent's present name.
+func (s *Service) Keys(organisation string, page store.Page) (list store.List[store.Key], _ error) {
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err != nil {
+		return list, err
+	}
+	list, err = s.store.Keys(organisation, page)
+	for i, key := range list.Items {
+		list.Items[i].Agent = snapshot.NameOf(catalog.Agents, key.AgentRef, key.Agent)
+	}
+	return list, err
+}
+
+// FollowChanges is a [catalog.Observer] that gives a key that was made before its agent to the first agent of that name.
+func FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) (err error) {
+	for _, edit := range edits {
+		if edit.After != nil && edit.After.Kind == catalog.Agents && err == nil {
+			err = tx.RetieKeys(next.Organisation, catalog.Unclaimed(edit.Name), edit.After.Ref)
+		}
+	}
 	return err
 }

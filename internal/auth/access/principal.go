@@ -2,12 +2,15 @@
 package access
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // DefaultOrganisation exists from the first start. Its admins operate the server.
@@ -35,7 +38,7 @@ type Principal struct {
 	Name   string
 	Scopes []string
 	// Agent and User are set when a key is tied to one.
-	Agent string
+	Agent meta.Ref
 	User  *store.KeyUser
 	// Account is nil for a key.
 	Account *store.Account
@@ -65,22 +68,22 @@ func (p *Principal) NeedOperator() error {
 // NeedAllAgents guards what users have across agents. A key tied to one agent passes only with a user of its own.
 func (p *Principal) NeedAllAgents() error {
 	if p.Agent != "" && p.User == nil {
-		return fault.Forbidden.New("this key is tied to the agent %q, and this concerns every agent", p.Agent)
+		return fault.Forbidden.New("this key is tied to one agent, and this concerns every agent")
 	}
 	return nil
 }
 
-// UserID is the user that the key is tied to, if any.
-func (p *Principal) UserID() string {
+// Person is the user that the key is tied to, if any, as [tool.User.Person] gives them.
+func (p *Principal) Person() string {
 	if p.User == nil {
 		return ""
 	}
-	return p.User.ID
+	return tool.User{ID: p.User.ID, Pool: p.User.Pool}.Person()
 }
 
 // Owns reports whether work is the principal's own: made with it, or for the user that it is tied to.
-func (p *Principal) Owns(credential, agent, user string) bool {
-	return credential == p.Credential || p.User != nil && p.User.ID == user && (p.Agent == "" || p.Agent == agent)
+func (p *Principal) Owns(credential string, of tool.Party) bool {
+	return credential == p.Credential || credential != "" && p.User != nil && p.Person() == of.Person() && (p.Agent == "" || p.Agent == of.Ref())
 }
 
 // Acting is what a request says about whom it is for.
@@ -89,17 +92,21 @@ type Acting struct {
 	Conversation string    `json:"conversation,omitzero" doc:"Any name; it is scoped to the agent and the user."`
 }
 
-// Caller checks that the principal may act as it says. agent is empty when a tool is tested on its own.
-func (p *Principal) Caller(agent string, channel tool.Channel, acting Acting, skipApproval bool) (*tool.Caller, error) {
-	if p.Agent != "" && p.Agent != agent {
-		return nil, fault.Forbidden.New("this key is tied to the agent %q", p.Agent)
+// Caller checks that the principal may act as it says. The agent's name is empty when a tool is tested on its own.
+func (p *Principal) Caller(objects *catalog.Snapshot, name string, channel tool.Channel, acting Acting, skipApproval bool) (*tool.Caller, error) {
+	agent := objects.RefOf(catalog.Agents, name)
+	if p.Agent != "" && p.Agent != agent && p.Agent != catalog.Unclaimed(name) {
+		if tied := objects.ByRef(catalog.Agents, p.Agent); tied != nil {
+			return nil, fault.Forbidden.New("this key is tied to the agent %q", tied.Name())
+		}
+		return nil, fault.Forbidden.New("this key is tied to an agent that does not exist")
 	}
 	user := acting.User
 	if p.User != nil {
-		if user.ID != "" && user.ID != p.User.ID || len(user.Claims) > 0 {
+		if user.ID != "" && user.ID != p.User.ID || user.Pool != "" && user.Pool != cmp.Or(p.User.Pool, tool.DefaultPool) || len(user.Claims) > 0 {
 			return nil, fault.Forbidden.New("this key is tied to one user, and cannot vouch for another or for other claims")
 		}
-		user.ID, user.Claims = p.User.ID, p.User.Claims
+		user.ID, user.Pool, user.Claims = p.User.ID, p.User.Pool, p.User.Claims
 	}
 	if skipApproval {
 		if err := p.Need(SkipApproval); err != nil {

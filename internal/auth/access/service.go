@@ -9,6 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -23,14 +24,15 @@ const keyMemory = 500 * time.Millisecond
 // Service authenticates requests and manages who has access.
 type Service struct {
 	store     *store.Store
+	catalog   *catalog.Catalog
 	adminHash string
 	keys      keyCache
 	attempts  *throttle
 }
 
 // New returns the service. adminKey, when given, has every scope in the default organisation and is never stored.
-func New(db *store.Store, adminKey string) (*Service, error) {
-	s := &Service{store: db, attempts: newThrottle(), keys: otter.Must(&otter.Options[string, *Principal]{
+func New(db *store.Store, objects *catalog.Catalog, adminKey string) (*Service, error) {
+	s := &Service{store: db, catalog: objects, attempts: newThrottle(), keys: otter.Must(&otter.Options[string, *Principal]{
 		MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[string, *Principal](keyMemory),
 	})}
 	if adminKey != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
@@ -27,8 +28,8 @@ const (
 // which only the browser that signed in gets, until that user confirms it: so a link that is passed
 // on, or stolen, joins nobody's account to the wrong person.
 type attempt struct {
-	Connection string `json:"connection"`
-	Digest     string `json:"digest"`
+	Connection meta.Ref `json:"connection"`
+	Digest     string   `json:"digest"`
 	// Caller has no user when a builder connects the shared account.
 	Caller   *tool.Caller `json:"caller"`
 	Verifier string       `json:"verifier"`
@@ -70,7 +71,7 @@ func (s *Service) link(ctx context.Context, h holder, caller *tool.Caller) (stri
 	waiting.User.ToolToken = ""
 	var token string
 	err := s.store.Write(ctx, func(tx *store.Tx) (err error) {
-		token, err = s.keep(tx, &attempt{Connection: h.name, Digest: h.id + h.digest(), Caller: &waiting, Verifier: oauth2.GenerateVerifier()}, linkLifetime)
+		token, err = s.keep(tx, &attempt{Connection: h.ref, Digest: h.id + h.digest(), Caller: &waiting, Verifier: oauth2.GenerateVerifier()}, linkLifetime)
 		return err
 	})
 	return s.publicURL + "/connect/" + token, err
@@ -79,7 +80,7 @@ func (s *Service) link(ctx context.Context, h holder, caller *tool.Caller) (stri
 func (s *Service) keep(tx *store.Tx, a *attempt, lifetime time.Duration) (token string, err error) {
 	token = seal.NewToken("")
 	row := tool.Digest(token)
-	return token, tx.AddAttempt(a.Caller.Organisation, row, s.catalog.Box.Seal(row, jsonvalue.Encode(a)), time.Now().Add(lifetime))
+	return token, tx.AddAttempt(a.Caller.Organisation, row, s.box.Seal(row, jsonvalue.Encode(a)), time.Now().Add(lifetime))
 }
 
 // attempt loads what is behind a link, or with signedIn what is behind a code.
@@ -90,13 +91,13 @@ func (s *Service) attempt(token string, signedIn bool) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := seal.Load(s.catalog.Box, row, sealed, a); err != nil {
+	if err := seal.Load(s.box, row, sealed, a); err != nil {
 		return nil, err
 	}
 	if a.snapshot, err = s.catalog.Snapshot(a.Caller.Organisation); err != nil {
 		return nil, err
 	}
-	if entry := a.snapshot.Lookup(catalog.Connections, a.Connection); entry != nil {
+	if entry := a.snapshot.ByRef(catalog.Connections, a.Connection); entry != nil {
 		a.id, a.holder = row, holderOf(a.Caller.Organisation, entry)
 	}
 	switch {
@@ -128,7 +129,7 @@ func (s *Service) Open(token string) (Step, error) {
 		return Step{}, err
 	}
 	if a.holder.auth.Type != tool.AuthOAuth2 {
-		return Step{Connection: a.Connection, User: a.Caller.User.ID, Asks: a.holder.auth.Type, Hosts: a.holder.origins}, nil
+		return Step{Connection: a.holder.name, User: a.Caller.User.ID, Asks: a.holder.auth.Type, Hosts: a.holder.origins}, nil
 	}
 	config := s.oauthConfig(a.holder)
 	return Step{Redirect: config.AuthCodeURL(token, a.options(oauth2.S256ChallengeOption)...)}, nil
@@ -189,7 +190,7 @@ func (s *Service) Enter(ctx context.Context, token, username, given string) (Ste
 }
 
 func (s *Service) signedIn(ctx context.Context, a *attempt) (Step, error) {
-	step := Step{Connection: a.Connection, User: a.Caller.User.ID, Origins: []string{s.publicURL}}
+	step := Step{Connection: a.holder.name, User: a.Caller.User.ID, Origins: []string{s.publicURL}}
 	err := s.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if err := tx.DeleteAttempt(a.id); err != nil {
 			return err
@@ -200,8 +201,8 @@ func (s *Service) signedIn(ctx context.Context, a *attempt) (Step, error) {
 		step.Code, err = s.keep(tx, a, codeLifetime)
 		return err
 	})
-	back := a.snapshot.Lookup(catalog.Connections, a.Connection).Spec.(*catalog.Connection).ReturnURL
-	if app := a.snapshot.Lookup(catalog.Apps, a.Caller.App); app != nil {
+	back := a.snapshot.ByRef(catalog.Connections, a.Connection).Spec.(*catalog.Connection).ReturnURL
+	if app := a.snapshot.ByRef(catalog.Apps, a.Caller.App); app != nil {
 		step.Origins = append(step.Origins, app.Spec.(*catalog.App).Origins...)
 	} else if address, parseErr := url.Parse(back); back != "" && parseErr == nil && step.Code != "" && a.Caller.Channel != tool.ChannelTest {
 		query := address.Query()
@@ -212,27 +213,27 @@ func (s *Service) signedIn(ctx context.Context, a *attempt) (Step, error) {
 	return step, err
 }
 
-// Resume prepares the turn in which an agent hears that its user has connected.
-type Resume func(caller *tool.Caller, news string) (enter func(*store.Tx) error, start func())
-
 // Confirm makes a connection the user's, if the link was made for them, and returns its name.
 // A turn that stopped for want of it is followed up.
-func (s *Service) Confirm(ctx context.Context, organisation, user, code string, resume Resume) (string, error) {
+func (s *Service) Confirm(ctx context.Context, caller *tool.Caller, code string) (string, error) {
 	a, err := s.attempt(code, true)
 	if err != nil {
 		return "", err
 	}
-	if a.Caller.Organisation != organisation || a.Caller.User.ID != user {
+	if a.Caller.Organisation != caller.Organisation || a.Caller.User.Person() != caller.User.Person() {
 		return "", fault.Forbidden.New("this code is for another user")
 	}
-	enter, start := func(*store.Tx) error { return nil }, func() {}
-	if a.Caller.Run != "" {
-		enter, start = resume(a.Caller, "The user has now connected their "+a.Connection+" account. Carry on with what they asked for.")
-	}
-	err = s.store.Write(ctx, store.InOrder(
-		func(tx *store.Tx) error { return tx.DeleteAttempt(a.id) }, func(tx *store.Tx) error { return s.putGrant(tx, a.holder, user, a.Tokens) }, enter))
+	err = s.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.DeleteAttempt(a.id); err != nil {
+			return err
+		}
+		if err := s.putGrant(tx, a.holder, caller.User.Person(), a.Tokens); err != nil || a.Caller.Run == "" {
+			return err
+		}
+		return tx.AddFollowUp(s.box, a.Caller, "The user has now connected their "+a.holder.name+" account. Carry on with what they asked for.")
+	})
 	if err == nil {
-		start()
+		s.signals.Hear(store.FollowUpTopic)
 	}
-	return a.Connection, err
+	return a.holder.name, err
 }

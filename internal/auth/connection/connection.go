@@ -9,32 +9,40 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 // Service holds grants, and lets people connect.
 type Service struct {
 	catalog    *catalog.Catalog
 	store      *store.Store
+	box        *seal.Box
+	guard      *outbound.Guard
+	signals    *wake.Hub
 	publicURL  string
 	refreshing singleflight.Group
 }
 
 // New returns the service, whose links point to publicURL.
-func New(objects *catalog.Catalog, publicURL string) *Service {
-	objects.Observe(func(tx *store.Tx, _ *catalog.Snapshot, edits []catalog.Edit) (err error) {
-		for _, edit := range edits {
-			if edit.After == nil && err == nil {
-				err = tx.DeleteGrants(edit.ID())
-			}
+func New(db *store.Store, box *seal.Box, guard *outbound.Guard, signals *wake.Hub, objects *catalog.Catalog, publicURL string) *Service {
+	return &Service{catalog: objects, store: db, box: box, guard: guard, signals: signals, publicURL: publicURL}
+}
+
+// FollowChanges is a [catalog.Observer] that ends the grants of deleted objects.
+func FollowChanges(tx *store.Tx, _ *catalog.Snapshot, edits []catalog.Edit) (err error) {
+	for _, edit := range edits {
+		if edit.After == nil && err == nil {
+			err = tx.DeleteGrants(edit.ID())
 		}
-		return err
-	})
-	return &Service{catalog: objects, store: objects.Store, publicURL: publicURL}
+	}
+	return err
 }
 
 // holder is a connection, or a tool with an OAuth client of its own.
@@ -42,11 +50,12 @@ type holder struct {
 	organisation, id, name string
 	auth                   tool.Auth
 	origins                []string
+	ref                    meta.Ref
 }
 
 func holderOf(organisation string, entry *catalog.Entry) holder {
 	connection := entry.Spec.(*catalog.Connection)
-	return holder{organisation, entry.ID, connection.Name, connection.Auth, connection.Origins()}
+	return holder{organisation, entry.ID, connection.Name, connection.Auth, connection.Origins(), entry.Ref}
 }
 
 // machine reports whether tokens are had by asking, with nobody signing in.
@@ -82,13 +91,13 @@ func (s *Service) grant(r store.Reader, h holder, user string) (g store.Grant, t
 	if g, err = r.Grant(h.id, user); err != nil || g.Digest != h.digest() {
 		return store.Grant{}, t, err
 	}
-	err = seal.Load(s.catalog.Box, g.ID, g.State, &t)
+	err = seal.Load(s.box, g.ID, g.State, &t)
 	return g, t, err
 }
 
 func (s *Service) putGrant(tx *store.Tx, h holder, user string, t tokens) error {
-	g := store.Grant{ID: id.New("grant"), Organisation: h.organisation, HolderID: h.id, User: user, Digest: h.digest()}
-	g.State = s.catalog.Box.Seal(g.ID, jsonvalue.Encode(t))
+	g := store.Grant{ID: id.New("grant"), Organisation: h.organisation, HolderID: h.id, Person: user, Digest: h.digest()}
+	g.State = s.box.Seal(g.ID, jsonvalue.Encode(t))
 	return tx.PutGrant(g)
 }
 
@@ -109,7 +118,7 @@ type Source struct {
 	service *Service
 	holder  holder
 	caller  *tool.Caller
-	// user is empty when the credential is shared.
+	// user is a [tool.User.Person], and empty when the credential is shared.
 	user string
 	// Key tells this credential's cached results from those of any other.
 	Key string
@@ -119,7 +128,7 @@ type Source struct {
 func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool) (*Source, *tool.Error, error) {
 	switch t.Auth.Type {
 	case tool.AuthOAuth2:
-		h := holder{caller.Organisation, t.ID, t.Name, t.Auth, []string{tool.Origin(t.Address())}}
+		h := holder{caller.Organisation, t.ID, t.Name, t.Auth, []string{tool.Origin(t.Address())}, t.Ref}
 		return &Source{service: s, holder: h, caller: caller}, nil, nil
 	case tool.AuthConnection:
 	default:
@@ -131,7 +140,7 @@ func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller
 	}
 	source := &Source{service: s, holder: holderOf(caller.Organisation, entry), caller: caller}
 	if t.Auth.EndUser {
-		source.user = caller.User.ID
+		source.user = caller.User.Person()
 	}
 	g, active, err := s.active(source.holder, source.user)
 	if err != nil {

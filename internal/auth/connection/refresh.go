@@ -72,9 +72,9 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 	})
 	switch g.Refused = failure != nil && failure.Code == tool.ConnectionRequired; {
 	case failure == nil:
-		g.State = s.catalog.Box.Seal(g.ID, jsonvalue.Encode(next))
+		g.State = s.box.Seal(g.ID, jsonvalue.Encode(next))
 	case g.Refused:
-		g.State = s.catalog.Box.Seal(g.ID, jsonvalue.Encode(tokens{}))
+		g.State = s.box.Seal(g.ID, jsonvalue.Encode(tokens{}))
 	}
 	if err := s.store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return tx.ReleaseGrant(g) }); err != nil {
 		return tokens{}, err
@@ -130,7 +130,7 @@ var (
 
 // request asks the token endpoint. The failure is CONNECTION_REQUIRED only when the grant itself was refused.
 func (s *Service) request(ctx context.Context, h holder, ask func(context.Context, oauth2.Config) (*oauth2.Token, error)) (tokens, *tool.Error) {
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, s.catalog.Guard.Client(h.organisation)), tokenTimeout)
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, s.guard.Client(h.organisation)), tokenTimeout)
 	defer cancel()
 	config := s.oauthConfig(h)
 	token, err := ask(ctx, config)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
 // Status says whether calls can be made.
@@ -45,6 +46,7 @@ func (s *Service) States(organisation string) (states []State, err error) {
 // UserConnection is a user who has connected their own account.
 type UserConnection struct {
 	User        string    `json:"user"`
+	UserPool    string    `json:"user_pool,omitzero"`
 	Status      Status    `json:"status" enum:"active,needs_authentication"`
 	ConnectedAt time.Time `json:"connected_at"`
 }
@@ -54,24 +56,25 @@ func (s *Service) Users(organisation string, entry *catalog.Entry, page store.Pa
 	grants, err := s.store.UserGrants(entry.ID, page)
 	if len(grants) > page.Size() {
 		grants = grants[:page.Size()]
-		list.NextCursor = grants[len(grants)-1].User
+		list.NextCursor = grants[len(grants)-1].Person
 	}
 	for i := 0; err == nil && i < len(grants); i++ {
 		var active bool
-		_, active, err = s.active(holderOf(organisation, entry), grants[i].User)
-		list.Items = append(list.Items, UserConnection{grants[i].User, statusOf(active), time.UnixMicro(grants[i].CreatedAt).UTC()})
+		_, active, err = s.active(holderOf(organisation, entry), grants[i].Person)
+		user := tool.UserOf(grants[i].Person)
+		list.Items = append(list.Items, UserConnection{user.ID, user.Pool, statusOf(active), time.UnixMicro(grants[i].CreatedAt).UTC()})
 	}
 	return list, err
 }
 
 // Revoke forgets a user's credentials. They stay valid at the provider until revoked there too.
-func (s *Service) Revoke(ctx context.Context, organisation, actor string, entry *catalog.Entry, user string) error {
+func (s *Service) Revoke(ctx context.Context, organisation, actor string, entry *catalog.Entry, user tool.User) error {
 	return s.store.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.DeleteGrant(entry.ID, user); err != nil {
+		if err := tx.DeleteGrant(entry.ID, user.Person()); err != nil {
 			return err
 		}
 		return tx.Audit(organisation, "grants of "+entry.ID, store.Change{
-			Kind: "user_connections", Name: entry.Name() + " of " + user, Action: store.Deleted, Actor: actor, At: time.Now().UTC().Truncate(time.Millisecond),
+			Kind: "user_connections", Name: entry.Name() + " of " + user.ID, Action: store.Deleted, Actor: actor, At: time.Now().UTC().Truncate(time.Millisecond),
 		})
 	})
 }

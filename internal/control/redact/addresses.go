@@ -110,6 +110,6 @@ func isIP(text []byte, i int, candidate []byte) bool {
 // isVersion reports whether four dotted numbers are introduced as a version, or as in Chrome/120.0.0.0.
 func isVersion(text []byte, i int, key []byte) bool {
 	label := labelOf(text, i, key)
-	return label.endsWith("version", "build", "release", "firmware") ||
-		at(text, i-1) == '/' && label.endsWith("chrome", "safari", "edg", "opr", "firefox")
+	return label.EndsWith("version", "build", "release", "firmware") ||
+		at(text, i-1) == '/' && label.EndsWith("chrome", "safari", "edg", "opr", "firefox")
 }

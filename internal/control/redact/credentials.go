@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/keyname"
 )
 
 var (
@@ -23,7 +24,7 @@ var keyPrefixes = []string{
 const shortestKey = 20
 
 func findCredentials(found []span, text, key []byte) []span {
-	if len(text) > 0 && NamesCredential(key) {
+	if len(text) > 0 && keyname.IsCredential(key) {
 		return append(found, span{0, len(text), tool.Mask})
 	}
 	for i := 0; i < len(text); i++ {
@@ -113,7 +114,7 @@ func assignedAt(text, label []byte, i int) (from, to int) {
 	if quote.has(at(text, i)) {
 		i++
 	}
-	if i = skip(text, i, blank); at(text, i) != '=' && at(text, i) != ':' || !NamesCredential(label) {
+	if i = skip(text, i, blank); at(text, i) != '=' && at(text, i) != ':' || !keyname.IsCredential(label) {
 		return 0, 0
 	}
 	from = skip(text, i+1, blank)

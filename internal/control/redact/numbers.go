@@ -3,6 +3,8 @@ package redact
 import (
 	"bytes"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/util/keyname"
 )
 
 var (
@@ -56,10 +58,10 @@ func findCards(found []span, text, key []byte) []span {
 		return found
 	}
 	if skip(text, 0, digit) == len(text) {
-		switch n := nameOf(key); {
-		case namesID(key) && !n.contains("card"):
+		switch n := keyname.Of(key); {
+		case namesID(key) && !n.Contains("card"):
 			return found
-		case !namesID(key) && (n.contains("card") || n.is("pan")) && isCard(text):
+		case !namesID(key) && (n.Contains("card") || n.Is("pan")) && isCard(text):
 			return append(found, span{0, len(text), "[card]"})
 		}
 	}
@@ -123,7 +125,7 @@ func findSSNs(found []span, text, key []byte) []span {
 	}
 	return scan(found, text, digit, "[ssn]", func(i int) int {
 		if end := grouped(text, i, 9); end > 0 {
-			if label := labelOf(text, i, key); label.endsWith("ssn", "ssnis", "socialsecuritynumber") {
+			if label := labelOf(text, i, key); label.EndsWith("ssn", "ssnis", "socialsecuritynumber") {
 				return end
 			}
 		}
@@ -137,11 +139,11 @@ func findSSNs(found []span, text, key []byte) []span {
 }
 
 // labelOf is what introduces the value at i: its key, or the words just before it.
-func labelOf(text []byte, i int, key []byte) name {
+func labelOf(text []byte, i int, key []byte) keyname.Name {
 	if i == 0 {
-		return nameOf(key)
+		return keyname.Of(key)
 	}
-	return nameOf(text[max(0, i-32):i])
+	return keyname.Of(text[max(0, i-32):i])
 }
 
 func findPhones(found []span, text, key []byte) []span {
@@ -214,7 +216,7 @@ func labelledPhoneAt(text []byte, i int, key []byte) int {
 		return 0
 	}
 	label := labelOf(text, i, key)
-	if label.is("tel", "cell") || label.endsWith("phone", "phonenumber", "phoneno", "mobile", "mobilenumber", "fax", "msisdn") {
+	if label.Is("tel", "cell") || label.EndsWith("phone", "phonenumber", "phoneno", "mobile", "mobilenumber", "fax", "msisdn") {
 		return end
 	}
 	return 0

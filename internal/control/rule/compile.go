@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 
@@ -22,58 +20,75 @@ const (
 	maxNesting = 64
 	maxCost    = 1_000_000
 	maxCached  = 10_000
+	maxRange   = 10_000
 )
 
 // purpose is what an expression is for, which decides what it may read and must give.
 type purpose struct {
-	environment func() (*cel.Env, error)
-	gives       string
-	// kinds is nil when any value will do.
-	kinds []types.Kind
+	scope Scope
+	gives string
 }
 
-var (
-	beforeCall = sync.OnceValues(func() (*cel.Env, error) { return newEnvironment() })
-	afterCall  = sync.OnceValues(func() (*cel.Env, error) { return newEnvironment(cel.Variable("result", cel.DynType)) })
-	inWorkflow = sync.OnceValues(func() (*cel.Env, error) {
-		return newEnvironment(cel.Variable("steps", cel.MapType(cel.StringType, cel.DynType)))
-	})
-
-	mapping       = &purpose{inWorkflow, "a value", nil}
-	stepCondition = &purpose{inWorkflow, "true or false", []types.Kind{types.BoolKind, types.DynKind}}
-	condition     = &purpose{beforeCall, "true or false", []types.Kind{types.BoolKind, types.DynKind}}
-	requirement   = &purpose{afterCall, "true or false", []types.Kind{types.BoolKind, types.DynKind}}
-	sum           = &purpose{beforeCall, "a number", []types.Kind{types.IntKind, types.UintKind, types.DoubleKind, types.DynKind}}
+const (
+	truth    = "true or false"
+	number   = "a number"
+	anything = "a value"
 )
 
+var kinds = map[string][]types.Kind{
+	truth:  {types.BoolKind, types.DynKind},
+	number: {types.IntKind, types.UintKind, types.DoubleKind, types.DynKind},
+}
+
 // Condition compiles a rule's `when`.
-func Condition(source string) (*Program, error) { return cached(condition, source) }
+func Condition(source string) (*Program, error) { return InRule.Condition(source) }
 
 // Requirement compiles `output.require`, which may also read the result.
-func Requirement(source string) (*Program, error) { return cached(requirement, source) }
+func Requirement(source string) (*Program, error) { return (InRule | WithResult).Condition(source) }
 
 // Sum compiles the amount that a call adds to a limit.
-func Sum(source string) (*Program, error) { return cached(sum, source) }
+func Sum(source string) (*Program, error) { return cached(purpose{InRule, number}, source) }
 
-// StepCondition compiles the `when` of a workflow's step, which may also read earlier results.
-func StepCondition(source string) (*Program, error) { return cached(stepCondition, source) }
+// Condition compiles an expression that gives true or false.
+func (s Scope) Condition(source string) (*Program, error) { return cached(purpose{s, truth}, source) }
 
-// Mapping compiles an input of a workflow's step, or its output.
-func Mapping(source string) (*Program, error) { return cached(mapping, source) }
+// Value compiles an expression that gives any value.
+func (s Scope) Value(source string) (*Program, error) { return cached(purpose{s, anything}, source) }
 
-func newEnvironment(more ...cel.EnvOption) (*cel.Env, error) {
-	return cel.NewCustomEnv(slices.Concat(exactArithmetic(), variables(), more, []cel.EnvOption{
-		cel.OptionalTypes(),
-		ext.Strings(),
-		cel.CustomTypeAdapter(adapter{}),
-		cel.CrossTypeNumericComparisons(true),
-		cel.ParserRecursionLimit(maxNesting),
-		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
-	})...)
+var (
+	library = sync.OnceValues(func() (*cel.Env, error) {
+		return cel.NewCustomEnv(append(exactArithmetic(),
+			cel.OptionalTypes(), ext.Strings(), ext.Lists(ext.ListsMaxRangeSize(maxRange)), ext.Math(), ext.TwoVarComprehensions(), exactSum(),
+			cel.CustomTypeAdapter(adapter{}),
+			cel.CrossTypeNumericComparisons(true),
+			cel.ParserRecursionLimit(maxNesting),
+			cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
+		)...)
+	})
+	environments sync.Map // Scope → *cel.Env
+)
+
+func (s Scope) environment() (*cel.Env, error) {
+	if known, ok := environments.Load(s); ok {
+		return known.(*cel.Env), nil
+	}
+	base, err := library()
+	if err != nil {
+		return nil, err
+	}
+	var variables []cel.EnvOption
+	for name, of := range s.variables() {
+		variables = append(variables, cel.Variable(name, of))
+	}
+	environment, err := base.Extend(variables...)
+	if err == nil {
+		environments.Store(s, environment)
+	}
+	return environment, err
 }
 
 type cacheKey struct {
-	purpose *purpose
+	purpose purpose
 	source  string
 }
 
@@ -83,7 +98,7 @@ var cache = struct {
 	programs map[cacheKey]*Program
 }{programs: map[cacheKey]*Program{}}
 
-func cached(p *purpose, source string) (*Program, error) {
+func cached(p purpose, source string) (*Program, error) {
 	key := cacheKey{p, source}
 	cache.Lock()
 	program := cache.programs[key]
@@ -104,14 +119,14 @@ func cached(p *purpose, source string) (*Program, error) {
 	return program, nil
 }
 
-func (p *purpose) compile(source string) (*Program, error) {
+func (p purpose) compile(source string) (*Program, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, fmt.Errorf("is required: a CEL expression that gives %s", p.gives)
 	}
 	if len(source) > maxSource {
 		return nil, fmt.Errorf("is longer than the limit of %d bytes", maxSource)
 	}
-	environment, err := p.environment()
+	environment, err := p.scope.environment()
 	if err != nil {
 		return nil, err
 	}
@@ -119,36 +134,41 @@ func (p *purpose) compile(source string) (*Program, error) {
 	if issues.Err() != nil {
 		return nil, p.explainIssue(issues.Errors()[0])
 	}
-	if gives := checked.OutputType(); p.kinds != nil && !slices.Contains(p.kinds, gives.Kind()) {
+	if gives := checked.OutputType(); p.gives != anything && !slices.Contains(kinds[p.gives], gives.Kind()) {
 		return nil, fmt.Errorf("must give %s, but gives %s", p.gives, gives)
 	}
-	if slices.Contains(p.kinds, types.BoolKind) && isArithmetic(checked.NativeRep().Expr().AsCall().FunctionName()) {
+	if p.gives == truth && isArithmetic(checked.NativeRep().Expr().AsCall().FunctionName()) {
 		return nil, fmt.Errorf("must give %s; compare the number with something", p.gives)
 	}
 	program, err := environment.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return nil, err
 	}
-	root := checked.NativeRep().Expr()
-	return &Program{source: source, program: program, arguments: membersOf("args", root), steps: membersOf("steps", root)}, nil
+	return &Program{source: source, program: program, paths: pathsOf(checked.NativeRep())}, nil
 }
 
-func (p *purpose) explainIssue(issue *cel.Error) error {
+func (p purpose) explainIssue(issue *cel.Error) error {
 	message, _, _ := strings.Cut(issue.Message, " (in container")
 	name, undeclared := strings.CutPrefix(message, "undeclared reference to ")
 	switch name, _, _ = strings.Cut(strings.TrimPrefix(name, "'"), "'"); {
 	case undeclared && name == "result":
 		message = "result is known only in output.require"
+	case undeclared && name == "item":
+		message = "item is known only in the inputs or the value beside a for_each"
+	case undeclared && name == "conversation" && p.scope&InRule != 0:
+		message = "no such field; there are conversation.calls and conversation.labels"
 	case undeclared:
-		known := []string{"args", "auth", "tool", "agent", "channel", "now"}
-		if p == mapping || p == stepCondition {
-			known = append(known, "steps")
+		known := []string{Args, Auth, "tool", "agent", "channel", "now"}
+		if p.scope&InWorkflow != 0 {
+			known = append(known, Steps)
+		} else {
+			known = append(known, Facts, "conversation")
 		}
 		hint := fault.Suggest(name, known)
 		if hint == "" {
 			hint = "; the variables are " + strings.Join(known, ", ")
 		}
-		if p == mapping {
+		if p.gives == anything {
 			hint += "; fixed text needs quotes of its own, as in \"'text'\""
 		}
 		message = fmt.Sprintf("unknown name %q%s", name, hint)
@@ -163,27 +183,4 @@ func (p *purpose) explainIssue(issue *cel.Error) error {
 		return fmt.Errorf("column %d: %s", max(column, 1), message)
 	}
 	return errors.New(message)
-}
-
-func membersOf(variable string, root ast.Expr) []string {
-	var names []string
-	isVariable := func(e ast.Expr) bool { return e.Kind() == ast.IdentKind && e.AsIdent() == variable }
-	note := func(object, key ast.Expr) {
-		if name, ok := key.AsLiteral().(types.String); ok && isVariable(object) {
-			names = append(names, string(name))
-		}
-	}
-	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
-		if e.Kind() == ast.SelectKind && isVariable(e.AsSelect().Operand()) {
-			names = append(names, e.AsSelect().FieldName())
-		}
-		switch call := e.AsCall(); call.FunctionName() {
-		case operators.Index, operators.OptIndex, operators.OptSelect:
-			note(call.Args()[0], call.Args()[1])
-		case operators.In:
-			note(call.Args()[1], call.Args()[0])
-		}
-	}))
-	slices.Sort(names)
-	return slices.Compact(names)
 }

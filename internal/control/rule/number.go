@@ -142,3 +142,21 @@ func operator[Trait any](name string, exact func(z, x, y *big.Rat) *big.Rat, sta
 		return types.NoSuchOverloadErr()
 	}))...)
 }
+
+// exactSum adds up a list as + would, as list.sum() or sum(list).
+func exactSum() cel.EnvOption {
+	list := []*cel.Type{cel.ListType(cel.DynType)}
+	return cel.Function("sum", cel.MemberOverload("list_sum", list, cel.DynType), cel.Overload("sum_list", list, cel.DynType),
+		cel.SingletonUnaryBinding(func(value ref.Val) ref.Val {
+			total := new(big.Rat)
+			for items := value.(traits.Lister).Iterator(); items.HasNext() == types.True; {
+				item := items.Next()
+				addend, isNumber := ratOf(item)
+				if !isNumber {
+					return types.MaybeNoSuchOverloadErr(item)
+				}
+				total.Add(total, addend)
+			}
+			return nearest(total)
+		}, traits.ListerType))
+}

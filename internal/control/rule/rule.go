@@ -1,4 +1,4 @@
-// Package rule compiles and runs the CEL expressions of rules, limits and result requirements.
+// Package rule compiles and runs the CEL expressions of rules, facts, limits, results and workflows.
 package rule
 
 import (
@@ -17,15 +17,14 @@ import (
 
 // Program is a checked expression. It is immutable and safe for concurrent use.
 type Program struct {
-	source    string
-	program   cel.Program
-	arguments []string
-	steps     []string
+	source  string
+	program cel.Program
+	paths   []Path
 }
 
 // Holds evaluates a condition or a requirement.
-func (p *Program) Holds(facts *Facts) (bool, error) {
-	value, err := p.evaluate(facts)
+func (p *Program) Holds(variables *Variables) (bool, error) {
+	value, err := p.evaluate(variables)
 	if err != nil {
 		return false, err
 	}
@@ -37,8 +36,8 @@ func (p *Program) Holds(facts *Facts) (bool, error) {
 }
 
 // Amount evaluates a sum. Anything but a number of zero or more is an error.
-func (p *Program) Amount(facts *Facts) (tool.Amount, error) {
-	value, err := p.evaluate(facts)
+func (p *Program) Amount(variables *Variables) (tool.Amount, error) {
+	value, err := p.evaluate(variables)
 	if err != nil {
 		return 0, err
 	}
@@ -53,14 +52,8 @@ func (p *Program) Amount(facts *Facts) (tool.Amount, error) {
 	return amount, nil
 }
 
-// Arguments are the sorted names that the expression reads as args.NAME. The slice is shared.
-func (p *Program) Arguments() []string { return p.arguments }
-
-// Steps are the sorted names that the expression reads as steps.NAME. The slice is shared.
-func (p *Program) Steps() []string { return p.steps }
-
-func (p *Program) evaluate(facts *Facts) (ref.Val, error) {
-	value, _, err := p.program.Eval(activation{facts})
+func (p *Program) evaluate(variables *Variables) (ref.Val, error) {
+	value, _, err := p.program.Eval(activation{variables})
 	if err != nil {
 		return nil, p.explain(err)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-func facts(t testing.TB) *rule.Facts {
+func facts(t testing.TB) *rule.Variables {
 	t.Helper()
 	args, err := jsonvalue.ParseObject([]byte(`{"amount":50.01,"qty":3,"price":0.1,"id":1234567890123456789,"big":18446744073709551615,
 		"fine":50.00000000000000000001,"absurd":1e999999999,"text":"Late","none":null,"ids":[1,2.5],"lines":[{"qty":2},{"qty":7}],
@@ -22,9 +22,9 @@ func facts(t testing.TB) *rule.Facts {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &rule.Facts{
+	return &rule.Variables{
 		Args: args, Auth: jsonvalue.Object{"user_id": "u1"}, Agent: "support", Channel: "rest",
-		Tool:   rule.ToolFacts{Name: "refund", Type: "http", Safety: "write_safe", Toolbox: "orders"},
+		Tool:   rule.Tool{Name: "refund", Type: "http", Safety: "write_safe", Toolbox: "orders"},
 		Now:    time.Date(2030, 1, 31, 23, 0, 0, 0, time.UTC),
 		Result: jsonvalue.Object{"customer_id": "u1", "mail": "private@example.com", "id": jsonvalue.Number("1234567890123456788")},
 	}
@@ -132,7 +132,7 @@ func TestMoneyMultipliesExactly(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		qty, cents := rapid.Int64Range(0, 10_000).Draw(t, "qty"), rapid.Int64Range(0, 10_000_000).Draw(t, "cents")
-		got, err := program.Amount(&rule.Facts{Args: jsonvalue.Object{
+		got, err := program.Amount(&rule.Variables{Args: jsonvalue.Object{
 			"qty": jsonvalue.Number(fmt.Sprint(qty)), "price": jsonvalue.Number(fmt.Sprintf("%d.%02d", cents/100, cents%100)),
 		}})
 		if want := tool.Amount(qty*cents) * (tool.One / 100); got != want || err != nil {
@@ -146,7 +146,7 @@ func TestArguments(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := program.Arguments(); !slices.Equal(got, []string{"a", "b", "c-d", "e", "f"}) {
+	if got := first(program.Members(rule.Args)); !slices.Equal(got, []string{"a", "b", "c-d", "e", "f"}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -167,6 +167,51 @@ func BenchmarkCompile(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		if _, err := rule.Condition(fmt.Sprint("args.amount > ", i)); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func first(names []string, _ bool) []string { return names }
+
+func TestRenamesKeepAnExpressionsMeaning(t *testing.T) {
+	for source, want := range map[string]string{
+		`agent == 'a'`: `agent == 'b'`,
+		`args.note == 'é' && "a" != agent.name && args.x == 'a'`: `args.note == 'é' && "b" != agent.name && args.x == 'a'`,
+		`agent in ['ab', 'a'] || agent == r'a'`:                  `agent in ['ab', 'b'] || agent == r'b'`,
+		`args.items.exists(i, i > 1 && agent == 'a')`:            `args.items.exists(i, i > 1 && agent == 'b')`,
+		`agent.startsWith('test_')`:                              `agent.startsWith('test_')`,
+		`'by ' + agent`:                                          `'by ' + agent`,
+		`tool == 'a'`:                                            `tool == 'a'`,
+		`agent.startsWith('a')`:                                  ``,
+		`agent == auth.agent`:                                    ``,
+		`{'a': 5}[agent] > args.amount`:                          ``,
+	} {
+		if got, err := rule.Rename(source, rule.AgentName, "a", "b"); got != want || (err != nil) != (want == "") {
+			t.Errorf("%s became %q (%v), want %q", source, got, err, want)
+		}
+	}
+	got := rule.RenameCounted(`conversation.calls.v + conversation.calls['v'] > conversation.calls.v2`, "v", "w-1")
+	if want := `conversation.calls['w-1'] + conversation.calls['w-1'] > conversation.calls.v2`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestListsAndTheConversation(t *testing.T) {
+	variables := &rule.Variables{
+		Facts: jsonvalue.Object{"paid": jsonvalue.Array{jsonvalue.Number("0.1"), jsonvalue.Number("0.2"), jsonvalue.Number("3")}},
+		Seen:  tool.Seen{Calls: map[string]int{"verify": 2}, Labels: map[string]tool.Labelled{"private": {}}},
+	}
+	for _, source := range []string{
+		`facts.paid.sum() == 3.3 && sum([]) == 0`, `[[1], [1, 2]].flatten().distinct() == [1, 2]`, `math.greatest(0, facts.paid[0] - 1) == 0`,
+		`facts.paid.all(i, p, i < 2 || p == 3)`, `!has(facts.skipped)`, `conversation.labels == ['private']`,
+		`conversation.calls.verify == 2 && conversation.calls.other == 0 && conversation.calls[tool.name] == 0`,
+	} {
+		program, err := rule.Condition(source)
+		if err != nil {
+			t.Fatalf("%s: %v", source, err)
+		}
+		if holds, err := program.Holds(variables); !holds {
+			t.Errorf("%s does not hold: %v", source, err)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // Value evaluates a mapping. present is false for an optional value that is not there, as in args.?note.
-func (p *Program) Value(facts *Facts) (value jsonvalue.Value, present bool, err error) {
-	result, err := p.evaluate(facts)
+func (p *Program) Value(variables *Variables) (value jsonvalue.Value, present bool, err error) {
+	result, err := p.evaluate(variables)
 	if err != nil {
 		return nil, false, err
 	}

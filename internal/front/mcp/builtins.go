@@ -5,6 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/auth/connection"
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -26,30 +29,43 @@ var confirmTool = tool.Definition{
 	InputSchema: jsonvalue.Raw(`{"type":"object","properties":{"code":{"type":"string","writeOnly":true}},"required":["code"]}`),
 }
 
-func (s *Server) fetchOutcome(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
+// Builtins answers the tools that only MCP clients are offered.
+type Builtins struct {
+	Records     *records.Service
+	Connections *connection.Service
+	PublicURL   string
+}
+
+// Tools are for the pipeline to run.
+func (s *Builtins) Tools() []*catalog.Attachment {
+	return []*catalog.Attachment{catalog.Builtin(outcomeTool, s.fetchOutcome), catalog.Builtin(confirmTool, s.confirmCode)}
+}
+
+func (s *Builtins) fetchOutcome(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
 	var ask struct {
 		Call string `json:"call"`
 	}
 	if err := jsonvalue.Load(arguments, &ask); err != nil {
 		return tool.Result{}, err
 	}
-	row, err := s.Store.Call(caller.Organisation, ask.Call)
-	if fault.NotFound.Has(err) || err == nil && (row.Credential != caller.Credential || row.User != caller.User.ID || row.Agent != caller.Agent || row.Channel != tool.ChannelMCP) {
+	row, err := s.Records.Call(caller.Organisation, ask.Call)
+	if fault.NotFound.Has(err) || err == nil && (row.Credential != caller.Credential || row.Person() != caller.User.Person() ||
+		row.Ref() != caller.Agent || row.Channel != tool.ChannelMCP) {
 		return tool.Result{}, tool.InvalidArguments.Errorf("you made no call with this id")
 	} else if err != nil {
 		return tool.Result{}, err
 	}
-	call, err := s.Pipeline.Wait(ctx, caller.Organisation, ask.Call, outcomeWait, tool.Status.Finished)
+	call, err := s.Records.Await(ctx, caller.Organisation, ask.Call, outcomeWait, tool.Status.Finished)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if exchangeOf(ctx).answered(call); call.Error != nil {
 		return tool.Result{}, call.Error
 	}
-	return tool.Result{Content: []byte(s.textOf(call))}, nil
+	return tool.Result{Content: []byte(s.textOf(call)), Labels: call.Labels}, nil
 }
 
-func (s *Server) confirmCode(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
+func (s *Builtins) confirmCode(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
 	var ask struct {
 		Code string `json:"code"`
 	}
@@ -63,8 +79,8 @@ func (s *Server) confirmCode(ctx context.Context, caller *tool.Caller, arguments
 	return tool.Result{Content: []byte(name + " is connected.")}, nil
 }
 
-func (s *Server) confirm(ctx context.Context, caller *tool.Caller, code string) (string, *tool.Error) {
-	name, err := s.Connections.Confirm(ctx, caller.Organisation, caller.User.ID, code, s.Resume)
+func (s *Builtins) confirm(ctx context.Context, caller *tool.Caller, code string) (string, *tool.Error) {
+	name, err := s.Connections.Confirm(ctx, caller, code)
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		return "", tool.ConnectionRequired.Errorf("%s", refusal.Message)
 	} else if err != nil {

@@ -107,7 +107,7 @@ func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 	return result, nil
 }
 
-func (s *Server) textOf(call *tool.Call) string {
+func (s *Builtins) textOf(call *tool.Call) string {
 	next := fmt.Sprintf(`Do not call %s again; call %s with {"call":%q} to get the outcome.`, call.Tool, outcomeTool.Name, call.ID)
 	switch {
 	case call.Status == tool.Pending:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -102,13 +103,13 @@ func (d *dialogue) ask(q question, params elicitation) *callResult {
 	q.Expires = time.Now().Add(stateLifetime)
 	return &callResult{
 		Type: "input_required", Inputs: map[string]inputRequest{inputKey: {"elicitation/create", params}},
-		State: stateText.EncodeToString(d.Catalog.Box.Seal(d.binding(), jsonvalue.Encode(q))),
+		State: stateText.EncodeToString(d.Box.Seal(d.binding(), jsonvalue.Encode(q))),
 	}
 }
 
 func (d *dialogue) asked() (q question, err error) {
 	sealed, err := stateText.DecodeString(d.request.Params.State)
-	if err != nil || seal.Load(d.Catalog.Box, d.binding(), sealed, &q) != nil || time.Now().After(q.Expires) {
+	if err != nil || seal.Load(d.Box, d.binding(), sealed, &q) != nil || time.Now().After(q.Expires) {
 		return q, protocol.InvalidParams.Errorf("the request state is not for this call, or has expired")
 	}
 	return q, nil
@@ -144,7 +145,7 @@ func (d *dialogue) hear(ctx context.Context) (*tool.Call, *callResult, error) {
 		d.request.Params.State = ""
 		return d.next(ctx)
 	}
-	call, err := d.Pipeline.Wait(ctx, caller.Organisation, q.Call, callWait, pipeline.Paused)
+	call, err := d.Records.Await(ctx, caller.Organisation, q.Call, callWait, records.Paused)
 	if err != nil {
 		return nil, nil, err
 	}

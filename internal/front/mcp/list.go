@@ -22,8 +22,8 @@ const relaySchema = `{"type":"object","properties":{
 
 // relays call the tools that search_tools finds. There are two, so that a client's "always allow" for reads covers no write.
 var relays = []listed{
-	describeTool(tool.CallRead, "", "Calls a tool that search_tools found, and that only reads.", jsonvalue.Raw(relaySchema), tool.SafeRead),
-	describeTool(tool.CallWrite, "", "Calls a tool that search_tools found, and that changes something.", jsonvalue.Raw(relaySchema), tool.Destructive),
+	describeTool(tool.CallRead, "", "Calls a tool that search_tools found, and that only reads.", jsonvalue.Raw(relaySchema), tool.SafeRead, false),
+	describeTool(tool.CallWrite, "", "Calls a tool that search_tools found, and that changes something.", jsonvalue.Raw(relaySchema), tool.Destructive, true),
 }
 
 // listed has no output schema: clients reject a result that misses it, as a preview or picked fields would.
@@ -43,9 +43,9 @@ type hints struct {
 }
 
 // describeTool asks clients for no argument as a header; Toolcrib adds those that an upstream server wants.
-func describeTool(name, title, description string, schema jsonvalue.Raw, safety tool.Safety) listed {
+func describeTool(name, title, description string, schema jsonvalue.Raw, safety tool.Safety, destructive bool) listed {
 	return listed{name, title, description, protocol.Unmarked(schema), hints{
-		ReadOnly: safety.IsRead(), Idempotent: safety.IsRead(), Destructive: safety == tool.Destructive,
+		ReadOnly: safety.IsRead(), Idempotent: safety.IsRead(), Destructive: destructive,
 		OpenWorld: !tool.IsReserved(name) || name == tool.CallRead || name == tool.CallWrite,
 	}}
 }
@@ -76,7 +76,7 @@ func (ex *exchange) list(ctx context.Context, cursor string) (*listResult, error
 
 // tools depends on the caller alone, never on earlier calls, as MCP requires.
 func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, error) {
-	bound, err := s.Binding.Bind(ctx, selection.Request{Caller: caller, PinnedOnly: true})
+	bound, err := s.Selection.Bind(ctx, selection.Request{Caller: caller, PinnedOnly: true})
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,9 @@ func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, erro
 		return nil, err
 	}
 	offered := bound.Tools
-	if slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool { return a.MayAsk() || pipeline.Longest(a.Definition) > callWait }) {
+	if slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool {
+		return a.MayAsk() || slices.Contains(a.Labels, tool.Untrusted) || pipeline.Longest(a) > callWait
+	}) {
 		offered = append(offered, s.Pipeline.Builtin(outcomeTool.Name))
 	}
 	if caller.User.ID != "" && slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool { return a.Auth.EndUser || a.Workflow != nil }) {
@@ -97,7 +99,7 @@ func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, erro
 		if a.Name == confirmTool.Name {
 			safety = tool.WriteSafe
 		}
-		tools = append(tools, describeTool(a.Name, a.Widget.Label, a.Description, a.Visible, safety))
+		tools = append(tools, describeTool(a.Name, a.Widget.Label, a.Description, a.Visible, safety, a.MayDestroy()))
 	}
 	if agent.Selection.On() {
 		tools = append(tools, relays...)

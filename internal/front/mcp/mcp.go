@@ -10,29 +10,27 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
-	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/run/selection"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 // Server serves /mcp/{agent}.
 type Server struct {
-	Store       *store.Store
-	Catalog     *catalog.Catalog
-	Identity    *access.Service
-	Pipeline    *pipeline.Pipeline
-	Binding     *selection.Service
-	Connections *connection.Service
-	Resume      connection.Resume
-	Tokens      *jwt.Verifier
-	PublicURL   string
-	Version     string
+	*Builtins
+	Access    *access.Service
+	Catalog   *catalog.Catalog
+	Pipeline  *pipeline.Pipeline
+	Selection *selection.Service
+	// Box seals the state that a client hands back with its person's answer.
+	Box     *seal.Box
+	Tokens  *jwt.Verifier
+	Version string
 	// Refuse answers a request that is turned away before MCP begins.
 	Refuse func(http.ResponseWriter, error)
 }
@@ -41,8 +39,6 @@ var revisions = append([]string{protocol.Newest}, protocol.Older...)
 
 // Mount adds the routes.
 func (s *Server) Mount(mux *http.ServeMux) {
-	s.Pipeline.AddBuiltin(outcomeTool, s.fetchOutcome)
-	s.Pipeline.AddBuiltin(confirmTool, s.confirmCode)
 	for _, path := range []string{"/mcp/{agent}", "/mcp/{organisation}/{agent}"} {
 		mux.HandleFunc("GET "+metadataPath+path, s.describe)
 		mux.HandleFunc(path, s.serve)

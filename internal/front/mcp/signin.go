@@ -27,6 +27,8 @@ const (
 type resource struct {
 	organisation, agent, path string
 	providers                 []*catalog.IdentityProvider
+	// pools has the user pool of each.
+	pools []string
 }
 
 func (s *Server) resourceOf(r *http.Request) (resource, error) {
@@ -36,7 +38,7 @@ func (s *Server) resourceOf(r *http.Request) (resource, error) {
 	}
 	// A stranger must not make the catalogue hold a snapshot for every name that they try.
 	if at.organisation != access.DefaultOrganisation {
-		organisations, err := s.Store.Organisations()
+		organisations, err := s.Access.Organisations()
 		if err != nil || !slices.ContainsFunc(organisations, func(o store.Organisation) bool { return o.Name == at.organisation }) {
 			return at, err
 		}
@@ -47,7 +49,7 @@ func (s *Server) resourceOf(r *http.Request) (resource, error) {
 	}
 	for _, entry := range snapshot.List(catalog.IdentityProviders) {
 		if provider := entry.Spec.(*catalog.IdentityProvider); slices.Contains(provider.Agents, at.agent) {
-			at.providers = append(at.providers, provider)
+			at.providers, at.pools = append(at.providers, provider), append(at.pools, entry.UserPool())
 		}
 	}
 	return at, nil
@@ -79,7 +81,7 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*tool.Cal
 		return nil, fault.Forbidden.New("a page of another origin cannot use MCP here")
 	}
 	acting := access.Acting{User: tool.User{ID: r.Header.Get(userHeader)}}
-	principal, err := s.Identity.Bearer(r.Context(), r.Header.Get("Authorization"))
+	principal, err := s.Access.Bearer(r.Context(), r.Header.Get("Authorization"))
 	if fault.Unauthenticated.Has(err) {
 		principal, acting.User, err = s.signIn(w, r, err)
 	}
@@ -92,11 +94,15 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*tool.Cal
 	if err := principal.Need(access.Call); err != nil {
 		return nil, err
 	}
-	caller, err := principal.Caller(r.PathValue("agent"), tool.ChannelMCP, acting, false)
+	snapshot, err := s.Catalog.Snapshot(principal.Organisation)
 	if err != nil {
 		return nil, err
 	}
-	_, err = s.Catalog.AgentOf(caller)
+	caller, err := principal.Caller(snapshot, r.PathValue("agent"), tool.ChannelMCP, acting, false)
+	if err != nil {
+		return nil, err
+	}
+	_, err = snapshot.AgentOf(caller)
 	return caller, err
 }
 
@@ -117,7 +123,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 		challenge += fmt.Sprintf(", scope=%q", strings.Join(scopes, " "))
 	}
 	presented := jwt.Bearer(r.Header.Get("Authorization"))
-	for _, provider := range at.providers {
+	for i, provider := range at.providers {
 		if strings.Count(presented, ".") != 2 {
 			break
 		}
@@ -134,6 +140,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 			refusal = fault.Forbidden.New("the access token needs the scopes %s", strings.Join(provider.Scopes, " "))
 			break
 		}
+		user.Pool = at.pools[i]
 		return &access.Principal{Organisation: at.organisation, Credential: "oauth_" + tool.Digest(provider.Issuer, user.ID), Scopes: []string{access.Call}}, user, nil
 	}
 	w.Header().Set("WWW-Authenticate", challenge)

@@ -79,9 +79,9 @@ func (a *API) authenticate(request *http.Request, scopes []string) (principal *a
 	case scopes == nil:
 		return nil, nil
 	case authorization != "" || noCookie != nil:
-		principal, err = a.Identity.Bearer(request.Context(), authorization)
+		principal, err = a.Access.Bearer(request.Context(), authorization)
 	default:
-		principal, err = a.Identity.Session(cookie.Value, request.Header.Get(organisationHeader))
+		principal, err = a.Access.Session(cookie.Value, request.Header.Get(organisationHeader))
 	}
 	if err != nil {
 		return nil, err

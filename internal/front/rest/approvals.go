@@ -1,18 +1,20 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 func (a *API) mountApprovals() {
 	see := needs(access.Read, access.Approve, access.Call)
 	route(a, operation{pattern: "GET /api/v1/approvals", id: "list_approvals", summary: "List approvals, latest first; with the call scope alone, your own", scopes: see}, a.listApprovals)
+	route(a, operation{pattern: "GET /api/v1/approvals/{id}", id: "get_approval", summary: "Get one approval", scopes: see}, a.getApproval)
 	route(a, operation{pattern: "POST /api/v1/approvals/{id}/decision", id: "decide", summary: "Approve or deny, and get the call", scopes: needs(access.Approve, access.Call, access.Write)}, a.decide)
 	route(a, operation{pattern: "GET /api/v1/remembered_approvals", id: "list_remembered_approvals", summary: "List what users always allow", scopes: see}, a.listRemembered)
 	action(a, operation{pattern: "DELETE /api/v1/remembered_approvals/{id}", id: "forget_approval", summary: "Revoke an always-allow", scopes: needs(access.Write, access.Approve, access.Call)}, a.forget)
@@ -30,15 +32,31 @@ func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct 
 	if in.Status == "all" {
 		filter.Status = ""
 	}
-	if by.Agent != "" {
-		filter.Agent = by.Agent
-	}
-	if by.User != nil {
-		filter.User = by.User.ID
-	} else if !by.Can(access.Read, access.Approve) {
+	if filter.Tied, filter.Person = by.Agent, by.Person(); by.User == nil && !by.Can(access.Read, access.Approve) {
 		filter.Credential = by.Credential
 	}
-	return a.Store.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"})
+	return a.Records.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"}, readerOf(by))
+}
+
+func readerOf(by *access.Principal) records.Reader {
+	switch {
+	case by.Can(access.Approve):
+		return records.Approver
+	case by.Can(access.Read):
+		return records.Staff
+	}
+	return records.Party
+}
+
+func (a *API) getApproval(_ context.Context, by *access.Principal, in *Identified) (*tool.Approval, error) {
+	approval, err := a.Records.Approval(by.Organisation, in.ID, readerOf(by))
+	if err == nil {
+		_, err = a.visibleCall(by, approval.Call)
+	}
+	if fault.NotFound.Has(err) {
+		return nil, fault.NotFound.New("there is no such approval")
+	}
+	return approval, err
 }
 
 func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
@@ -51,12 +69,12 @@ func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
 		return nil, err
 	}
 	callID, err := a.Pipeline.Decide(pipeline.Decider{
-		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, User: by.UserID(),
+		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, Person: by.Person(),
 	}, in.ID, in.Body)
 	if err != nil {
 		return nil, err
 	}
-	return a.Pipeline.Wait(ctx, by.Organisation, callID, wait, pipeline.Paused)
+	return a.Records.Await(ctx, by.Organisation, callID, wait, records.Paused)
 }
 
 func (a *API) listRemembered(_ context.Context, by *access.Principal, in *struct {
@@ -66,12 +84,12 @@ func (a *API) listRemembered(_ context.Context, by *access.Principal, in *struct
 	if err := by.NeedAllAgents(); err != nil {
 		return store.List[store.Remembered]{}, err
 	}
-	return a.Store.RememberedApprovals(by.Organisation, cmp.Or(by.UserID(), in.User), in.page())
+	return a.Records.Remembered(by.Organisation, in.User, by.Person(), in.page())
 }
 
 func (a *API) forget(ctx context.Context, by *access.Principal, in *Identified) error {
 	if err := by.NeedAllAgents(); err != nil {
 		return err
 	}
-	return a.Store.Write(ctx, func(tx *store.Tx) error { return tx.Forget(by.Organisation, by.UserID(), in.ID) })
+	return a.Records.Forget(ctx, by.Organisation, by.Person(), in.ID)
 }

@@ -24,7 +24,7 @@ type AppSecret struct {
 }
 
 func (a *API) rotateSecret(ctx context.Context, by *access.Principal, in *Named) (AppSecret, error) {
-	secret, err := a.Apps.RotateSecret(ctx, by.Organisation, by.Name, in.Name)
+	secret, err := a.Visitors.RotateSecret(ctx, by.Organisation, by.Name, in.Name)
 	return AppSecret{secret}, err
 }
 
@@ -33,7 +33,7 @@ func (a *API) listEvents(_ context.Context, by *access.Principal, in *struct {
 	ConversationID string `query:"conversation_id"`
 	Status         string `query:"status" enum:"open,answered,failed"`
 }) (store.List[tool.PageEvent], error) {
-	return a.Store.PageEvents(by.Organisation, in.ConversationID, in.Status, in.page())
+	return a.Records.Events(by.Organisation, in.ConversationID, in.Status, in.page())
 }
 
 // Answering is an answer to one event.
@@ -43,12 +43,10 @@ type Answering struct {
 }
 
 func (a *API) answerTestEvent(_ context.Context, by *access.Principal, in *Answering) error {
-	event, err := a.Store.PageEvent(in.ID)
+	event, err := a.Records.Event(by.Organisation, in.ID)
 	switch {
 	case err != nil:
 		return err
-	case event.Organisation != by.Organisation:
-		return fault.NotFound.New("there is no such event")
 	case event.App != "":
 		return fault.Forbidden.New("only the visitor's page or the app's server may answer this event")
 	}
@@ -61,5 +59,5 @@ type Accepted struct {
 }
 
 func (a *API) answerFromServer(ctx context.Context, _ *access.Principal, in *Answering) (Accepted, error) {
-	return Accepted{in.ID}, a.Apps.AnswerFromServer(in.ID, visitOf(ctx).request.Header.Get("Authorization"), in.Body)
+	return Accepted{in.ID}, a.Visitors.AnswerFromServer(in.ID, visitOf(ctx).request.Header.Get("Authorization"), in.Body)
 }

@@ -51,11 +51,14 @@ func (a *API) bind(ctx context.Context, by *access.Principal, in *struct {
 	if err := fault.OneOf(request.Format, toolformat.Formats...); err != nil {
 		return nil, fault.Under("format", err)
 	}
-	caller, err := by.Caller(in.Agent, tool.ChannelREST, request.Acting, false)
+	caller, err := a.caller(by, in.Agent, tool.ChannelREST, request.Acting, false)
 	if err != nil {
 		return nil, err
 	}
-	b, err := a.Binding.Bind(ctx, selection.Request{Caller: caller, Message: request.Message, Format: request.Format})
+	if err := a.Pipeline.Hear(ctx, caller, request.Message); err != nil {
+		return nil, err
+	}
+	b, err := a.Selection.Bind(ctx, selection.Request{Caller: caller, Message: request.Message, Format: request.Format})
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +74,7 @@ func (a *API) bind(ctx context.Context, by *access.Principal, in *struct {
 }
 
 func (a *API) toolEmbeddings(_ context.Context, by *access.Principal, in *Named) (list store.List[selection.EmbeddingState], err error) {
-	list.Items, err = a.Binding.EmbeddingStates(by.Organisation, in.Name)
+	list.Items, err = a.Selection.EmbeddingStates(by.Organisation, in.Name)
 	return list, err
 }
 
@@ -80,16 +83,16 @@ func (a *API) reembedTool(ctx context.Context, by *access.Principal, in *Named) 
 	if err != nil {
 		return err
 	}
-	return a.Binding.Reembed(ctx, by.Organisation, entry.ID)
+	return a.Selection.Reembed(ctx, by.Organisation, entry.ID)
 }
 
 func (a *API) embeddingProgress(_ context.Context, by *access.Principal, _ *struct{}) (list store.List[selection.EmbeddingProgress], err error) {
-	list.Items, err = a.Binding.EmbeddingProgress(by.Organisation)
+	list.Items, err = a.Selection.EmbeddingProgress(by.Organisation)
 	return list, err
 }
 
 func (a *API) reembedFailed(ctx context.Context, by *access.Principal, _ *struct{}) error {
-	return a.Binding.Reembed(ctx, by.Organisation, "")
+	return a.Selection.Reembed(ctx, by.Organisation, "")
 }
 
 // LearnedQuery picks learned requests.
@@ -119,7 +122,7 @@ func (a *API) listLearned(_ context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return store.List[store.LearnedRequest]{}, err
 	}
-	return a.Store.LearnedRequests(by.Organisation, filter, in.page())
+	return a.Selection.Learned(by.Organisation, filter, in.page())
 }
 
 func (a *API) eraseLearned(ctx context.Context, by *access.Principal, in *struct {
@@ -133,5 +136,5 @@ func (a *API) eraseLearned(ctx context.Context, by *access.Principal, in *struct
 	if err != nil {
 		return err
 	}
-	return a.Binding.Erase(ctx, by.Organisation, filter)
+	return a.Selection.Erase(ctx, by.Organisation, filter)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -24,6 +23,12 @@ func (a *API) mountCalls() {
 	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls/batch", id: "call_tools", summary: "Call several tools at once", scopes: call, maxBody: 16 << 20}, a.batch)
 	register(a, operation{pattern: "POST /api/v1/workflows/{name}/runs", id: "run_workflow", summary: "Run a workflow, as one call", scopes: call}, a.runWorkflow)
 	action(a, operation{pattern: "POST /api/v1/agents/{agent}/conversations", id: "set_conversation", summary: "Skip approval prompts for a whole conversation", scopes: needs(access.SkipApproval)}, a.setConversation)
+	register(a, operation{
+		pattern: "POST /api/v1/calls/{id}/cancel", id: "cancel_call", summary: "Cancel a waiting call, or a workflow", scopes: needs(access.Call, access.Write),
+	}, a.cancelCall)
+	route(a, operation{
+		pattern: "POST /api/v1/agents/{agent}/calls/check", id: "check_call", summary: "Say what would be decided of a call, without making it", scopes: call,
+	}, a.checkCall)
 	// huma cannot mark a reference as nullable.
 	properties := a.huma.OpenAPI().Components.Schemas.Map()["Call"].Properties
 	for _, name := range []string{"error", "approval"} {
@@ -41,6 +46,14 @@ type Repeatable struct {
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"The same key returns the first call."`
 }
 
+func (a *API) caller(by *access.Principal, agent string, channel tool.Channel, acting access.Acting, skipApproval bool) (*tool.Caller, error) {
+	snapshot, err := a.Catalog.Snapshot(by.Organisation)
+	if err != nil {
+		return nil, err
+	}
+	return by.Caller(snapshot, agent, channel, acting, skipApproval)
+}
+
 // CallRequest asks for one call.
 type CallRequest struct {
 	access.Acting
@@ -51,11 +64,11 @@ type CallRequest struct {
 
 func (*CallRequest) holdsArguments() {}
 
-func (r *CallRequest) request(by *access.Principal, agent string, waiting Waiting, key string) (pipeline.Request, error) {
+func (r *CallRequest) request(a *API, by *access.Principal, agent string, waiting Waiting, key string) (pipeline.Request, error) {
 	if r.Tool == "" {
 		return pipeline.Request{}, fault.At("tool", "is required")
 	}
-	caller, err := by.Caller(agent, tool.ChannelREST, r.Acting, r.SkipApproval)
+	caller, err := a.caller(by, agent, tool.ChannelREST, r.Acting, r.SkipApproval)
 	wait, waitErr := waiting.wait(defaultWait)
 	return pipeline.Request{Caller: caller, Tool: r.Tool, Arguments: r.Arguments, IdempotencyKey: key, Wait: wait}, cmp.Or(err, waitErr)
 }
@@ -73,12 +86,55 @@ func (a *API) call(ctx context.Context, by *access.Principal, in *struct {
 	Repeatable
 	Body CallRequest
 }) (*progress[*tool.Call], error) {
-	request, err := in.Body.request(by, in.Agent, in.Waiting, in.IdempotencyKey)
+	request, err := in.Body.request(a, by, in.Agent, in.Waiting, in.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}
 	request.Shed = true
 	return callProgress(a.Pipeline.Call(ctx, request))
+}
+
+// Checked is what would be decided of a call.
+type Checked struct {
+	Decision  tool.Effect     `json:"decision" enum:"allow,user_approval,staff_approval,deny"`
+	Reasons   []string        `json:"reasons"`
+	Approvals []tool.Approver `json:"approvals" doc:"Who would be asked, in order."`
+}
+
+func (a *API) checkCall(ctx context.Context, by *access.Principal, in *struct {
+	OfAgent
+	Body CallRequest
+}) (*Checked, error) {
+	request, err := in.Body.request(a, by, in.Agent, Waiting{}, "")
+	if err != nil {
+		return nil, err
+	}
+	dry, err := a.Pipeline.DryRun(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return &Checked{dry.Decision, dry.Reasons, dry.Approvals}, nil
+}
+
+func (a *API) cancelCall(ctx context.Context, by *access.Principal, in *struct {
+	Identified
+	Waiting
+}) (*progress[*tool.Call], error) {
+	wait, err := in.wait(defaultWait)
+	if err != nil {
+		return nil, err
+	}
+	call, err := a.Records.Call(by.Organisation, in.ID)
+	if err == nil && !by.Can(access.Write) && !by.Owns(call.Credential, call.Party) {
+		return nil, fault.NotFound.New("there is no such call")
+	}
+	if err == nil {
+		err = a.Pipeline.Cancel(by.Organisation, in.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return callProgress(a.Records.Await(ctx, by.Organisation, in.ID, wait, tool.Status.Finished))
 }
 
 // BatchRequest asks for several calls. Its user, conversation and skip_approval hold for those that set none.
@@ -115,7 +171,7 @@ func (a *API) batch(ctx context.Context, by *access.Principal, in *struct {
 			key = fmt.Sprintf("%s\n%d", in.IdempotencyKey, i)
 		}
 		var err error
-		if requests[i], err = call.request(by, in.Agent, in.Waiting, key); err != nil {
+		if requests[i], err = call.request(a, by, in.Agent, in.Waiting, key); err != nil {
 			return nil, err
 		}
 	}
@@ -171,16 +227,9 @@ func (a *API) setConversation(ctx context.Context, by *access.Principal, in *str
 	if in.Body.Conversation == "" {
 		return fault.At("conversation", "is required")
 	}
-	caller, err := by.Caller(in.Agent, tool.ChannelREST, in.Body.Acting, true)
+	caller, err := a.caller(by, in.Agent, tool.ChannelREST, in.Body.Acting, true)
 	if err != nil {
 		return err
 	}
-	return a.setSkipApproval(ctx, caller, in.Body.SkipApproval)
-}
-
-func (a *API) setSkipApproval(ctx context.Context, caller *tool.Caller, skip bool) error {
-	if _, err := a.Catalog.AgentOf(caller); err != nil {
-		return err
-	}
-	return a.Store.Write(ctx, func(tx *store.Tx) error { return tx.SetSkipApproval(caller, skip) })
+	return a.Pipeline.SkipApprovals(ctx, caller, in.Body.SkipApproval)
 }

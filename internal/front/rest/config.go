@@ -16,22 +16,31 @@ func (a *API) mountConfig() {
 
 // Applied is what applying a file changed, or would change.
 type Applied struct {
-	Changes []store.Change `json:"changes"`
+	Changes   []store.Change `json:"changes"`
+	Withdraws int            `json:"withdraws,omitzero" doc:"In a dry run: the open approvals whose calls would send something else, and so be withdrawn."`
 }
 
 func (a *API) apply(ctx context.Context, by *access.Principal, in *struct {
 	DryRun bool `query:"dry_run"`
-	Prune  bool `query:"prune" doc:"Delete the objects that the file lacks."`
-	Body   catalog.Document
-}) (_ Applied, err error) {
-	edit := func(draft *catalog.Draft) error { return draft.Apply(&in.Body, in.Prune) }
-	var edits []catalog.Edit
+	catalog.Pruning
+	Body catalog.Document
+}) (Applied, error) {
+	in.DeleteData = in.DeleteData || in.DryRun // which counts what would be lost
+	edit := func(draft *catalog.Draft) error { return draft.Apply(&in.Body, in.Pruning) }
 	if in.DryRun {
-		edits, err = a.Catalog.Plan(ctx, by.Organisation, by.Name, edit)
-	} else {
-		edits, _, err = a.Catalog.Change(ctx, by.Organisation, by.Name, edit)
+		return a.planned(ctx, by, edit)
 	}
-	return Applied{catalog.Changes(edits)}, err
+	edits, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, edit)
+	return Applied{Changes: catalog.Changes(edits)}, err
+}
+
+func (a *API) planned(ctx context.Context, by *access.Principal, edit func(*catalog.Draft) error) (Applied, error) {
+	edits, next, err := a.Catalog.Plan(ctx, by.Organisation, by.Name, edit)
+	if err != nil {
+		return Applied{}, err
+	}
+	outdated, err := a.Pipeline.Outdated(next)
+	return Applied{Changes: catalog.Changes(edits), Withdraws: len(outdated)}, err
 }
 
 func (a *API) export(_ context.Context, by *access.Principal, _ *struct{}) (*catalog.Document, error) {

@@ -36,8 +36,14 @@ type ForUser struct {
 	User tool.User `json:"user,omitzero"`
 }
 
-func (f ForUser) caller(by *access.Principal) (*tool.Caller, error) {
-	return by.Caller(by.Agent, tool.ChannelREST, access.Acting{User: f.User}, false)
+func (f ForUser) caller(a *API, by *access.Principal) (*tool.Caller, error) {
+	snapshot, err := a.Catalog.Snapshot(by.Organisation)
+	if err != nil {
+		return nil, err
+	}
+	anyAgent := *by
+	anyAgent.Agent = ""
+	return anyAgent.Caller(snapshot, "", tool.ChannelREST, access.Acting{User: f.User}, false)
 }
 
 func (a *API) connectLink(ctx context.Context, by *access.Principal, in *struct {
@@ -47,7 +53,7 @@ func (a *API) connectLink(ctx context.Context, by *access.Principal, in *struct 
 	if err := by.NeedAllAgents(); err != nil {
 		return nil, err
 	}
-	caller, err := in.Body.caller(by)
+	caller, err := in.Body.caller(a, by)
 	if err == nil && caller.User.ID == "" {
 		err = by.Need(access.Write)
 	}
@@ -80,11 +86,11 @@ type Connected struct {
 
 // confirmConnection is open to a key that is tied to an agent, which gets links only from that agent's calls.
 func (a *API) confirmConnection(ctx context.Context, by *access.Principal, in *body[Confirmation]) (Connected, error) {
-	caller, err := in.Body.caller(by)
+	caller, err := in.Body.caller(a, by)
 	if err != nil {
 		return Connected{}, err
 	}
-	name, err := a.Connections.Confirm(ctx, by.Organisation, caller.User.ID, in.Body.Code, a.Runner.FollowUp)
+	name, err := a.Connections.Confirm(ctx, caller, in.Body.Code)
 	return Connected{name}, err
 }
 
@@ -96,7 +102,7 @@ func (a *API) confirmAsVisitor(ctx context.Context, _ *access.Principal, in *str
 	if err != nil {
 		return Connected{}, err
 	}
-	name, err := a.Connections.Confirm(ctx, caller.Organisation, caller.User.ID, in.Body.Code, a.Runner.FollowUp)
+	name, err := a.Connections.Confirm(ctx, caller, in.Body.Code)
 	return Connected{name}, err
 }
 
@@ -113,19 +119,21 @@ func (a *API) connectedUsers(_ context.Context, by *access.Principal, in *struct
 
 func (a *API) revokeUser(ctx context.Context, by *access.Principal, in *struct {
 	Named
-	User string `path:"user"`
+	User     string `path:"user"`
+	UserPool string `query:"user_pool"`
 }) error {
 	if err := by.NeedAllAgents(); err != nil {
 		return err
 	}
-	if _, err := (ForUser{tool.User{ID: in.User}}).caller(by); err != nil {
+	caller, err := ForUser{tool.User{ID: in.User, Pool: in.UserPool}}.caller(a, by)
+	if err != nil {
 		return err
 	}
 	entry, err := a.find(by, catalog.Connections, in.Name)
 	if err != nil {
 		return err
 	}
-	return a.Connections.Revoke(ctx, by.Organisation, by.Name, entry, in.User)
+	return a.Connections.Revoke(ctx, by.Organisation, by.Name, entry, caller.User)
 }
 
 func (a *API) connectors(context.Context, *access.Principal, *struct{}) (store.List[*connector.Connector], error) {
@@ -167,7 +175,7 @@ func (a *API) lookUp(ctx context.Context, by *access.Principal, in *struct {
 	if request.Draft, err = a.Catalog.Preview(by.Organisation, definition); err != nil {
 		return options, err
 	}
-	if request.Caller, err = by.Caller("", tool.ChannelTest, access.Acting{}, false); err != nil {
+	if request.Caller, err = a.caller(by, "", tool.ChannelTest, access.Acting{}, false); err != nil {
 		return options, err
 	}
 	call, err := a.Pipeline.Call(ctx, request)

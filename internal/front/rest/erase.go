@@ -14,13 +14,13 @@ type Erasure struct {
 }
 
 func (a *API) eraseUser(ctx context.Context, by *access.Principal, in *Identified) (*Erasure, error) {
-	user, erased, err := a.Identity.EraseUser(ctx, by, in.ID)
+	user, erased, err := a.Access.EraseUser(ctx, by, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	a.Pipeline.ClearCache(wake.Everything)
-	if err := a.Binding.Erase(ctx, by.Organisation, store.LearnedFilter{User: user}); err != nil {
+	if err := a.Selection.Erase(ctx, by.Organisation, store.LearnedFilter{User: user}); err != nil {
 		return nil, err
 	}
-	return &Erasure{erased}, a.Store.PurgeDeleted(ctx)
+	return &Erasure{erased}, a.Access.PurgeErased(ctx)
 }

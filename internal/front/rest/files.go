@@ -29,7 +29,7 @@ type attachment struct {
 }
 
 func (a *API) attach(caller *tool.Caller, fileID string) (*attachment, error) {
-	file, err := a.Store.File(caller, fileID)
+	file, err := a.Records.File(caller, fileID)
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +40,10 @@ func (a *API) downloadFile(_ context.Context, by *access.Principal, in *struct {
 	OfAgent
 	Identified
 	User         string `query:"user" doc:"The id of the user that it was made for."`
+	UserPool     string `query:"user_pool"`
 	Conversation string `query:"conversation" doc:"The conversation that it was made in."`
 }) (*attachment, error) {
-	caller, err := by.Caller(in.Agent, tool.ChannelREST, access.Acting{User: tool.User{ID: in.User}, Conversation: in.Conversation}, false)
+	caller, err := a.caller(by, in.Agent, tool.ChannelREST, access.Acting{User: tool.User{ID: in.User, Pool: in.UserPool}, Conversation: in.Conversation}, false)
 	if err != nil {
 		return nil, err
 	}

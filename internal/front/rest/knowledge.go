@@ -61,7 +61,11 @@ func (a *API) searchKnowledge(ctx context.Context, by *access.Principal, in *str
 	if len(faults) > 0 {
 		return retriever.Found{}, faults
 	}
-	return a.Knowledge.Retrieve(ctx, by.Organisation, in.Name, in.Body.Query, cmp.Or(in.Body.MaxResults, tool.DefaultResults))
+	base, err := a.Knowledge.Find(by.Organisation, in.Name)
+	if err != nil {
+		return retriever.Found{}, err
+	}
+	return a.Knowledge.Search(ctx, base, in.Body.Query, cmp.Or(in.Body.MaxResults, tool.DefaultResults))
 }
 
 func (a *API) embedKnowledge(ctx context.Context, by *access.Principal, in *Named) error {
@@ -80,7 +84,7 @@ func (a *API) listDocuments(_ context.Context, by *access.Principal, in *struct 
 	if err != nil {
 		return list, err
 	}
-	return a.Store.DocumentPage(by.Organisation, base.ID, in.page())
+	return a.Knowledge.Documents(base, in.page())
 }
 
 func (a *API) addDocument(ctx context.Context, by *access.Principal, in *struct {
@@ -145,15 +149,7 @@ func (a *API) listPassages(_ context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return list, err
 	}
-	d, err := a.Store.Document(base.ID, in.Document)
-	if err != nil {
-		return list, err
-	}
-	if next := int(from) + in.Limit; next < d.Passages {
-		list.NextCursor = strconv.Itoa(next)
-	}
-	list.Items, err = a.Store.Passages(d.Edition, int(from), in.Limit, false)
-	return list, err
+	return a.Knowledge.Passages(base, in.Document, int(from), in.Limit)
 }
 
 func (a *API) deleteDocument(ctx context.Context, by *access.Principal, in *OfDocument) error {

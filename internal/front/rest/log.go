@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -24,6 +26,9 @@ func (a *API) mountLog() {
 	register(a, operation{pattern: "GET /api/v1/calls/export", id: "export_calls", summary: "Export the matching calls", scopes: read}, a.exportCalls)
 	register(a, operation{pattern: "GET /api/v1/calls/{id}", id: "get_call", summary: "Get one call, waiting for its end if asked", scopes: own}, a.getCall)
 	route(a, operation{pattern: "GET /api/v1/calls/{id}/result", id: "get_call_result", summary: "Get a call's whole result", scopes: own}, a.getResult)
+	route(a, operation{
+		pattern: "GET /api/v1/calls/{id}/evidence", id: "get_call_evidence", summary: "Get the facts and the labels that a call's rules had", scopes: read,
+	}, a.getEvidence)
 	route(a, operation{pattern: "GET /api/v1/usage", id: "get_usage", summary: "Total calls, errors, time and cost", scopes: read}, a.usage)
 }
 
@@ -34,17 +39,17 @@ func (a *API) listCalls(_ context.Context, by *access.Principal, in *struct {
 	if !by.Can(access.Read) {
 		in.Credential = by.Credential
 	}
-	return a.Store.Calls(by.Organisation, in.CallFilter, in.page())
+	return a.Records.Calls(by.Organisation, in.CallFilter, in.page())
 }
 
 // visibleCall returns a call that the principal may see: any with the read scope, else its own or one that it may decide.
 func (a *API) visibleCall(by *access.Principal, callID string) (*store.Call, error) {
-	call, err := a.Store.Call(by.Organisation, callID)
+	call, err := a.Records.Call(by.Organisation, callID)
 	if err != nil {
 		return nil, err
 	}
-	decides := by.Can(access.Approve) && call.Approval != nil && (by.Agent == "" || by.Agent == call.Agent)
-	if !by.Can(access.Read) && !by.Owns(call.Credential, call.Agent, call.User) && !decides {
+	decides := by.Can(access.Approve) && call.Approval != nil && (by.Agent == "" || by.Agent == call.Ref())
+	if !by.Can(access.Read) && !by.Owns(call.Credential, call.Party) && !decides {
 		return nil, fault.NotFound.New("there is no such call")
 	}
 	return call, nil
@@ -67,7 +72,7 @@ func (a *API) getCall(ctx context.Context, by *access.Principal, in *struct {
 	}
 	ctx, cancel := a.untilStopping(ctx)
 	defer cancel()
-	return callProgress(a.Pipeline.Wait(ctx, by.Organisation, in.ID, wait, tool.Status.Finished))
+	return callProgress(a.Records.Await(ctx, by.Organisation, in.ID, wait, tool.Status.Finished))
 }
 
 // WholeResult is a result without the shortening that the model gets.
@@ -80,15 +85,40 @@ func (a *API) getResult(_ context.Context, by *access.Principal, in *Identified)
 	if err != nil {
 		return nil, err
 	}
-	content, err := a.Pipeline.WholeResult(by.Organisation, &call.Call)
+	content, err := a.Records.WholeResult(by.Organisation, &call.Call)
 	return &WholeResult{content}, err
+}
+
+// CallEvidence is what a call's rules last knew.
+type CallEvidence struct {
+	Facts  []policy.Fact            `json:"facts" doc:"Whole replies, so their values need the write or the approve scope too."`
+	Labels map[string]tool.Labelled `json:"labels" doc:"The conversation's, each with the call that brought it."`
+	Calls  map[string]int           `json:"calls" doc:"The conversation's successful calls so far."`
+}
+
+func (a *API) getEvidence(_ context.Context, by *access.Principal, in *Identified) (*CallEvidence, error) {
+	snapshot, err := a.Catalog.Snapshot(by.Organisation)
+	if err == nil {
+		_, err = a.visibleCall(by, in.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := a.Records.Evidence(by.Organisation, in.ID)
+	for i := range evidence.Facts {
+		if !by.Can(access.Write, access.Approve) {
+			evidence.Facts[i].Value = nil
+		}
+	}
+	seen := snapshot.Named(*cmp.Or(evidence.Seen, &tool.Seen{}))
+	return &CallEvidence{evidence.Facts, seen.Labels, seen.Calls}, err
 }
 
 func (a *API) usage(_ context.Context, by *access.Principal, in *struct {
 	store.CallFilter
 	By string `query:"by" enum:"tool,agent,user,run,error_code,minute,hour,day" default:"tool"`
 }) (store.List[store.Usage], error) {
-	groups, err := a.Store.Usage(by.Organisation, in.CallFilter, in.By)
+	groups, err := a.Records.Usage(by.Organisation, in.CallFilter, in.By)
 	return store.List[store.Usage]{Items: groups}, err
 }
 
@@ -112,7 +142,7 @@ func (a *API) exportCalls(_ context.Context, by *access.Principal, in *struct {
 
 func (a *API) eachCall(organisation string, filter store.CallFilter, write func(*tool.Call) error) error {
 	for page := (store.Page{Limit: 500}); ; {
-		list, err := a.Store.Calls(organisation, filter, page)
+		list, err := a.Records.Calls(organisation, filter, page)
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			err = write(&list.Items[i])
 		}

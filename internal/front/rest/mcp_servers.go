@@ -36,7 +36,7 @@ func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
 	Named
 	Body *ForUser
 }) (found Discovered, err error) {
-	caller, err := cmp.Or(in.Body, &ForUser{}).caller(by)
+	caller, err := cmp.Or(in.Body, &ForUser{}).caller(a, by)
 	if err != nil {
 		return found, err
 	}
@@ -48,7 +48,7 @@ func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return found, err
 	}
-	listed, failure := a.Discovery.List(ctx, snapshot, server, caller)
+	listed, failure := a.MCPSync.List(ctx, snapshot, server, caller)
 	if failure != nil {
 		return Discovered{Error: failure}, nil
 	}
@@ -61,7 +61,7 @@ func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
 	for _, l := range listed {
 		found.Tools = append(found.Tools, OfferedTool{l.Name, l.Offer, tool.LegalName(in.Name + "_" + l.Name), l.Offer.Suggested(), picked[l.Name]})
 	}
-	_, err = a.Discovery.Compare(ctx, by.Organisation, server, listed)
+	_, err = a.MCPSync.Compare(ctx, by.Organisation, server, listed)
 	return found, err
 }
 
@@ -73,7 +73,7 @@ func (a *API) setUpOAuth(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return Connected{}, err
 	}
-	name, err := a.Discovery.SetUpOAuth(ctx, by.Organisation, by.Name, server, in.Body)
+	name, err := a.MCPSync.SetUpOAuth(ctx, by.Organisation, by.Name, server, in.Body)
 	return Connected{name}, err
 }
 

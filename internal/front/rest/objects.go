@@ -51,6 +51,7 @@ func mountKind[T any, P interface {
 	path += "/{name}"
 	register(a, operation{pattern: "GET " + path, id: "get_" + one, summary: "Get one " + one, scopes: read}, r.get)
 	register(a, operation{pattern: "PUT " + path, id: "put_" + one, summary: "Create, replace or rename one " + one, scopes: write}, r.put)
+	route(a, operation{pattern: "POST " + path + "/plan", id: "plan_" + one, summary: "Say what a PUT would do, without saving", scopes: write}, r.plan)
 	action(a, operation{pattern: "DELETE " + path, id: "delete_" + one, summary: "Delete one " + one, scopes: write}, r.delete)
 	route(a, operation{pattern: "GET " + path + "/versions", id: "list_" + one + "_versions", summary: "List the versions of one " + one, scopes: read}, r.versions)
 }
@@ -139,20 +140,32 @@ func (r resource[T, P]) put(ctx context.Context, by *access.Principal, in *struc
 	Conditional
 	Body T
 }) (*versioned[T], error) {
-	meta := P(&in.Body).Metadata()
+	edit := r.replacing(in.Conditional, &in.Body)
+	return r.save(ctx, by, P(&in.Body).Metadata().Name, edit)
+}
+
+func (r resource[T, P]) plan(ctx context.Context, by *access.Principal, in *struct {
+	Conditional
+	Body T
+}) (Applied, error) {
+	return r.planned(ctx, by, r.replacing(in.Conditional, &in.Body))
+}
+
+func (r resource[T, P]) replacing(in Conditional, spec P) func(*catalog.Draft) error {
+	meta := spec.Metadata()
 	meta.Name = cmp.Or(meta.Name, in.Name)
-	return r.save(ctx, by, meta.Name, func(draft *catalog.Draft) error {
+	return func(draft *catalog.Draft) error {
 		previous := draft.Snapshot().Lookup(r.kind, in.Name)
 		switch err := in.check(previous); {
 		case err != nil:
 			return err
 		case previous != nil:
-			return draft.Replace(previous, P(&in.Body))
+			return draft.Replace(previous, spec)
 		case meta.Name != in.Name:
 			return fault.At("name", "differs from the name in the path, which names no %s to rename", r.kind.Singular())
 		}
-		return draft.Put(r.kind, P(&in.Body))
-	})
+		return draft.Put(r.kind, spec)
+	}
 }
 
 func (r resource[T, P]) save(ctx context.Context, by *access.Principal, name string, edit func(*catalog.Draft) error) (*versioned[T], error) {
@@ -187,5 +200,5 @@ func (r resource[T, P]) versions(_ context.Context, by *access.Principal, in *st
 	if err != nil {
 		return store.List[store.Change]{}, err
 	}
-	return r.Store.Changes(by.Organisation, "", entry.ID, in.page())
+	return r.Records.Versions(by.Organisation, entry, in.page())
 }

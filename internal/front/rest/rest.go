@@ -19,6 +19,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
 	"github.com/toolcrib/toolcrib/internal/run/selection"
 	"github.com/toolcrib/toolcrib/internal/run/visitor"
@@ -34,17 +35,18 @@ import (
 
 // API holds the services behind the routes.
 type API struct {
-	Store        *store.Store
-	Catalog      *catalog.Catalog
-	Identity     *access.Service
-	Pipeline     *pipeline.Pipeline
-	Binding      *selection.Service
-	Connections  *connection.Service
-	Applications *specimport.Service
-	Discovery    *mcpsync.Service
-	Knowledge    *knowledge.Service
-	Apps         *visitor.Service
-	Runner       *agent.Runner
+	Access      *access.Service
+	Catalog     *catalog.Catalog
+	Records     *records.Service
+	Pipeline    *pipeline.Pipeline
+	Selection   *selection.Service
+	Connections *connection.Service
+	Imports     *specimport.Service
+	MCPSync     *mcpsync.Service
+	Knowledge   *knowledge.Service
+	Visitors    *visitor.Service
+	Runner      *agent.Runner
+
 	// PublicURL is where people and clients reach the server.
 	PublicURL string
 	Version   string

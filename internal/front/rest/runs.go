@@ -54,14 +54,14 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 		}
 		channel = tool.ChannelTest
 	}
-	caller, err := by.Caller(in.Agent, channel, in.Body.Acting, in.Body.SkipApproval != nil && *in.Body.SkipApproval)
+	caller, err := a.caller(by, in.Agent, channel, in.Body.Acting, in.Body.SkipApproval != nil && *in.Body.SkipApproval)
 	wait, waitErr := in.wait(defaultWait)
 	if err = cmp.Or(err, waitErr); err != nil {
 		return nil, err
 	}
 	if in.Body.SkipApproval != nil && by.Can(access.SkipApproval) {
 		caller.Conversation = cmp.Or(caller.Conversation, id.New("conversation"))
-		if err := a.setSkipApproval(ctx, caller, *in.Body.SkipApproval); err != nil {
+		if err := a.Pipeline.SkipApprovals(ctx, caller, *in.Body.SkipApproval); err != nil {
 			return nil, err
 		}
 	}
@@ -85,8 +85,8 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 
 // ownRun returns a run that is the principal's own, or any run if it has the scope.
 func (a *API) ownRun(by *access.Principal, runID, scope string) (*store.Run, error) {
-	run, err := a.Store.Run(by.Organisation, runID)
-	if err == nil && !by.Can(scope) && !by.Owns(run.Credential, run.Agent, run.User) {
+	run, err := a.Records.Run(by.Organisation, runID)
+	if err == nil && !by.Can(scope) && !by.Owns(run.Credential, run.Party) {
 		return nil, fault.NotFound.New("there is no such run")
 	}
 	return run, err
@@ -99,7 +99,7 @@ func (a *API) listRuns(_ context.Context, by *access.Principal, in *struct {
 	if !by.Can(access.Read) {
 		in.Credential = by.Credential
 	}
-	return a.Store.Runs(by.Organisation, in.RunFilter, in.page())
+	return a.Records.Runs(by.Organisation, in.RunFilter, in.page())
 }
 
 func (a *API) getRun(ctx context.Context, by *access.Principal, in *struct {
@@ -158,7 +158,7 @@ func (a *API) inbox(_ context.Context, by *access.Principal, in *struct {
 	Agent string `query:"agent"`
 	User  string `query:"user"`
 }) (store.List[store.InboxEntry], error) {
-	return a.Store.Inbox(by.Organisation, in.Agent, in.User, in.page())
+	return a.Records.Inbox(by.Organisation, in.Agent, in.User, in.page())
 }
 
 // ProviderTrial names the model to try.
@@ -196,7 +196,7 @@ func (a *API) testProvider(ctx context.Context, by *access.Principal, in *struct
 		try("model", func() error { return a.Runner.Probe(ctx, by.Organisation, provider, in.Body.Model) })
 	}
 	if provider.EmbeddingModel != "" {
-		try("embeddings", func() error { return a.Binding.Probe(ctx, by.Organisation, provider) })
+		try("embeddings", func() error { return a.Selection.Probe(ctx, by.Organisation, provider) })
 	}
 	if len(checks.Items) == 0 {
 		return checks, fault.At("model", "is required, as the provider has no embedding model to try")

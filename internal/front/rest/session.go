@@ -33,7 +33,7 @@ type Session struct {
 }
 
 func (a *API) session(ctx context.Context, _ *access.Principal, _ *struct{}) (session Session, err error) {
-	session = Session{PublicURL: a.PublicURL, CallbackURL: a.Connections.CallbackURL(), Version: a.Version, ToolTypes: tool.Types}
+	session = Session{PublicURL: a.PublicURL, CallbackURL: a.Connections.CallbackURL(), Version: a.Version, ToolTypes: tool.Types()}
 	by, err := a.authenticate(visitOf(ctx).request, access.Scopes)
 	if err != nil && problemOf(err).Status < http.StatusInternalServerError {
 		return session, nil
@@ -42,7 +42,7 @@ func (a *API) session(ctx context.Context, _ *access.Principal, _ *struct{}) (se
 	}
 	session.Account, session.Organisation, session.Scopes, session.Operator = by.Account, by.Organisation, by.Scopes, by.NeedOperator() == nil
 	if by.Account != nil {
-		session.Memberships, err = a.Store.Memberships(by.Account.ID)
+		session.Memberships, err = a.Access.Memberships(by.Account.ID)
 	}
 	return session, err
 }
@@ -71,14 +71,14 @@ type Credentials struct {
 }
 
 func (a *API) signIn(ctx context.Context, _ *access.Principal, in *body[Credentials]) error {
-	token, err := a.Identity.SignIn(ctx, in.Body.Email, in.Body.Password, visitOf(ctx).address())
+	token, err := a.Access.SignIn(ctx, in.Body.Email, in.Body.Password, visitOf(ctx).address())
 	return a.setSession(ctx, token, err)
 }
 
 func (a *API) signOut(ctx context.Context, _ *access.Principal, in *struct {
 	Token string `cookie:"toolcrib_session"`
 }) error {
-	return a.setSession(ctx, "", a.Identity.SignOut(ctx, in.Token))
+	return a.setSession(ctx, "", a.Access.SignOut(ctx, in.Token))
 }
 
 // PasswordChange is a member's present and new password.
@@ -88,7 +88,7 @@ type PasswordChange struct {
 }
 
 func (a *API) changePassword(ctx context.Context, by *access.Principal, in *body[PasswordChange]) error {
-	token, err := a.Identity.ChangePassword(ctx, by, in.Body.Current, in.Body.New, visitOf(ctx).address())
+	token, err := a.Access.ChangePassword(ctx, by, in.Body.Current, in.Body.New, visitOf(ctx).address())
 	return a.setSession(ctx, token, err)
 }
 
@@ -98,10 +98,10 @@ type LinkToken struct {
 }
 
 func (a *API) inspectLink(_ context.Context, _ *access.Principal, in *body[LinkToken]) (*access.LinkInfo, error) {
-	return a.Identity.Inspect(in.Body.Token)
+	return a.Access.Inspect(in.Body.Token)
 }
 
 func (a *API) redeemLink(ctx context.Context, _ *access.Principal, in *body[access.Redemption]) error {
-	token, err := a.Identity.Redeem(ctx, in.Body, visitOf(ctx).address())
+	token, err := a.Access.Redeem(ctx, in.Body, visitOf(ctx).address())
 	return a.setSession(ctx, token, err)
 }

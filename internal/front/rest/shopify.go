@@ -36,7 +36,7 @@ type ShopifyActionInfo struct {
 func (a *API) describeShopify(context.Context, *access.Principal, *struct{}) (ShopifyOffer, error) {
 	offer := ShopifyOffer{Scopes: strings.Split(catalog.ShopifyScopes, ","), RedirectURL: a.Connections.CallbackURL()}
 	for _, action := range tool.ShopifyActions {
-		definition := catalog.ShopifyTool(action, "", "").WithPreset()
+		definition := catalog.ShopifyTool(action, "", "").WithDefaults()
 		offer.Actions = append(offer.Actions, ShopifyActionInfo{action, definition.Description, definition.InputSchema, action.InPage()})
 	}
 	return offer, nil
@@ -49,7 +49,7 @@ type LinkedStore struct {
 }
 
 func (a *API) linkStore(ctx context.Context, by *access.Principal, in *body[catalog.ShopifyLink]) (linked LinkedStore, err error) {
-	caller, err := ForUser{}.caller(by)
+	caller, err := ForUser{}.caller(a, by)
 	if err != nil {
 		return linked, err
 	}

@@ -137,8 +137,8 @@ type Trial struct {
 
 func (*Trial) holdsArguments() {}
 
-func (t *Trial) request(by *access.Principal, name string) (pipeline.Request, error) {
-	caller, err := by.Caller(t.Agent, tool.ChannelTest, t.Acting, false)
+func (t *Trial) request(a *API, by *access.Principal, name string) (pipeline.Request, error) {
+	caller, err := a.caller(by, t.Agent, tool.ChannelTest, t.Acting, false)
 	return pipeline.Request{Caller: caller, Tool: name, Arguments: t.Arguments}, err
 }
 
@@ -147,7 +147,7 @@ func (a *API) testTool(ctx context.Context, by *access.Principal, in *struct {
 	Waiting
 	Body Trial
 }) (*progress[*tool.Call], error) {
-	request, err := in.Body.request(by, in.Name)
+	request, err := in.Body.request(a, by, in.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -164,11 +164,11 @@ type DryRunRequest struct {
 	Definition *tool.Definition `json:"definition,omitzero" doc:"An unsaved version to try in place of the stored one."`
 }
 
-func (a *API) dryRun(_ context.Context, by *access.Principal, in *struct {
+func (a *API) dryRun(ctx context.Context, by *access.Principal, in *struct {
 	Named
 	Body DryRunRequest
 }) (*pipeline.DryRun, error) {
-	request, err := in.Body.request(by, in.Name)
+	request, err := in.Body.request(a, by, in.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func (a *API) dryRun(_ context.Context, by *access.Principal, in *struct {
 			return nil, fault.Under("definition", err)
 		}
 	}
-	return a.Pipeline.DryRun(request)
+	return a.Pipeline.DryRun(ctx, request)
 }
 
 func (a *API) clearCache(_ context.Context, by *access.Principal, in *Named) error {

@@ -66,7 +66,7 @@ func (a *API) admitPage(v *visit) (err error) {
 	if err := checkAddressText(v.request); err != nil {
 		return err
 	}
-	if v.app, err = a.Apps.Find(v.request.PathValue("key")); err != nil {
+	if v.app, err = a.Visitors.Find(v.request.PathValue("key")); err != nil {
 		return err
 	}
 	v.response.Header().Set("Vary", "Origin")
@@ -87,7 +87,7 @@ func (a *API) admitVisitor(v *visit) (err error) {
 		return err
 	}
 	header := v.request.Header
-	v.visitor, err = a.Apps.Identify(v.request.Context(), v.app, header.Get("Authorization"), header.Get(visitorHeader), v.address())
+	v.visitor, err = a.Visitors.Identify(v.request.Context(), v.app, header.Get("Authorization"), header.Get(visitorHeader), v.address())
 	return err
 }
 
@@ -123,14 +123,14 @@ func (a *API) listVisitorConversations(ctx context.Context, _ *access.Principal,
 	OfApp
 	Paging
 }) (store.List[visitor.PastConversation], error) {
-	return a.Apps.Conversations(visitOf(ctx).visitor, in.page())
+	return a.Visitors.Conversations(visitOf(ctx).visitor, in.page())
 }
 
 func (a *API) sendMessage(ctx context.Context, _ *access.Principal, in *struct {
 	OfConversation
 	Body visitor.WidgetMessage
 }) (visitor.Sent, error) {
-	return a.Apps.Send(ctx, visitOf(ctx).visitor, in.Conversation, in.Body)
+	return a.Visitors.Send(ctx, visitOf(ctx).visitor, in.Conversation, in.Body)
 }
 
 func (a *API) followConversation(ctx context.Context, _ *access.Principal, in *struct {
@@ -140,7 +140,7 @@ func (a *API) followConversation(ctx context.Context, _ *access.Principal, in *s
 	v := visitOf(ctx).visitor
 	caller, err := v.In(in.Conversation)
 	return a.stream(ctx, func(ctx context.Context, send func([]sse) error) error {
-		return a.Apps.Follow(ctx, v, caller, in.After, func(entries []visitor.Entry) error {
+		return a.Visitors.Follow(ctx, v, caller, in.After, func(entries []visitor.Entry) error {
 			messages := make([]sse, len(entries))
 			for i, entry := range entries {
 				messages[i] = sse{entry.Cursor, string(jsonvalue.Encode(entry.Item))}
@@ -151,19 +151,19 @@ func (a *API) followConversation(ctx context.Context, _ *access.Principal, in *s
 }
 
 func (a *API) stopTurn(ctx context.Context, _ *access.Principal, in *OfConversation) error {
-	return a.Apps.Stop(visitOf(ctx).visitor, in.Conversation)
+	return a.Visitors.Stop(visitOf(ctx).visitor, in.Conversation)
 }
 
 func (a *API) decideAsVisitor(ctx context.Context, _ *access.Principal, in *struct {
 	OfVisitor
 	Body pipeline.Decision
 }) error {
-	return a.Apps.Decide(visitOf(ctx).visitor, in.ID, in.Body)
+	return a.Visitors.Decide(visitOf(ctx).visitor, in.ID, in.Body)
 }
 
 // withEvent acts on one of the visitor's own events.
 func (a *API) withEvent(ctx context.Context, eventID string, act func(*store.PageEvent) error) error {
-	event, err := a.Apps.Event(visitOf(ctx).visitor, eventID)
+	event, err := a.Visitors.Event(visitOf(ctx).visitor, eventID)
 	if err != nil {
 		return err
 	}
@@ -187,9 +187,9 @@ func (a *API) answerFromPage(ctx context.Context, _ *access.Principal, in *struc
 	OfVisitor
 	Body pipeline.Answer
 }) error {
-	return a.withEvent(ctx, in.ID, func(event *store.PageEvent) error { return a.Apps.AnswerFromPage(event, in.Body) })
+	return a.withEvent(ctx, in.ID, func(event *store.PageEvent) error { return a.Visitors.AnswerFromPage(event, in.Body) })
 }
 
 func (a *API) declineEvent(ctx context.Context, _ *access.Principal, in *OfVisitor) error {
-	return a.withEvent(ctx, in.ID, func(event *store.PageEvent) error { return a.Apps.NoResponder(ctx, event) })
+	return a.withEvent(ctx, in.ID, func(event *store.PageEvent) error { return a.Visitors.NoResponder(ctx, event) })
 }

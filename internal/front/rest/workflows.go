@@ -6,6 +6,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
@@ -22,14 +23,18 @@ func (a *API) runWorkflow(ctx context.Context, by *access.Principal, in *struct 
 	Repeatable
 	Body WorkflowRequest
 }) (*progress[*tool.Call], error) {
+	if by.User != nil {
+		return nil, fault.Forbidden.New("a key that is tied to a user reaches a workflow only through an agent's tool")
+	}
 	call := CallRequest{Acting: in.Body.Acting, Tool: in.Name, Arguments: in.Body.Arguments, SkipApproval: in.Body.SkipApproval}
-	request, err := call.request(by, "", in.Waiting, in.IdempotencyKey)
+	request, err := call.request(a, by, "", in.Waiting, in.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.find(by, catalog.Workflows, in.Name); err != nil {
+	workflow, err := a.find(by, catalog.Workflows, in.Name)
+	if err != nil {
 		return nil, err
 	}
-	request.Caller.Workflow = in.Name
+	request.Caller.Workflow = workflow.Ref
 	return callProgress(a.Pipeline.Call(ctx, request))
 }

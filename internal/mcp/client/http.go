@@ -44,7 +44,7 @@ func (w *httpWire) open(ctx context.Context, method string, body []byte, header 
 		query := request.URL.Query()
 		query.Set(credential.Name, credential.Secret)
 		request.URL.RawQuery = query.Encode()
-		request = request.WithContext(outbound.WithQuerySecret(ctx, credential.Secret))
+		request = request.WithContext(outbound.WithQuerySecrets(ctx, credential.Secret))
 	} else if credential.Name != "" {
 		request.Header.Set(credential.Name, credential.Prefix+credential.Secret)
 	}

@@ -3,11 +3,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,17 +31,25 @@ const (
 // Connect returns the client of one of an organisation's providers.
 type Connect func(organisation string, provider *model.Provider) model.Client
 
-// Runner starts turns and carries them on.
-type Runner struct {
+// Config is what a runner is built from.
+type Config struct {
+	Turns     *Turns
+	Catalog   *catalog.Catalog
+	Pipeline  *pipeline.Pipeline
+	Selection *selection.Service
+	Connect   Connect
 	// Finished is told of each run that has ended.
 	Finished func(organisation string, run *tool.Run)
+}
 
-	catalog  *catalog.Catalog
-	store    *store.Store
-	pipeline *pipeline.Pipeline
-	binding  *selection.Service
-	signals  *wake.Hub
-	connect  Connect
+// Runner starts turns and carries them on.
+type Runner struct {
+	*Turns
+	catalog   *catalog.Catalog
+	pipeline  *pipeline.Pipeline
+	selection *selection.Service
+	connect   Connect
+	finished  func(organisation string, run *tool.Run)
 
 	life       context.Context
 	background sync.WaitGroup
@@ -52,12 +58,16 @@ type Runner struct {
 }
 
 // New returns a runner whose turns stop where they are when life ends.
-func New(life context.Context, objects *catalog.Catalog, calls *pipeline.Pipeline, tools *selection.Service, signals *wake.Hub, connect Connect) *Runner {
-	r := &Runner{catalog: objects, store: objects.Store, pipeline: calls, binding: tools, signals: signals, connect: connect, life: life}
-	calls.FollowUp = r.reportEvent
-	calls.Observe(func(caller *tool.Caller, call *tool.Call) {
-		if caller.Run != "" && call.Paused() && call.Status != tool.Pending {
-			r.drive(caller.Organisation, caller.Run)
+func New(life context.Context, c Config) *Runner {
+	r := &Runner{Turns: c.Turns, catalog: c.Catalog, pipeline: c.Pipeline, selection: c.Selection, connect: c.Connect, finished: c.Finished, life: life}
+	r.signals.Subscribe(store.RunTopic, func(subject string) {
+		if organisation, runID, ok := strings.Cut(subject, " "); ok {
+			r.drive(organisation, runID)
+		}
+	})
+	r.signals.Subscribe(store.FollowUpTopic, func(subject string) {
+		if subject != wake.Everything {
+			_ = r.startFollowUps() // the sweep tries again, and reports
 		}
 	})
 	return r
@@ -83,7 +93,10 @@ func (r *Runner) start(ctx context.Context, caller *tool.Caller, message string,
 		return "", fault.Conflict.New("the agent %q has no model; add a provider, and set the agent's model", agent.Name)
 	}
 	caller.Trace = telemetry.Parent(ctx)
-	row := r.newRun(caller, message)
+	row := r.newTurn(agent.Snapshot, caller, message)
+	if err := r.pipeline.Hear(ctx, caller, message); err != nil {
+		return "", err
+	}
 	err = r.store.Write(ctx, store.InOrder(func(tx *store.Tx) error { return r.join(tx, caller, row) }, also))
 	if err == nil && row.Phase == store.Active {
 		r.drive(row.Organisation, row.ID)
@@ -91,16 +104,10 @@ func (r *Runner) start(ctx context.Context, caller *tool.Caller, message string,
 	return row.ID, err
 }
 
-func (r *Runner) newRun(caller *tool.Caller, message string) *store.Run {
-	caller.Run, caller.Conversation = id.New("run"), cmp.Or(caller.Conversation, id.New("conversation"))
-	return &store.Run{
-		Organisation: caller.Organisation, Credential: caller.Credential, State: r.catalog.Box.Seal(caller.Run, jsonvalue.Encode(caller)),
-		Run: tool.Run{
-			ID: caller.Run, Conversation: caller.Conversation, ConversationID: caller.Scope(), Agent: caller.Agent, User: caller.User.ID,
-			Channel: caller.Channel, App: caller.App, Parent: caller.Parent, Step: caller.Step,
-			Message: message, CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
-		},
-	}
+func (r *Runner) newTurn(snapshot *catalog.Snapshot, caller *tool.Caller, message string) *store.Run {
+	row := r.newRun(caller, snapshot.PartyOf(caller), message)
+	snapshot.FollowRun(&row.Run)
+	return row
 }
 
 // join puts a new run in its conversation's line.
@@ -122,7 +129,7 @@ func (r *Runner) join(tx *store.Tx, caller *tool.Caller, row *store.Run) error {
 	}
 	if len(later) > 0 {
 		caller.Run = id.Next(later[0].ID)
-		row.ID, row.State = caller.Run, r.catalog.Box.Seal(caller.Run, jsonvalue.Encode(caller))
+		row.ID, row.State = caller.Run, r.box.Seal(caller.Run, jsonvalue.Encode(caller))
 	}
 	if row.Phase = store.Active; len(line) > 0 {
 		row.Phase = store.Queued
@@ -137,9 +144,13 @@ func (r *Runner) join(tx *store.Tx, caller *tool.Caller, row *store.Run) error {
 func (r *Runner) Sweep(context.Context) error {
 	leases, err := r.store.RunLeases()
 	for _, lease := range leases {
-		r.drive(lease.Organisation, lease.ID)
+		if lease.Server == store.Abandoned {
+			err = errors.Join(err, r.Cancel(lease.Organisation, lease.ID))
+		} else {
+			r.drive(lease.Organisation, lease.ID)
+		}
 	}
-	return err
+	return errors.Join(err, r.startFollowUps())
 }
 
 // drive carries an active run on in the background, unless that is happening already.
@@ -176,7 +187,7 @@ func (r *Runner) Cancel(organisation, runID string) error {
 		if err != nil || t.row.Phase == store.Ended {
 			return err
 		}
-		if err = t.cancel(); errors.Is(err, store.ErrSuperseded) || errors.Is(err, pipeline.ErrMoved) {
+		if err = t.cancel(tool.Cancelled.Errorf("the run was cancelled")); errors.Is(err, store.ErrSuperseded) || errors.Is(err, pipeline.ErrMoved) {
 			continue
 		} else if err != nil {
 			return err
@@ -192,71 +203,21 @@ func (r *Runner) withdraw(organisation, runID string) error {
 	calls, err := r.store.Calls(organisation, store.CallFilter{Run: runID}, store.Page{Limit: 1 << 20})
 	for _, call := range calls.Items {
 		if !call.Status.Finished() {
-			err = errors.Join(err, r.cancelSteps(organisation, call.ID), r.pipeline.Withdraw(organisation, call.ID))
+			err = errors.Join(err, r.cancelSteps(organisation, call.ID), r.pipeline.Stop(organisation, call.ID))
 		}
 	}
 	return err
 }
 
-// Wait returns a run with its calls once it has finished, or with untilPaused once it needs
-// someone, or as it stands when the wait is over.
+// Wait is [Turns.Await], with the names that hold now.
 func (r *Runner) Wait(ctx context.Context, organisation, runID string, wait time.Duration, untilPaused bool) (*tool.Run, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	row, err := r.store.Run(organisation, runID)
+	run, err := r.Await(ctx, organisation, runID, wait, untilPaused)
 	if err != nil {
 		return nil, err
 	}
-	err = r.signals.Watch(ctx, row.ConversationID, func() (bool, error) {
-		line, err := r.store.Line(row.ConversationID)
-		unfinished := slices.ContainsFunc(line, func(p store.Place) bool { return p.ID == runID })
-		return !unfinished || untilPaused && line[0].Phase == store.Paused, err
-	})
-	if err != nil {
-		return nil, err
+	snapshot, err := r.catalog.Snapshot(organisation)
+	if err == nil {
+		snapshot.FollowRun(run)
 	}
-	if row, err = r.store.Run(organisation, runID); err != nil {
-		return nil, err
-	}
-	return &row.Run, r.attachCalls(organisation, &row.Run)
-}
-
-// attachCalls fills in a run's calls in the order in which the model asked for them.
-func (r *Runner) attachCalls(organisation string, run *tool.Run) error {
-	calls, err := r.store.Calls(organisation, store.CallFilter{Run: run.ID}, store.Page{Limit: 1 << 20})
-	places := map[string]int{}
-	for _, step := range run.Steps {
-		for _, call := range step.Calls {
-			places[call.Call] = len(places) - 1<<20
-		}
-	}
-	run.Calls, run.Cost = calls.Items, 0
-	slices.SortFunc(run.Calls, func(a, b tool.Call) int {
-		return cmp.Or(cmp.Compare(places[a.ID], places[b.ID]), cmp.Compare(a.ID, b.ID))
-	})
-	for _, call := range run.Calls {
-		run.Cost += call.Cost
-	}
-	return err
-}
-
-// Follow passes on a run's events after a sequence number, as they come, until the run ends or next
-// pauses. It calls send with none now and then, so that the connection can be kept alive.
-func (r *Runner) Follow(ctx context.Context, row *store.Run, after int64, send func([]store.Event) error) error {
-	sent := false
-	return r.signals.Watch(ctx, row.ConversationID, func() (bool, error) {
-		place, err := r.store.Place(row.Organisation, row.ID)
-		if err != nil {
-			return false, err
-		}
-		events, err := r.store.Events(row.ID, after)
-		if err != nil {
-			return false, err
-		}
-		if n := len(events); n > 0 {
-			after, sent = events[n-1].Sequence, true
-		}
-		paused := place.Phase == store.Paused && sent && after == place.LastEvent
-		return place.Phase == store.Ended || paused, send(events)
-	})
+	return run, err
 }

@@ -39,8 +39,8 @@ func (t *turn) masked(call model.Call) string {
 	if err != nil || attachment == nil || attachment.Input == nil {
 		return call.Arguments
 	}
-	if shown := jsonvalue.Encode(attachment.Input.Conceal(args)); string(shown) != string(jsonvalue.Encode(args)) {
-		return string(shown)
+	if shown, _ := attachment.Conceal(args); string(jsonvalue.Encode(shown)) != string(jsonvalue.Encode(args)) {
+		return string(jsonvalue.Encode(shown))
 	}
 	return call.Arguments
 }
@@ -112,7 +112,7 @@ func (t *turn) resolve(step, index int, made *tool.Call) {
 	call := &t.row.Steps[step].Calls[index]
 	call.Done, call.Call, call.Result, call.Handle = true, made.ID, made.Content, made.Handle
 	if made.Error != nil {
-		call.Code, call.Connect = made.Error.Code, made.Error.Connect
+		call.Code, call.Connect, call.TookEffect = made.Error.Code, made.Error.Connect, made.Error.TookEffect
 	}
 	t.stream.result(*call)
 	if answered(t.row.Steps[step]) {

@@ -74,9 +74,9 @@ func (t *turn) bind(ctx context.Context, provider *model.Provider) (bound *selec
 	first := len(t.row.Steps) == 0
 	if first && !t.row.FollowUp {
 		request.Keep = toolsUsed(t.lastWithCalls.Steps) // a follow-up often needs them again
-		bound, err = t.binding.Bind(ctx, request)
+		bound, err = t.selection.Bind(ctx, request)
 	} else {
-		bound, err = t.binding.Current(request)
+		bound, err = t.selection.Current(request)
 	}
 	if err != nil {
 		return nil, err

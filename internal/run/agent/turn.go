@@ -50,7 +50,7 @@ func (r *Runner) load(organisation, runID string) (*turn, error) {
 	if row.Phase == store.Ended {
 		return t, nil
 	}
-	if err := seal.Load(r.catalog.Box, runID, row.State, &t.caller); err != nil {
+	if err := seal.Load(r.box, runID, row.State, &t.caller); err != nil {
 		return nil, err
 	}
 	if t.caller.Auth, err = t.caller.User.Auth(); err != nil {
@@ -70,7 +70,7 @@ func (t *turn) run(ctx context.Context) error {
 	// A run that began a trace stays in it after a pause.
 	if t.caller.Trace == "" && telemetry.Recording {
 		t.caller.Trace = telemetry.Parent(ctx)
-		t.row.State = t.catalog.Box.Seal(t.row.ID, jsonvalue.Encode(t.caller))
+		t.row.State = t.box.Seal(t.row.ID, jsonvalue.Encode(t.caller))
 	}
 	t.stream.begin()
 	if err := t.save(nil); err != nil {
@@ -80,6 +80,9 @@ func (t *turn) run(ctx context.Context) error {
 		return err
 	}
 	for t.row.Phase == store.Active {
+		if why, unwanted := errors.AsType[*tool.Error](t.store.CheckWanted(t.caller)); unwanted {
+			return t.giveUp(why)
+		}
 		err := fault.Contain(func() error { return t.move(ctx) })
 		switch {
 		case err == nil:
@@ -202,14 +205,14 @@ func (t *turn) finish(failure *tool.Error) error {
 	if err != nil {
 		return err
 	}
-	if t.Finished(row.Organisation, &row.Run); next != "" {
+	if t.finished(row.Organisation, &row.Run); next != "" {
 		t.drive(row.Organisation, next)
 	}
 	return nil
 }
 
 // cancel ends the run. What is known of its open calls stays in the history.
-func (t *turn) cancel() error {
+func (t *turn) cancel(why *tool.Error) error {
 	t.stream.begin()
 	if n := len(t.row.Steps); n > 0 {
 		for i := range t.row.Steps[n-1].Calls {
@@ -218,5 +221,13 @@ func (t *turn) cancel() error {
 			}
 		}
 	}
-	return t.finish(tool.Cancelled.Errorf("the run was cancelled"))
+	return t.finish(why)
+}
+
+// giveUp ends a run whose workflow was cancelled, or whose key was revoked.
+func (t *turn) giveUp(why *tool.Error) error {
+	if err := t.cancel(why); err != nil {
+		return err
+	}
+	return t.withdraw(t.row.Organisation, t.row.ID)
 }

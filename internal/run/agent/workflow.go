@@ -10,20 +10,27 @@ import (
 )
 
 // StartStep returns the id of the run of a workflow's model step, which it starts unless that has been done.
-func (r *Runner) StartStep(ctx context.Context, caller *tool.Caller, message string) (runID string, err error) {
+// key tells the runs of one workflow's call apart.
+func (r *Turns) StartStep(ctx context.Context, step tool.Caller, agent, key, message string) (runID string, err error) {
+	caller := &step
 	outer, err := r.store.Conversation(caller.Scope())
 	if err != nil {
 		return "", err
 	}
 	// The step has a conversation of its own, which no page follows.
-	caller.Conversation, caller.Listening = caller.Parent+"/"+caller.Step, nil
+	caller.Inherited = caller.Memory()
+	caller.Conversation, caller.Listening = caller.Parent+"/"+key, nil
 	caller.Trace = telemetry.Parent(ctx)
 	caller.Skip.Asked = caller.Skip.Asked || outer.SkipApproval
 	if len(message) > maxMessage {
 		return "", tool.InvalidArguments.Errorf("its inputs are longer than the limit of %d bytes; pick what the model needs with inputs", maxMessage)
 	}
-	row := r.newRun(caller, message)
-	row.Phase = store.Active
+	party := tool.Party{Agent: agent, AgentRef: caller.Agent, User: caller.User.ID, UserPool: caller.User.Pool}
+	wanted := *caller
+	row := r.newRun(caller, party, message)
+	if row.Phase = store.Active; caller.ForFact {
+		row.Credential = "" // so that the caller cannot read it as their own
+	}
 	err = r.store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Lock(row.ConversationID); err != nil {
 			return err
@@ -36,11 +43,13 @@ func (r *Runner) StartStep(ctx context.Context, caller *tool.Caller, message str
 			runID = started.Items[0].ID
 			return nil
 		}
-		runID = row.ID
+		if runID, err = row.ID, tx.CheckWanted(&wanted); err != nil {
+			return err
+		}
 		return tx.SaveRun(row, nil)
 	})
 	if err == nil && runID == row.ID {
-		r.drive(row.Organisation, runID)
+		r.signals.Hear(store.RunTopic + row.Organisation + " " + runID)
 	}
 	return runID, err
 }

@@ -38,8 +38,8 @@ func digest(provider, entry *catalog.Entry) string {
 	return tool.Digest(p.Address(), p.EmbeddingModel, textOf(entry))
 }
 
-// followChanges drops what belonged to deleted objects, and has new text embedded.
-func (s *Service) followChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
+// FollowChanges is a [catalog.Observer] that drops what belonged to deleted objects, and has new text embedded.
+func FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
 	var toolSaved, providerSaved bool
 	for _, edit := range edits {
 		isTool, isProvider := edit.Kind == string(catalog.Tools), edit.Kind == string(catalog.Providers)

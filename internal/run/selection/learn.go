@@ -17,9 +17,9 @@ const (
 	learnedPerTool = 100
 )
 
-// learn keeps the request behind a successful call as an example of its tool.
-func (s *Service) learn(caller *tool.Caller, call *tool.Call) {
-	if call.Status != tool.Succeeded || caller.Conversation == "" || tool.IsReserved(call.Tool) {
+// Learn keeps the request behind a successful call as an example of its tool.
+func (s *Service) Learn(caller *tool.Caller, call *tool.Call) {
+	if call.Status != tool.Succeeded || call.Fact || caller.Conversation == "" || tool.IsReserved(call.Tool) {
 		return
 	}
 	agent, err := s.catalog.AgentOf(caller)
@@ -54,4 +54,9 @@ func (s *Service) Erase(ctx context.Context, organisation string, filter store.L
 	})
 	s.touch(organisation, toolIDs...)
 	return err
+}
+
+// Learned lists learned requests from the latest.
+func (s *Service) Learned(organisation string, filter store.LearnedFilter, page store.Page) (store.List[store.LearnedRequest], error) {
+	return s.store.LearnedRequests(organisation, filter, page)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/model"
-	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -21,32 +20,42 @@ import (
 // Embed asks one of an organisation's providers for a vector of each text.
 type Embed func(ctx context.Context, organisation string, provider *model.Provider, texts []string) ([][]float32, error)
 
-// Service binds tools.
-type Service struct {
+// Config is what the service is built from.
+type Config struct {
+	Store   *store.Store
+	Signals *wake.Hub
+	Catalog *catalog.Catalog
+	Embed   Embed
 	// Discover has an agent's MCP servers checked before its tools are bound.
 	Discover func(context.Context, *catalog.Agent, *tool.Caller)
+	// History is the built-in that is bound beside any other tool.
+	History *catalog.Attachment
+}
 
-	catalog  *catalog.Catalog
-	store    *store.Store
-	pipeline *pipeline.Pipeline
-	signals  *wake.Hub
-	embed    Embed
+// Service binds tools.
+type Service struct {
+	store           *store.Store
+	signals         *wake.Hub
+	catalog         *catalog.Catalog
+	embed           Embed
+	discover        func(context.Context, *catalog.Agent, *tool.Caller)
+	history, search *catalog.Attachment
 
 	indexes   sync.Map // indexKey → *index
 	embedding sync.Map // embedJob → *sync.Mutex
 }
 
-// New returns the service, and joins it to the catalogue's changes and the pipeline's calls.
-func New(objects *catalog.Catalog, calls *pipeline.Pipeline, signals *wake.Hub, embed Embed) *Service {
-	s := &Service{catalog: objects, store: objects.Store, pipeline: calls, signals: signals, embed: embed}
-	signals.Subscribe(touchTopic, s.hearTouch)
-	calls.Gate = s.gate
-	calls.AddBuiltin(searchTool, s.searchTools)
-	calls.Observe(s.learn)
-	objects.Observe(s.followChanges)
+// New returns the service, which works on the store's embedding jobs.
+func New(c Config) *Service {
+	s := &Service{store: c.Store, signals: c.Signals, catalog: c.Catalog, embed: c.Embed, discover: c.Discover, history: c.History}
+	s.search = catalog.Builtin(searchTool, s.searchTools)
+	s.signals.Subscribe(touchTopic, s.hearTouch)
 	store.Work(s.store, s.embedPending)
 	return s
 }
+
+// SearchTool is the built-in with which a model binds more tools.
+func (s *Service) SearchTool() *catalog.Attachment { return s.search }
 
 // Request asks for the tools that answer a message.
 type Request struct {
@@ -77,7 +86,7 @@ func (s *Service) Bind(ctx context.Context, request Request) (*Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Discover(ctx, agent, caller)
+	s.discover(ctx, agent, caller)
 	if agent, err = s.catalog.AgentOf(caller); err != nil {
 		return nil, err
 	}
@@ -179,13 +188,14 @@ func (s *Service) assemble(agent *catalog.Agent, request Request, selected map[s
 		return b
 	}
 	if agent.Selection.On() {
-		b.Tools = append(b.Tools, s.pipeline.Builtin(tool.SearchTools))
+		b.Tools = append(b.Tools, s.search)
 	}
-	b.Tools = append(b.Tools, s.pipeline.Builtin(tool.ToolHistory))
+	b.Tools = append(b.Tools, s.history)
 	return b
 }
 
-func (s *Service) gate(caller *tool.Caller, agent *catalog.Agent, attachment *catalog.Attachment) (*tool.Error, error) {
+// Gate refuses a tool that is attached but not bound in the caller's conversation.
+func (s *Service) Gate(caller *tool.Caller, agent *catalog.Agent, attachment *catalog.Attachment) (*tool.Error, error) {
 	stored, err := s.stored(agent, caller)
 	if stored == nil || attachment.Spec.Pinned || slices.Contains(stored.Tools, attachment.Name) {
 		return nil, err

@@ -35,7 +35,7 @@ func (f *feed) effectOf(callID string, t *catalog.Attachment) (effect Effect, fi
 		return UnknownEffect, true, nil
 	case err != nil:
 		return "", false, err
-	case call.Status == tool.Succeeded:
+	case call.Status == tool.Succeeded, call.Error != nil && call.Error.TookEffect && !t.Traits.Delegates:
 		return DoneAnyway, true, nil
 	case call.Status == tool.Running:
 		return UnknownEffect, false, nil

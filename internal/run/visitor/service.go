@@ -39,20 +39,22 @@ type Service struct {
 	tokens   *jwt.Verifier
 }
 
-// New returns the service, and has it follow the catalogue's apps.
-func New(objects *catalog.Catalog, calls *pipeline.Pipeline, runner *agent.Runner, signals *wake.Hub, tokens *jwt.Verifier) *Service {
-	objects.Observe(registerKeys)
-	// A write can end after its turn was stopped, and the visitor's feed then says how.
-	calls.Observe(func(caller *tool.Caller, call *tool.Call) {
+// New returns the service.
+func New(db *store.Store, signals *wake.Hub, objects *catalog.Catalog, calls *pipeline.Pipeline, runner *agent.Runner, tokens *jwt.Verifier) *Service {
+	return &Service{catalog: objects, store: db, pipeline: calls, runner: runner, signals: signals, tokens: tokens}
+}
+
+// WakeFeeds tells a visitor's feed how a write ended, which can be after its turn was stopped.
+func WakeFeeds(signals *wake.Hub) pipeline.Observer {
+	return func(caller *tool.Caller, call *tool.Call) {
 		if caller.Channel == tool.ChannelWidget && call.Status.Finished() {
 			signals.Send(caller.Scope())
 		}
-	})
-	return &Service{catalog: objects, store: objects.Store, pipeline: calls, runner: runner, signals: signals, tokens: tokens}
+	}
 }
 
-// registerKeys keeps public keys unique across organisations, and findable without one.
-func registerKeys(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
+// FollowChanges is a [catalog.Observer] that keeps public keys unique across organisations, and findable without one.
+func FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e catalog.Edit) bool { return e.Kind != string(catalog.Apps) })
 	for _, edit := range edits {
 		if err := tx.DeleteAppKey(edit.ID()); err != nil {
@@ -74,6 +76,8 @@ func registerKeys(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) er
 type Published struct {
 	*catalog.App
 	ID, Organisation string
+	Ref, AgentRef    meta.Ref
+	Pool             string
 }
 
 // Find returns the app of a public key.
@@ -82,19 +86,20 @@ func (s *Service) Find(publicKey string) (*Published, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.named(key.Organisation, key.App)
+	return s.published(key.Organisation, func(objects *catalog.Snapshot) *catalog.Entry { return objects.Lookup(catalog.Apps, key.App) })
 }
 
-func (s *Service) named(organisation, name string) (*Published, error) {
+func (s *Service) published(organisation string, find func(*catalog.Snapshot) *catalog.Entry) (*Published, error) {
 	snapshot, err := s.catalog.Snapshot(organisation)
 	if err != nil {
 		return nil, err
 	}
-	entry := snapshot.Lookup(catalog.Apps, name)
+	entry := find(snapshot)
 	if entry == nil {
 		return nil, fault.NotFound.New("there is no such app")
 	}
-	return &Published{entry.Spec.(*catalog.App), entry.ID, organisation}, nil
+	app := entry.Spec.(*catalog.App)
+	return &Published{app, entry.ID, organisation, entry.Ref, snapshot.RefOf(catalog.Agents, app.Agent), entry.UserPool()}, nil
 }
 
 // RotateSecret gives an app a new secret, which ends the old one, and returns it.
@@ -270,7 +275,9 @@ func (s *Service) AnswerFromServer(eventID, authorization string, answer pipelin
 	if err != nil {
 		return err
 	}
-	app, err := s.named(event.Organisation, event.App)
+	app, err := s.published(event.Organisation, func(objects *catalog.Snapshot) *catalog.Entry {
+		return objects.ByRef(catalog.Apps, meta.RefOr(event.AppRef, event.App))
+	})
 	if fault.NotFound.Has(err) {
 		return refusal
 	} else if err != nil {

@@ -24,7 +24,7 @@ type Visitor struct {
 // Identify authenticates a visitor by an identity token if there is one, else by their browser's token.
 func (s *Service) Identify(ctx context.Context, app *Published, authorization, visitorToken, address string) (*Visitor, error) {
 	v := &Visitor{App: app, address: address, caller: tool.Caller{
-		Organisation: app.Organisation, Agent: app.Agent, App: app.Name, Channel: tool.ChannelWidget,
+		Organisation: app.Organisation, Agent: app.AgentRef, App: app.Ref, Channel: tool.ChannelWidget,
 		Credential: "visitor_" + tool.Digest(app.ID, "anonymous", visitorToken),
 	}}
 	var err error
@@ -33,7 +33,7 @@ func (s *Service) Identify(ctx context.Context, app *Published, authorization, v
 		if v.caller.User, v.Expires, err = s.tokens.Verify(ctx, app.rules(), jwt.Bearer(authorization)); err != nil {
 			return nil, fault.Unauthenticated.New("the identity token is refused: %v", err)
 		}
-		v.caller.Credential = "visitor_" + tool.Digest(app.ID, "user", v.caller.User.ID)
+		v.caller.Credential, v.caller.User.Pool = "visitor_"+tool.Digest(app.ID, "user", v.caller.User.ID), app.Pool
 	case app.Anonymous.Refused:
 		return nil, fault.Unauthenticated.New("sign in to use this chat")
 	case len(visitorToken) < minVisitorToken:

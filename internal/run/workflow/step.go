@@ -3,46 +3,48 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
-	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/tool"
-	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-// stepWait leaves it to the workflow's own timeout to end a wait.
-const stepWait = 24 * time.Hour
+// modelWait leaves it to the workflow's own timeout to end a wait.
+const modelWait = 24 * time.Hour
 
-// take returns a step's result, running the step unless that has been done.
-func (p *play) take(ctx context.Context, s step, facts *rule.Facts) (string, error) {
-	if err := cmp.Or(ctx.Err(), pipeline.CheckWanted(p.Store.Reader, p.Caller)); err != nil {
-		return "", err
+// take returns a step's result for each set of inputs, and runs those that have not been run.
+func (e *execution) take(ctx context.Context, step *policy.Source, variables *rule.Variables, inputs []jsonvalue.Object) (results jsonvalue.Array, err error) {
+	caller := e.Caller.InStep(e.CallID, tool.Frame{Edition: e.edition, Step: step.Name})
+	for i, arguments := range inputs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		key, content := step.Name, ""
+		if step.ForEach != "" {
+			key += fmt.Sprint("/", i)
+		}
+		switch {
+		case step.Tool != "":
+			content, err = e.call(ctx, caller, key, step.Tool, arguments)
+		case len(step.Inputs) == 0:
+			content, err = e.ask(ctx, caller, key, jsonvalue.Object{"args": variables.Args, "steps": variables.Steps})
+		default:
+			content, err = e.ask(ctx, caller, key, arguments)
+		}
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, valueOf(content))
 	}
-	arguments, err := s.arguments(facts)
-	if err != nil {
-		return "", err
-	}
-	caller := *p.Caller
-	caller.Workflow, caller.Step, caller.Parent = p.name, s.Name, p.CallID
-	if s.Tool == "" {
-		return p.ask(ctx, &caller, arguments)
-	}
-	return p.call(ctx, pipeline.Request{Caller: &caller, Tool: s.Tool, Arguments: arguments, IdempotencyKey: p.CallID + "\n" + s.Name, Wait: stepWait})
+	return results, nil
 }
 
-func (p *play) call(ctx context.Context, request pipeline.Request) (string, error) {
-	organisation := request.Caller.Organisation
-	// A step that has a record is never compared with its inputs, which a mapping may give in another order.
-	made, err := p.Pipeline.Find(request.Caller, request.IdempotencyKey)
-	if fault.NotFound.Has(err) {
-		made, err = p.Pipeline.Call(ctx, request)
-	} else if err == nil && made.Status == tool.Running {
-		made, err = p.Pipeline.Wait(ctx, organisation, made.ID, stepWait, pipeline.Paused)
-	}
+func (e *execution) call(ctx context.Context, caller *tool.Caller, key, toolName string, arguments jsonvalue.Object) (string, error) {
+	made, err := e.Delegate(ctx, caller, e.CallID+"\n"+key, toolName, jsonvalue.Encode(arguments))
 	switch {
 	case err != nil || ctx.Err() != nil && made.Status != tool.Succeeded:
 		return "", cmp.Or(err, ctx.Err())
@@ -51,15 +53,15 @@ func (p *play) call(ctx context.Context, request pipeline.Request) (string, erro
 	case made.Error != nil:
 		return "", made.Error
 	}
-	return p.Pipeline.WholeResult(organisation, made)
+	return made.Content, nil
 }
 
-// ask has the step's model answer in a run of its own.
-func (p *play) ask(ctx context.Context, caller *tool.Caller, inputs jsonvalue.Raw) (string, error) {
-	runID, err := p.Runner.StartStep(ctx, caller, string(inputs))
+// ask has the step's model answer in a run of its own. That run stops by itself if the workflow ends first.
+func (e *execution) ask(ctx context.Context, caller *tool.Caller, key string, inputs jsonvalue.Object) (string, error) {
+	runID, err := e.turns.StartStep(ctx, *caller, e.Agent, key, string(jsonvalue.Encode(inputs)))
 	for err == nil {
 		var run *tool.Run
-		if run, err = p.Runner.Wait(ctx, caller.Organisation, runID, stepWait, true); err != nil {
+		if run, err = e.turns.Await(ctx, caller.Organisation, runID, modelWait, true); err != nil {
 			break
 		}
 		switch i := slices.IndexFunc(run.Calls, func(call tool.Call) bool { return call.Status == tool.Pending }); {
@@ -67,9 +69,7 @@ func (p *play) ask(ctx context.Context, caller *tool.Caller, inputs jsonvalue.Ra
 			return "", run.Error
 		case run.Status == tool.Succeeded:
 			return run.Reply, nil
-		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			err = cmp.Or(p.Runner.Cancel(caller.Organisation, runID), ctx.Err())
-		case i >= 0:
+		case i >= 0 && ctx.Err() == nil:
 			err = waiting{&run.Calls[i]}
 		default:
 			err = ctx.Err()

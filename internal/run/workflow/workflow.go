@@ -1,4 +1,4 @@
-// Package workflow is the kind of tool that runs ordered steps. It keeps no state of its own: after a
+// Package workflow is the type of tool that runs ordered steps. It keeps no state of its own: after a
 // pause or a crash it starts from the top, and finds each finished step in the record.
 package workflow
 
@@ -6,79 +6,42 @@ import (
 	"errors"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
-	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-// Engine is what the steps run on.
-type Engine struct {
-	Store    *store.Store
-	Pipeline *pipeline.Pipeline
-	Runner   *agent.Runner
-}
-
 type workflow struct {
-	Engine
-	name  string
-	steps []step
+	turns   *agent.Turns
+	name    string
+	edition tool.Edition
+	steps   []*policy.Source
 	// output is nil when the last step's result is the workflow's.
 	output *rule.Program
 }
 
-type step struct {
-	catalog.WorkflowStep
-	when   *rule.Program
-	inputs map[string]*rule.Program
-}
-
-// Compile is a [tool.Compiler].
-func (e Engine) Compile(_ string, definition *tool.Definition) (tool.Executor, error) {
-	var err error
-	compile := func(as func(string) (*rule.Program, error), source string) *rule.Program {
-		if source == "" {
-			return nil
+// Compiler returns the type's compiler. Model steps are turns.
+func Compiler(turns *agent.Turns) tool.Compiler {
+	return func(_ string, definition *tool.Definition) (_ tool.Executor, err error) {
+		spec := definition.Workflow.Resolved.(*catalog.Workflow)
+		w := &workflow{turns: turns, name: spec.Name, edition: definition.Workflow.Edition}
+		if spec.Output != "" {
+			w.output, err = rule.InWorkflow.Value(spec.Output)
 		}
-		program, compileErr := as(source)
-		err = errors.Join(err, compileErr)
-		return program
-	}
-	spec := definition.Workflow.Resolved.(*catalog.Workflow)
-	w := &workflow{Engine: e, name: spec.Name, output: compile(rule.Mapping, spec.Output)}
-	for _, s := range spec.Steps {
-		inputs := map[string]*rule.Program{}
-		for name, source := range s.Inputs {
-			inputs[name] = compile(rule.Mapping, string(source))
+		for _, step := range spec.Steps {
+			compiled, stepErr := policy.CompileSource(step.Source, rule.InWorkflow)
+			w.steps, err = append(w.steps, compiled), errors.Join(err, stepErr)
 		}
-		w.steps = append(w.steps, step{s, compile(rule.StepCondition, s.When), inputs})
+		return w, err
 	}
-	return w, err
 }
 
 func (w *workflow) Needs() tool.Needs { return tool.Needs{} }
 
 func (w *workflow) Prepare(invocation tool.Invocation) (tool.Request, error) {
-	return &play{workflow: w, Invocation: invocation}, nil
-}
-
-func (s step) arguments(facts *rule.Facts) (jsonvalue.Raw, error) {
-	if s.Tool == "" && len(s.inputs) == 0 {
-		return jsonvalue.Encode(jsonvalue.Object{"args": facts.Args, "steps": facts.Steps}), nil
-	}
-	arguments := jsonvalue.Object{}
-	for name, mapping := range s.inputs {
-		value, present, err := mapping.Value(facts)
-		if err != nil {
-			return nil, tool.InvalidArguments.Errorf("its input %s could not be worked out: %v", name, err)
-		}
-		if present {
-			arguments[name] = value
-		}
-	}
-	return jsonvalue.Encode(arguments), nil
+	return &execution{workflow: w, Invocation: invocation}, nil
 }
 
 // valueOf is a result as expressions read it: JSON if it is that, and otherwise text.

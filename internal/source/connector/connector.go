@@ -43,8 +43,9 @@ type SignIn struct {
 // Action is a tool whose URL is a path below the base URL.
 type Action struct {
 	tool.Definition
-	Title   string            `json:"title"`
-	Lookups map[string]string `json:"lookups,omitempty" doc:"Maps an input to the lookup that offers its values."`
+	Title     string            `json:"title"`
+	Untrusted bool              `json:"untrusted,omitzero" doc:"Its results hold other people's text."`
+	Lookups   map[string]string `json:"lookups,omitempty" doc:"Maps an input to the lookup that offers its values."`
 }
 
 // All returns the connectors by name. It panics on a broken file, which a test would have shown.
@@ -129,4 +130,19 @@ func (c *Connector) request(request tool.HTTP, baseURL string) (*tool.HTTP, erro
 	}
 	request.URL, request.Headers = strings.TrimRight(baseURL, "/")+request.URL, slices.Concat(c.Headers, request.Headers)
 	return &request, nil
+}
+
+// Labels are those that a connector tool's action gives its results, as when they hold other people's text.
+func Labels(d *tool.Definition) []string {
+	if d.Connector == nil {
+		return nil
+	}
+	for _, connector := range All() {
+		for _, action := range connector.Actions {
+			if connector.Name == d.Connector.App && action.Name == d.Connector.Action && action.Untrusted {
+				return []string{tool.Untrusted}
+			}
+		}
+	}
+	return nil
 }

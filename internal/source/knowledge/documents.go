@@ -3,6 +3,7 @@ package knowledge
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -45,7 +46,7 @@ func (s *Service) check(ctx context.Context, base *Base, a Addition) error {
 	if err == nil && address.User != nil {
 		return fault.At("url", "cannot hold a user name or password; upload the file instead")
 	}
-	return fault.Under("url", cmp.Or(err, s.catalog.Guard.Check(ctx, base.Organisation, a.URL)))
+	return fault.Under("url", cmp.Or(err, s.guard.Check(ctx, base.Organisation, a.URL)))
 }
 
 // Add queues a document. One of the same name is replaced once the new one has been read.
@@ -147,4 +148,22 @@ func unlessGone(err error) error {
 func storable(err error) string {
 	text := err.Error()
 	return strings.ToValidUTF8(text[:min(len(text), 500)], "")
+}
+
+// Documents lists a knowledge base's.
+func (s *Service) Documents(base *Base, page store.Page) (store.List[store.KnowledgeDocument], error) {
+	return s.store.DocumentPage(base.Organisation, base.ID, page)
+}
+
+// Passages lists what was read from a document, from a place on.
+func (s *Service) Passages(base *Base, idOrName string, from, count int) (list store.List[store.StoredPassage], _ error) {
+	d, err := s.store.Document(base.ID, idOrName)
+	if err != nil {
+		return list, err
+	}
+	if next := from + count; next < d.Passages {
+		list.NextCursor = strconv.Itoa(next)
+	}
+	list.Items, err = s.store.Passages(d.Edition, from, count, false)
+	return list, err
 }

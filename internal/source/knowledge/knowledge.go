@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/model"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/recent"
@@ -18,24 +19,33 @@ import (
 // indexIdle is how long the index of a knowledge base that nobody searches stays in memory.
 const indexIdle = 7 * 24 * time.Hour
 
-// Service holds the knowledge bases of all organisations.
-type Service struct {
-	catalog *catalog.Catalog
-	store   *store.Store
-	embed   func(ctx context.Context, organisation string, provider *model.Provider, texts []string) ([][]float32, error)
+// Embed asks one of an organisation's providers for a vector of each text.
+type Embed = func(ctx context.Context, organisation string, provider *model.Provider, texts []string) ([][]float32, error)
 
+// Searcher searches the knowledge bases of all organisations. It needs no catalogue, as the catalogue's retrievers need it.
+type Searcher struct {
+	store   *store.Store
+	embed   Embed
 	indexes recent.Cache[*index]
+}
+
+// NewSearcher returns a searcher, which loads each index when it is first needed.
+func NewSearcher(db *store.Store, embed Embed) *Searcher {
+	return &Searcher{db, embed, otter.Must(&otter.Options[string, *index]{ExpiryCalculator: otter.ExpiryAccessing[string, *index](indexIdle)})}
+}
+
+// Service holds their documents.
+type Service struct {
+	*Searcher
+	catalog *catalog.Catalog
+	guard   *outbound.Guard
 	// reading and embedding hold a token for each job under way, which leaves the other workers to other jobs.
 	reading, embedding chan struct{}
 }
 
-// New returns the service, and joins it to the catalogue's changes and to the jobs.
-func New(objects *catalog.Catalog, embed func(context.Context, string, *model.Provider, []string) ([][]float32, error)) *Service {
-	s := &Service{
-		catalog: objects, store: objects.Store, embed: embed, reading: make(chan struct{}, 2), embedding: make(chan struct{}, 4),
-		indexes: otter.Must(&otter.Options[string, *index]{ExpiryCalculator: otter.ExpiryAccessing[string, *index](indexIdle)}),
-	}
-	objects.Observe(s.followChanges)
+// New returns the service, which works on the jobs of the searcher's store.
+func New(searcher *Searcher, guard *outbound.Guard, objects *catalog.Catalog) *Service {
+	s := &Service{Searcher: searcher, catalog: objects, guard: guard, reading: make(chan struct{}, 2), embedding: make(chan struct{}, 4)}
 	store.Work(s.store, inTurn(s.reading, s.read))
 	store.Work(s.store, inTurn(s.embedding, s.embedDocument))
 	return s
@@ -63,7 +73,7 @@ type Base struct {
 func baseOf(snapshot *catalog.Snapshot, entry *catalog.Entry) *Base {
 	spec := entry.Spec.(*catalog.KnowledgeBase)
 	base := &Base{ID: entry.ID, Name: spec.Name, Organisation: snapshot.Organisation}
-	if provider := snapshot.Embedder(spec.Provider); provider != nil && spec.Mode != search.Keyword {
+	if provider := snapshot.EmbedderOf(spec); provider != nil {
 		base.provider = provider.Spec.(*model.Provider)
 	}
 	return base
@@ -90,8 +100,8 @@ func (s *Service) Find(organisation, name string) (*Base, error) {
 	return baseOf(snapshot, entry), nil
 }
 
-// followChanges empties deleted knowledge bases, and has the others embedded when their model may have changed.
-func (s *Service) followChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
+// FollowChanges is a [catalog.Observer] that empties deleted knowledge bases, and has the others embedded when their model may have changed.
+func (s *Searcher) FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
 	changed := false
 	for _, edit := range edits {
 		isBase := edit.Kind == string(catalog.KnowledgeBases)

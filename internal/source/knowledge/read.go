@@ -111,7 +111,7 @@ func (s *Service) open(ctx context.Context, organisation, address string, file *
 		if err != nil {
 			return content, err
 		}
-		got, failure := outbound.Get(ctx, s.catalog.Guard.Client(organisation), parsed, extract.MaxBytes)
+		got, failure := outbound.Get(ctx, s.guard.Client(organisation), parsed, extract.MaxBytes)
 		if failure != nil {
 			return content, errors.New(failure.Message)
 		}

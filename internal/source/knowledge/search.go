@@ -1,6 +1,7 @@
 package knowledge
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
@@ -8,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/tooltype/retriever"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/search"
@@ -39,16 +42,19 @@ type indexed struct {
 type source struct{ name, url string }
 
 // Retrieve implements [retriever.Search].
-func (s *Service) Retrieve(ctx context.Context, organisation, name, text string, limit int) (found retriever.Found, err error) {
-	base, err := s.Find(organisation, name)
-	if err != nil {
-		return found, err
-	}
+func (s *Searcher) Retrieve(ctx context.Context, organisation string, in *tool.Retriever, text string) (retriever.Found, error) {
+	base := &Base{ID: in.BaseID, Name: in.KnowledgeBase, Organisation: organisation}
+	base.provider, _ = in.Embedder.(*model.Provider)
+	return s.Search(ctx, base, text, cmp.Or(in.MaxResults, tool.DefaultResults))
+}
+
+// Search returns at most limit passages.
+func (s *Searcher) Search(ctx context.Context, base *Base, text string, limit int) (found retriever.Found, err error) {
 	query := search.Query{Text: text, Mode: search.Hybrid, Limit: limit}
 	if base.provider != nil {
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
-		if vectors, err := s.embed(ctx, organisation, base.provider, []string{text}); err != nil {
+		if vectors, err := s.embed(ctx, base.Organisation, base.provider, []string{text}); err != nil {
 			found.Warning = "ranked by keywords, as the query could not be embedded: " + storable(err)
 		} else {
 			query.Vector = vectors[0]
@@ -61,7 +67,7 @@ func (s *Service) Retrieve(ctx context.Context, organisation, name, text string,
 }
 
 // search is stale when a document was replaced or deleted while it ran.
-func (s *Service) search(ctx context.Context, base *Base, query search.Query) (passages []retriever.Passage, stale bool, err error) {
+func (s *Searcher) search(ctx context.Context, base *Base, query search.Query) (passages []retriever.Passage, stale bool, err error) {
 	x, err := s.index(ctx, base)
 	if err != nil {
 		return nil, false, err
@@ -85,7 +91,7 @@ func (s *Service) search(ctx context.Context, base *Base, query search.Query) (p
 
 // index returns a knowledge base's index with every change that any server has committed.
 // Loading goes on when ctx ends, so that a later search finds it done.
-func (s *Service) index(ctx context.Context, base *Base) (*index, error) {
+func (s *Searcher) index(ctx context.Context, base *Base) (*index, error) {
 	revision, err := s.store.KnowledgeRevision(base.ID)
 	if err != nil {
 		return nil, err
@@ -118,7 +124,7 @@ func (s *Service) index(ctx context.Context, base *Base) (*index, error) {
 var errLoading = fault.Unavailable.New("the knowledge base is still being loaded; try again in a moment")
 
 // catchUp puts in the editions that are new or have new vectors, and then takes out those that are gone.
-func (s *Service) catchUp(x *index, base *Base) error {
+func (s *Searcher) catchUp(x *index, base *Base) error {
 	// The revision is read first: if a change slips in between, the index only counts as stale.
 	revision, err := s.store.KnowledgeRevision(base.ID)
 	if err != nil {
@@ -158,7 +164,7 @@ func (s *Service) catchUp(x *index, base *Base) error {
 	return nil
 }
 
-func (s *Service) load(x *index, d store.KnowledgeDocument, vectors bool) error {
+func (s *Searcher) load(x *index, d store.KnowledgeDocument, vectors bool) error {
 	from := source{name: d.Name}
 	if d.URL != d.Name {
 		from.url = d.URL

@@ -13,6 +13,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
+	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
@@ -29,6 +31,8 @@ const (
 
 // Service keeps MCP tools in step with their servers.
 type Service struct {
+	store       *store.Store
+	guard       *outbound.Guard
 	catalog     *catalog.Catalog
 	connections *connection.Service
 	pool        *mcpclient.Pool
@@ -51,8 +55,10 @@ type check struct {
 }
 
 // New returns the service, whose checks end with life.
-func New(life context.Context, objects *catalog.Catalog, connections *connection.Service, pool *mcpclient.Pool) *Service {
-	return &Service{catalog: objects, connections: connections, pool: pool, life: life, checks: map[string]*check{}}
+func New(
+	life context.Context, db *store.Store, guard *outbound.Guard, objects *catalog.Catalog, connections *connection.Service, pool *mcpclient.Pool,
+) *Service {
+	return &Service{store: db, guard: guard, catalog: objects, connections: connections, pool: pool, life: life, checks: map[string]*check{}}
 }
 
 // List asks a server for its tools, with the caller's credential where each user has their own.
@@ -92,7 +98,7 @@ func personal(server *catalog.Entry) bool {
 func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, age time.Duration, needs string) *check {
 	key := server.ID
 	if personal(server) {
-		key += " " + caller.User.ID
+		key += " " + caller.User.Person()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -212,7 +218,7 @@ func (s *Service) BeforeBinding(ctx context.Context, agent *catalog.Agent, calle
 
 // Sweep checks the servers that have not been lately, forgets old checks, and stops the programs of deleted servers.
 func (s *Service) Sweep(context.Context) error {
-	organisations, err := s.catalog.Store.Organisations()
+	organisations, err := s.store.Organisations()
 	for _, organisation := range organisations {
 		snapshot, err := s.catalog.Snapshot(organisation.Name)
 		if err != nil {

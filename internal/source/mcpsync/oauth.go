@@ -47,7 +47,7 @@ func (s *Service) SetUpOAuth(ctx context.Context, organisation, actor string, se
 		}
 	}
 	connection.Hosts = []string{tool.Origin(spec.URL)}
-	connection.Auth, err = s.findOAuth(ctx, s.catalog.Guard.Client(organisation), spec.URL, setup, connection.Auth)
+	connection.Auth, err = s.findOAuth(ctx, s.guard.Client(organisation), spec.URL, setup, connection.Auth)
 	if err != nil {
 		return "", fault.At("url", "its OAuth could not be set up: %.400s", err.Error())
 	}

@@ -27,7 +27,7 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	client := s.catalog.Guard.Client(organisation)
+	client := s.guard.Client(organisation)
 	spec, source := []byte(request.Spec), request.URL
 	if len(spec) == 0 {
 		if spec, source, err = Fetch(ctx, client, request.URL); err != nil {

@@ -2,6 +2,7 @@
 package specimport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/source/openapi"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -19,13 +21,49 @@ import (
 
 // Service imports specs.
 type Service struct {
+	store   *store.Store
+	guard   *outbound.Guard
 	catalog *catalog.Catalog
 	// turn lets one spec be in memory at a time, as a large one takes a gigabyte.
 	turn chan struct{}
 }
 
 // New returns the service.
-func New(objects *catalog.Catalog) *Service { return &Service{objects, make(chan struct{}, 1)} }
+func New(db *store.Store, guard *outbound.Guard, objects *catalog.Catalog) *Service {
+	return &Service{db, guard, objects, make(chan struct{}, 1)}
+}
+
+// List returns an organisation's imports, with the present names of their toolboxes and connections.
+func (s *Service) List(organisation string) ([]store.Application, error) {
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	imports, err := s.store.Applications(organisation)
+	for i, a := range imports {
+		imports[i].Toolbox = snapshot.NameOf(catalog.Toolboxes, a.ToolboxRef, cmp.Or(a.Toolbox, a.Name))
+		imports[i].Connection = snapshot.NameOf(catalog.Connections, a.ConnectionRef, cmp.Or(a.Connection, a.Name))
+	}
+	return imports, err
+}
+
+// Forget deletes an import, and leaves its tools.
+func (s *Service) Forget(ctx context.Context, organisation, name string) error {
+	return s.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteApplication(organisation, name) })
+}
+
+// earlier finds the import of a name or, failing that, the one whose toolbox has been given that name.
+func (s *Service) earlier(organisation, name string) (store.Application, error) {
+	imports, err := s.List(organisation)
+	i := slices.IndexFunc(imports, func(a store.Application) bool { return a.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(imports, func(a store.Application) bool { return a.Toolbox == name })
+	}
+	if i < 0 {
+		return store.Application{Name: name, Toolbox: name, Connection: name}, err
+	}
+	return imports[i], err
+}
 
 // ImportRequest says which spec to read, and what to take of it.
 type ImportRequest struct {
@@ -58,7 +96,7 @@ func (s *Service) Preview(ctx context.Context, organisation string, request Impo
 
 // Import stores a spec's operations as tools, all of them or none.
 func (s *Service) Import(ctx context.Context, organisation, actor string, request ImportRequest, dryRun bool) (*ImportReport, error) {
-	run := &importing{store: s.catalog.Store, organisation: organisation, request: request}
+	run := &importing{store: s.store, organisation: organisation, request: request}
 	err := s.withSpec(ctx, organisation, request, func(spec []byte, options openapi.Options) (err error) {
 		if run.converted, err = openapi.Convert(ctx, spec, options); err != nil {
 			return err
@@ -73,9 +111,12 @@ func (s *Service) Import(ctx context.Context, organisation, actor string, reques
 	if err != nil {
 		return nil, err
 	}
+	if run.as, err = s.earlier(organisation, run.converted.Name); err != nil {
+		return nil, err
+	}
 	var edits []catalog.Edit
 	if dryRun {
-		edits, err = s.catalog.Plan(ctx, organisation, actor, run.apply)
+		edits, _, err = s.catalog.Plan(ctx, organisation, actor, run.apply)
 	} else {
 		edits, _, err = s.catalog.Change(ctx, organisation, actor, run.apply)
 	}
@@ -89,13 +130,15 @@ type importing struct {
 	organisation string
 	request      ImportRequest
 	converted    *openapi.Import
+	// as names the import, its toolbox and its connection.
+	as store.Application
 	// whole is the spec without the filters.
 	whole  *openapi.Outline
 	report ImportReport
 }
 
 func (i *importing) apply(draft *catalog.Draft) error {
-	name := i.converted.Name
+	name := i.as.Name
 	i.report = ImportReport{Outline: i.converted.Outline}
 	i.report.Operations = slices.Clone(i.report.Operations)
 	before, err := i.store.Imported(i.organisation, name)
@@ -118,6 +161,7 @@ func (i *importing) apply(draft *catalog.Draft) error {
 			continue
 		}
 		theirs := *converted
+		theirs.Toolbox = i.as.Toolbox
 		if theirs.Auth.Type == tool.AuthConnection || i.converted.Auth == nil {
 			theirs.Auth = auth
 		}
@@ -144,9 +188,10 @@ func (i *importing) apply(draft *catalog.Draft) error {
 	}
 	source, _, _ := strings.Cut(i.request.URL, "?")
 	draft.Also = func(tx *store.Tx) error {
-		return tx.PutApplication(i.organisation, store.Application{
-			Name: name, Title: i.converted.Title, BaseURL: i.converted.BaseURL, URL: source, ImportedAt: time.Now().UTC().Truncate(time.Second),
-		}, after)
+		a := i.as
+		a.Title, a.BaseURL, a.URL, a.ImportedAt = i.converted.Title, i.converted.BaseURL, source, time.Now().UTC().Truncate(time.Second)
+		a.ToolboxRef, a.ConnectionRef = draft.Snapshot().RefOf(catalog.Toolboxes, a.Toolbox), draft.Snapshot().RefOf(catalog.Connections, a.Connection)
+		return tx.PutApplication(i.organisation, a, after)
 	}
 	return nil
 }
@@ -172,9 +217,9 @@ func put(draft *catalog.Draft, theirs, baseline *tool.Definition, entry *catalog
 
 // connect returns the auth of the tools that need any, and makes the connection that it names.
 func (i *importing) connect(draft *catalog.Draft) (tool.Auth, error) {
-	name, auth := i.converted.Name, i.request.Auth
+	name, auth := i.as.Connection, i.request.Auth
 	shared := tool.Auth{Type: tool.AuthConnection, Name: name}
-	connection := &catalog.Connection{Meta: meta.Meta{Name: name}, App: name, Hosts: []string{tool.Origin(i.converted.BaseURL)}}
+	connection := &catalog.Connection{Meta: meta.Meta{Name: name}, App: i.as.Name, Hosts: []string{tool.Origin(i.converted.BaseURL)}}
 	if existing := draft.Snapshot().Lookup(catalog.Connections, name); existing != nil {
 		if auth == nil {
 			return shared, nil

@@ -2,7 +2,6 @@
 package retriever
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -28,8 +27,8 @@ type Passage struct {
 	Text    string  `json:"text"`
 }
 
-// Search returns at most limit passages of one of an organisation's knowledge bases.
-type Search func(ctx context.Context, organisation, knowledgeBase, query string, limit int) (Found, error)
+// Search returns the best passages of one of an organisation's knowledge bases.
+type Search func(ctx context.Context, organisation string, in *tool.Retriever, query string) (Found, error)
 
 // Compiler returns the compiler of retrievers.
 func Compiler(search Search) tool.Compiler {
@@ -57,7 +56,7 @@ func (r request) Preview() tool.Preview {
 }
 
 func (r request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
-	found, err := r.search(ctx, r.organisation, r.KnowledgeBase, r.query, cmp.Or(r.MaxResults, tool.DefaultResults))
+	found, err := r.search(ctx, r.organisation, r.Retriever, r.query)
 	if err == nil {
 		return tool.Result{Content: jsonvalue.Encode(found), JSON: true}, nil
 	}

@@ -2,6 +2,7 @@
 package meta
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"time"
@@ -31,15 +32,6 @@ type Spec interface {
 	Check() error
 }
 
-// Secret is a write-only field. A save that leaves it empty keeps the stored value, unless the
-// destination changed: otherwise anyone who may edit could have the secret sent to themselves.
-type Secret struct {
-	Path        string
-	Value       *string
-	Destination string
-	Optional    bool
-}
-
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
 
 // CheckName accepts the names that need no escaping in a URL.
@@ -48,4 +40,22 @@ func CheckName(name string) error {
 		return errors.New("must be 1 to 64 letters, digits, _, . or -, and not start with . or -")
 	}
 	return nil
+}
+
+// Ref is how records, keys and waiting work know an object. A rename keeps it, and no later object gets it.
+type Ref string
+
+// RefOr is the ref in a record. Records of storage format 8 have none, and the objects of that time have their names as refs.
+func RefOr(ref Ref, name string) Ref { return cmp.Or(ref, Ref(name)) }
+
+// Kind is a kind of object, by its name in routes and config files.
+type Kind string
+
+// Reference is a field of one object that names another.
+type Reference struct {
+	Kind Kind
+	Path string
+	Name *string
+	// Optional references are dropped when their object is deleted; the others prevent that.
+	Optional bool
 }

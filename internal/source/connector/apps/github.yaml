@@ -40,6 +40,7 @@ actions:
       Searches GitHub issues and pull requests. Use it to find one by its words, author, label or state.
       Returns numbers, titles and links; get_issue has the full text.
     safety: safe_read
+    untrusted: true
     http: {url: "/search/issues?per_page=20", query: [{name: q, value: "{query}"}, {name: page, required: false}]}
     input_schema:
       type: object
@@ -53,6 +54,7 @@ actions:
     title: Get an issue
     description: Gets one GitHub issue or pull request by its number, with its text, state, labels and assignees.
     safety: safe_read
+    untrusted: true
     lookups: &repository {owner: owner, repo: repo}
     http: {url: "/repos/{owner}/{repo}/issues/{number}"}
     input_schema:
@@ -67,6 +69,7 @@ actions:
     title: List comments
     description: Lists the comments on a GitHub issue or pull request, oldest first, 30 to a page.
     safety: safe_read
+    untrusted: true
     lookups: *repository
     http: {url: "/repos/{owner}/{repo}/issues/{number}/comments", query: [{name: page, required: false}]}
     input_schema: {type: object, properties: {owner: *owner, repo: *repo, number: *number, page: {type: integer, minimum: 1}}}
@@ -76,6 +79,7 @@ actions:
     title: List pull requests
     description: Lists a GitHub repository's pull requests, newest first, 30 to a page. It lists the open ones unless told otherwise.
     safety: safe_read
+    untrusted: true
     lookups: *repository
     http: {url: "/repos/{owner}/{repo}/pulls", query: [{name: state, required: false}, {name: page, required: false}]}
     input_schema:

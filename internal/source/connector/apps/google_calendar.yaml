@@ -32,6 +32,7 @@ actions:
     title: List events
     description: Lists the events of a Google calendar between two times, earliest first, with each repeat of a recurring one by itself.
     safety: sensitive_read
+    untrusted: true
     lookups: &calendars {calendar_id: calendar}
     http: {url: "/calendars/{calendar_id}/events?singleEvents=true&orderBy=startTime&maxResults=50"}
     input_schema:

@@ -31,6 +31,7 @@ actions:
     title: Search issues
     description: Searches Jira issues with JQL, 20 to a page. Returns keys, summaries and states; get_issue has the full text.
     safety: safe_read
+    untrusted: true
     http:
       url: /rest/api/2/search/jql?maxResults=20&fields=summary,status,assignee,priority,updated
       query: [{name: jql}, {name: nextPageToken, required: false, description: From the page before.}]
@@ -46,6 +47,7 @@ actions:
     title: Get an issue
     description: Gets one Jira issue by its key, with its description, state and comments.
     safety: safe_read
+    untrusted: true
     http: {url: "/rest/api/2/issue/{key}?fields=summary,description,status,assignee,priority,labels,comment"}
     input_schema: {type: object, properties: {key: &key {type: string, description: "The issue's key, such as OPS-12."}}}
     output:

@@ -31,6 +31,7 @@ actions:
       Finds Notion pages and data sources (the tables of databases) by words of their title; it does not search their text.
       A page's title is part of its url. Read a page with read_page.
     safety: safe_read
+    untrusted: true
     http: {method: POST, url: /v1/search, body: {query: "{query}", page_size: 20, start_cursor: "{start_cursor}"}}
     input_schema:
       type: object
@@ -42,6 +43,7 @@ actions:
     title: Read a page
     description: Reads the content of a Notion page as Markdown.
     safety: safe_read
+    untrusted: true
     lookups: &pages {page_id: page}
     http: {url: "/v1/pages/{page_id}/markdown"}
     input_schema: {type: object, properties: {page_id: &page {type: string, description: "The page's id, from search."}}}
@@ -51,6 +53,7 @@ actions:
     title: Query a database
     description: Lists the rows of a Notion data source with their properties, 10 to a page, filtered and sorted if you ask.
     safety: safe_read
+    untrusted: true
     lookups: {data_source_id: data_source}
     http:
       method: POST

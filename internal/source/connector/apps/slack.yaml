@@ -46,6 +46,7 @@ actions:
     title: Read a channel
     description: Reads the latest messages of a Slack channel that the bot is in, newest first. Replies are in read_thread.
     safety: sensitive_read
+    untrusted: true
     lookups: *channels
     http: {url: "/conversations.history?limit=30"}
     input_schema:
@@ -61,6 +62,7 @@ actions:
     title: Read a thread
     description: Reads a Slack message and its replies, oldest first.
     safety: sensitive_read
+    untrusted: true
     lookups: *channels
     http: {url: "/conversations.replies?limit=50"}
     input_schema:

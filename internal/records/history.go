@@ -1,4 +1,4 @@
-package pipeline
+package records
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -31,26 +32,26 @@ var historyTool = tool.Definition{
 }
 
 // WholeResult is a call's content without the shortening that a model gets.
-func (p *Pipeline) WholeResult(organisation string, call *tool.Call) (string, error) {
+func (s *Service) WholeResult(organisation string, call *tool.Call) (string, error) {
 	if call.Handle == "" {
 		return call.Content, nil
 	}
-	stored, err := p.result(organisation, call.Handle)
+	stored, err := s.result(organisation, call.Handle)
 	if err != nil {
 		return "", err
 	}
 	return string(stored.Content), nil
 }
 
-func (p *Pipeline) result(organisation, handle string) (*store.StoredResult, error) {
+func (s *Service) result(organisation, handle string) (*store.StoredResult, error) {
 	number, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(handle), "#"), 10, 64)
 	if err != nil {
 		return nil, fault.NotFound.New("there is no such result")
 	}
-	return p.store.Result(organisation, number)
+	return s.store.Result(organisation, number)
 }
 
-func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
+func (s *Service) readHistory(_ context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {
 	var ask struct {
 		Handle  string `json:"handle"`
 		Pointer string `json:"pointer"`
@@ -60,7 +61,7 @@ func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments
 	if err := jsonvalue.Load(arguments, &ask); err != nil {
 		return tool.Result{}, err
 	}
-	stored, err := p.result(caller.Organisation, ask.Handle)
+	stored, err := s.result(caller.Organisation, ask.Handle)
 	if fault.NotFound.Has(err) || err == nil && stored.Scope != caller.Scope() {
 		return tool.Result{}, tool.InvalidArguments.Errorf("this conversation has no result with the handle %.40q", ask.Handle)
 	} else if err != nil {
@@ -80,5 +81,10 @@ func (p *Pipeline) readHistory(_ context.Context, caller *tool.Caller, arguments
 		// An explicit range comes bare, so that pages join to the original.
 		part += fmt.Sprintf("\n\n[Characters %d to %d of %d. Read on with start %d.]", from, to, total, to)
 	}
-	return tool.Result{Content: []byte(part)}, nil
+	return tool.Result{Content: []byte(part), Labels: stored.Labels}, nil
+}
+
+// HistoryTool is the built-in with which a model reads the rest of a long result.
+func (s *Service) HistoryTool() *catalog.Attachment {
+	return catalog.Builtin(historyTool, s.readHistory)
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Decider is who answers an approval.
@@ -18,8 +20,9 @@ type Decider struct {
 	Staff bool
 	// Prompted is true when an MCP client's own prompt to its person gave the answer.
 	Prompted bool
-	// Agent and User are set when the credential is tied to one.
-	Agent, User string
+	// Agent and Person are set when the credential is tied to one.
+	Agent  meta.Ref
+	Person string
 }
 
 // Decision is an answer to an approval.
@@ -27,6 +30,7 @@ type Decision struct {
 	Decision string `json:"decision" enum:"approve,deny"`
 	Remember bool   `json:"remember,omitzero" doc:"Always allow this tool for this user."`
 	Reason   string `json:"reason,omitzero" doc:"Passed to the model when staff deny."`
+	Note     string `json:"note,omitzero" doc:"For staff alone: never passed to the model or the end user."`
 }
 
 const maxReason = 2000
@@ -40,6 +44,10 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 		return "", fault.At("decision", "must be approve or deny")
 	case len(decision.Reason) > maxReason:
 		return "", fault.At("reason", "is longer than the limit of %d bytes", maxReason)
+	case len(decision.Note) > maxReason:
+		return "", fault.At("note", "is longer than the limit of %d bytes", maxReason)
+	case !by.Staff:
+		decision.Note = ""
 	}
 	for {
 		c, approval, err := p.loadApproval(by.Organisation, approvalID)
@@ -50,15 +58,20 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 			return "", err
 		}
 		switch {
-		case approval.Status == outcome:
+		// Whoever answers after an edit has withdrawn the approval gets the call, which says so.
+		case approval.Status == outcome, approval.Status == tool.Withdrawn && c.row.Error != nil && c.row.Error.Code == tool.ToolChanged:
 			return approval.Call, nil
 		case approval.Status != tool.Open:
 			return "", fault.Conflict.New("this approval is already %s", approval.Status)
 		case !time.Now().Before(approval.ExpiresAt):
-			err = c.close(approval, tool.Expired, false)
+			err = c.closeApproval(approval, expired(approval))
 		default:
-			approval.DecidedBy, approval.Reason = by.Name, decision.Reason
-			err = c.close(approval, outcome, decision.Remember)
+			approval.DecidedBy, approval.Reason, approval.Note = by.Name, decision.Reason, decision.Note
+			if outcome == tool.Approved {
+				err = c.goOn(approval, decision.Remember)
+			} else {
+				err = c.closeApproval(approval, denial(approval))
+			}
 		}
 		if err != nil && !errors.Is(err, store.ErrSuperseded) {
 			return "", err
@@ -67,10 +80,10 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 }
 
 func (by Decider) may(c *call, approval *tool.Approval) error {
-	forUser := by.Credential == c.row.Credential || by.User != "" && by.User == approval.User
-	staff := by.Staff && by.User == ""
+	forUser := by.Credential == c.row.Credential || by.Person != "" && by.Person == approval.Person()
+	staff := by.Staff && by.Person == ""
 	switch {
-	case by.Agent != "" && by.Agent != approval.Agent, by.User != "" && by.User != approval.User:
+	case by.Agent != "" && by.Agent != approval.Ref(), by.Person != "" && by.Person != approval.Person():
 		return fault.NotFound.New("there is no such approval")
 	case c.row.Channel == tool.ChannelMCP && by.Credential == c.row.Credential && !by.Prompted:
 		return fault.Forbidden.New("a call made over MCP cannot be decided with the credential that made it, which the model may hold")
@@ -91,14 +104,14 @@ func (p *Pipeline) loadApproval(organisation, approvalID string) (*call, *tool.A
 	return c, approval, err
 }
 
-// close stores an approval's outcome together with what follows for its call. It returns
-// store.ErrSuperseded when someone else was quicker.
-func (c *call) close(approval *tool.Approval, outcome tool.ApprovalStatus, remember bool) error {
+// recordAnswer notes an approval's outcome in its call, and returns the change that stores it: nil if someone else was quicker.
+func (c *call) recordAnswer(approval *tool.Approval, outcome tool.ApprovalStatus) func(*store.Tx) error {
 	if c.row.Status != tool.Pending || c.row.Approval.ID != approval.ID || approval.Status != tool.Open {
-		return store.ErrSuperseded
+		return nil
 	}
 	approval.Status, approval.DecidedAt = outcome, time.Now().UTC().Truncate(time.Millisecond)
-	c.row.Approval = approval
+	told := *approval
+	c.row.Approval, told.Note = &told, ""
 	decision := fmt.Sprintf("%s approval %s", approval.Kind, outcome)
 	if approval.DecidedBy != "" {
 		decision += " by " + approval.DecidedBy
@@ -106,36 +119,52 @@ func (c *call) close(approval *tool.Approval, outcome tool.ApprovalStatus, remem
 	c.row.Stages = append(c.row.Stages, tool.Stage{
 		Name: "decision", Decision: decision, DurationMS: tool.Milliseconds(approval.DecidedAt.Sub(approval.CreatedAt)),
 	})
-	closeApproval := store.InOrder(func(tx *store.Tx) error { return tx.CloseApproval(c.row.Organisation, approval) }, c.wakeWaiters)
-	if outcome != tool.Approved {
-		c.row.Error = denial(approval)
-		return c.finish(closeApproval)
+	return c.answer(approval.ID, func(tx *store.Tx) error { return tx.CloseApproval(c.row.Organisation, approval) })
+}
+
+// closeApproval ends a call that did not get its approval.
+func (c *call) closeApproval(approval *tool.Approval, why *tool.Error) error {
+	outcome := map[tool.Code]tool.ApprovalStatus{tool.ApprovalDenied: tool.Denied, tool.ApprovalExpired: tool.Expired}[why.Code]
+	answer := c.recordAnswer(approval, cmp.Or(outcome, tool.Withdrawn))
+	if answer == nil {
+		return store.ErrSuperseded
+	}
+	c.row.Error = why
+	return c.finish(answer)
+}
+
+// goOn lets an approved call run, in the background.
+func (c *call) goOn(approval *tool.Approval, remember bool) error {
+	answer := c.recordAnswer(approval, tool.Approved)
+	if answer == nil {
+		return store.ErrSuperseded
 	}
 	c.row.Status, c.row.Content = tool.Running, ""
-	c.grant(approval.Kind, approval.Why)
-	err := c.save(func(tx *store.Tx) error {
-		if err := closeApproval(tx); err != nil || !remember || !approval.CanRemember {
-			return err
+	c.grant(approval.Kind, c.state.Asked)
+	err := c.save(store.InOrder(answer, func(tx *store.Tx) error {
+		if !remember || !approval.CanRemember {
+			return nil
 		}
 		return tx.Remember(c.row.Organisation, c.state.ToolID, store.Remembered{
-			ID: id.New("remembered"), User: c.row.User, Tool: c.row.Tool, ToolVersion: c.row.ToolVersion, CreatedAt: approval.DecidedAt,
+			ID: id.New("remembered"), User: c.row.User, UserPool: c.row.UserPool, Tool: c.row.Tool, ToolVersion: c.row.ToolVersion,
+			CreatedAt: approval.DecidedAt,
 		})
-	})
+	}))
 	if err != nil {
 		return err
 	}
-	if _, taken := c.active.LoadOrStore(c.row.ID, true); !taken {
+	if _, taken := c.p.active.LoadOrStore(c.row.ID, true); !taken {
 		c.detach(c.resume)
 	}
 	return nil
 }
 
+func expired(approval *tool.Approval) *tool.Error {
+	return tool.ApprovalExpired.Errorf("nobody gave %s approval in time, so the call did not run", approval.Kind)
+}
+
 func denial(approval *tool.Approval) *tool.Error {
 	switch {
-	case approval.Status == tool.Expired:
-		return tool.ApprovalExpired.Errorf("nobody gave %s approval in time, so the call did not run", approval.Kind)
-	case approval.Status == tool.Withdrawn:
-		return tool.Cancelled.Errorf("the call was cancelled before it ran")
 	case approval.Kind == tool.ByUser:
 		return tool.ApprovalDenied.Errorf(tool.DeniedByUser)
 	case approval.Reason == "":
@@ -144,25 +173,10 @@ func denial(approval *tool.Approval) *tool.Error {
 	return tool.ApprovalDenied.Errorf("%s That user is a member of staff, whose reason is: %s", tool.DeniedByUser, approval.Reason)
 }
 
-// Withdraw cancels a call if it is waiting.
-func (p *Pipeline) Withdraw(organisation, callID string) error {
-	row, err := p.store.Call(organisation, callID)
-	if err != nil || row.Status != tool.Pending {
+func (p *Pipeline) giveUpApproval(w store.Wait, why *tool.Error) error {
+	c, approval, err := p.loadApproval(w.Organisation, w.ID)
+	if err != nil {
 		return err
 	}
-	if row.Event != nil {
-		return p.giveUp(row.Event.ID, tool.Cancelled.Errorf("the call was cancelled before the page answered"))
-	}
-	return p.lapse(organisation, row.Approval.ID, tool.Withdrawn)
-}
-
-func (p *Pipeline) lapse(organisation, approvalID string, outcome tool.ApprovalStatus) error {
-	c, approval, err := p.loadApproval(organisation, approvalID)
-	if err == nil {
-		err = c.close(approval, outcome, false)
-	}
-	if errors.Is(err, store.ErrSuperseded) {
-		return nil
-	}
-	return err
+	return c.closeApproval(approval, cmp.Or(why, expired(approval)))
 }

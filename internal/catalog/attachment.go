@@ -1,0 +1,166 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/toolcrib/toolcrib/internal/control/policy"
+	"github.com/toolcrib/toolcrib/internal/control/rule"
+	"github.com/toolcrib/toolcrib/internal/model/toolformat"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+// Attachment is a tool as one agent has it.
+type Attachment struct {
+	*Tool
+	Spec  AttachmentSpec
+	Bound jsonvalue.Object
+	// Visible is the input schema without the bound inputs.
+	Visible jsonvalue.Raw
+	// Policies, Claims and Labels are the tool's, and what the agent and its entries add.
+	Policies       []*policy.Policy
+	Claims, Labels []string
+	AfterUntrusted tool.Effect
+	// Aliases maps back the short names under which providers see awkward inputs.
+	Aliases func() *toolformat.Aliases
+
+	// inputs is the bound inputs as they were written.
+	inputs       string
+	secretInputs []string
+	off          bool
+	problem      error
+	declarations *sync.Map // format → declaration
+}
+
+// Attach joins a tool to an agent's entry, and to the entries around it, whose bound inputs win. The zero entry adds nothing.
+func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment {
+	a := &Attachment{
+		Tool: t, Spec: spec, Bound: jsonvalue.Object{}, declarations: new(sync.Map),
+		Policies: slices.Clip(t.Policies), Claims: slices.Clip(t.Claims), Labels: t.Labels,
+	}
+	var faults fault.Fields
+	for _, entry := range append([]AttachmentSpec{spec}, around...) {
+		if a.off = a.off || entry.Enabled != nil && !*entry.Enabled; t.Unusable == "" {
+			faults.Nest("inputs", a.bind(entry))
+			faults.Nest("", a.tighten(entry.Controls))
+		}
+	}
+	if t.Unusable != "" {
+		return a
+	}
+	a.Visible, a.problem = t.Input.Without(a.Bound), faults.Err()
+	if len(a.Claims)+len(a.secretInputs) > len(t.Claims) {
+		a.Labels = t.Definition.Labels(true, t.Labels...)
+	}
+	a.Aliases = sync.OnceValue(func() *toolformat.Aliases { return toolformat.NewAliases(a.Visible) })
+	return a
+}
+
+func (a *Attachment) tighten(by Tightening) error {
+	if by.Approval == "" && len(by.Facts)+len(by.Rules)+len(by.Limits) == 0 {
+		return nil
+	}
+	added, err := a.compilePolicy(policy.Spec{Place: "entry", Approval: by.Approval, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits}, a.Policies[0])
+	a.Policies = append(a.Policies, added)
+	return err
+}
+
+// Withheld says why a caller cannot use the tool. It is empty when they can.
+func (a *Attachment) Withheld(caller *tool.Caller) string {
+	switch {
+	case a.off:
+		return "it is switched off for this agent"
+	case a.Unusable != "":
+		return a.Unusable
+	case a.MCP != nil && a.MCP.Changed != nil:
+		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
+	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
+		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
+	case a.problem != nil:
+		return "its attachment no longer fits it: " + a.problem.Error()
+	case a.Event != nil && caller.App == "" && caller.Channel != tool.ChannelTest:
+		return "it acts in a visitor's page, so it binds only in the chat widget"
+	case a.Shopify != nil && a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):
+		return "it acts on the shopper's cart, and the visitor's page is not a Shopify storefront"
+	case a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):
+		return fmt.Sprintf("the visitor's page does not listen for the event %q", a.Event.Name)
+	case a.Auth.EndUser && caller.User.ID == "":
+		return "it acts with the signed-in user's own connection, and nobody is signed in"
+	case a.Auth.Type == tool.AuthEndUserToken && caller.User.ToolToken == "":
+		return "it forwards the signed-in user's tool token, and there is none"
+	}
+	for _, claim := range a.Claims {
+		if _, ok := tool.Claim(caller.Auth, claim); !ok {
+			return fmt.Sprintf("it needs the claim auth.%s of a signed-in user, which is missing or empty", claim)
+		}
+	}
+	return ""
+}
+
+// Refusal is [Attachment.Withheld] as a call ends with it.
+func (a *Attachment) Refusal(caller *tool.Caller) *tool.Error {
+	if a.MCP != nil && a.MCP.Changed != nil {
+		return tool.ToolChanged.Errorf("the MCP server %s has changed or removed %s, so it is withheld until a builder accepts that", a.MCP.Server, a.Name)
+	}
+	if reason := a.Withheld(caller); reason != "" {
+		return tool.ToolWithheld.Errorf("%s cannot be used: %s", a.Name, reason)
+	}
+	return nil
+}
+
+// MayAsk reports whether its approval, rules or limits can have a call wait for a person.
+func (a *Attachment) MayAsk() bool { return slices.ContainsFunc(a.Policies, (*policy.Policy).MayAsk) }
+
+// ReadsFacts reports whether a call must gather any.
+func (a *Attachment) ReadsFacts() bool {
+	return slices.ContainsFunc(a.Policies, (*policy.Policy).ReadsFacts)
+}
+
+// Variable is the tool as expressions read it.
+func (t *Tool) Variable() rule.Tool {
+	return rule.Tool{Name: t.Name, Type: string(t.Type), Safety: string(t.Safety), Toolbox: t.Toolbox}
+}
+
+// Case is a call of the tool, as the decision takes it. The caller adds the facts.
+func (a *Attachment) Case(variables rule.Variables) policy.Case {
+	// A workflow's steps ask for themselves, but one that is sure to be denied half way should not begin.
+	write := !a.Safety.IsRead() && (!a.Traits.Delegates || a.AfterUntrusted == tool.Deny)
+	return policy.Case{Policies: a.Policies, Variables: variables, AfterUntrusted: a.AfterUntrusted, Write: write}
+}
+
+// Declaration is a tool as a model sees it.
+type Declaration struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	InputSchema jsonvalue.Raw `json:"input_schema"`
+}
+
+// Declare returns the tool in a provider's format, or as a [Declaration] when format is empty.
+func (a *Attachment) Declare(format string) (jsonvalue.Raw, error) {
+	if format == "" {
+		return jsonvalue.Encode(Declaration{a.Name, a.Description, a.Visible}), nil
+	}
+	if known, ok := a.declarations.Load(format); ok {
+		return known.(jsonvalue.Raw), nil
+	}
+	declaration, err := toolformat.Declare(format, a.Name, a.Description, a.Visible)
+	if err == nil {
+		a.declarations.Store(format, declaration)
+	}
+	return declaration, err
+}
+
+// Revision changes whenever the same arguments could make another request.
+func (a *Attachment) Revision() string {
+	revision := fmt.Sprintf("%s.%d.%s", a.ID, a.Version, a.inputs)
+	if a.Workflow != nil {
+		revision += fmt.Sprint(".", a.Workflow.Edition.Version)
+	}
+	if a.MCP != nil {
+		revision += fmt.Sprint(".", a.MCP.Resolved.Version)
+	}
+	return revision
+}

@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/records"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+// stepWait leaves it to the workflow's own timeout to end a wait.
+const stepWait = 24 * time.Hour
+
+// delegate is [tool.Invocation.Delegate]. The call that it returns has the whole result as its content.
+func (p *Pipeline) delegate(ctx context.Context, caller *tool.Caller, key, toolName string, arguments jsonvalue.Raw) (*tool.Call, error) {
+	// A step that has a record is never compared with its inputs, which a mapping may give in another order.
+	made, err := p.Find(caller, key)
+	if fault.NotFound.Has(err) {
+		if err := p.store.CheckWanted(caller); err != nil {
+			return nil, err
+		}
+		made, err = p.Call(ctx, Request{Caller: caller, Tool: toolName, Arguments: arguments, IdempotencyKey: key, Wait: stepWait})
+	} else if err == nil && made.Status == tool.Running {
+		made, err = p.records.Await(ctx, caller.Organisation, made.ID, stepWait, records.Paused)
+	}
+	if err == nil {
+		made.Content, err = p.records.WholeResult(caller.Organisation, made)
+	}
+	return made, err
+}
+
+// awaitSteps has a call wait for whatever the calls that it delegated do. Its record shows the first of them.
+func (c *call) awaitSteps(steps []*tool.Call) error {
+	running, first := c.row, steps[0]
+	c.state.SentAt, c.row.Approval, c.row.Event = time.Now(), first.Approval, first.Event
+	c.note("execute", "paused at "+first.Tool)
+	waits := make([]store.Wait, len(steps))
+	for i, step := range steps {
+		waits[i] = store.Wait{ID: step.ID, Kind: store.ForStep}
+	}
+	c.row.Status, c.row.Content = tool.Pending, fmt.Sprintf("The workflow has paused at its call of %s. %s", first.Tool, first.Content)
+	err := c.save(store.InOrder(func(tx *store.Tx) error {
+		err := tx.Lock(c.row.ID)
+		for i := 0; i < len(steps) && err == nil; i++ {
+			err = StillWaiting(tx, c.row.Organisation, steps[i])
+		}
+		return err
+	}, c.open(waits...)))
+	if errors.Is(err, ErrMoved) {
+		c.row = running
+		return c.replay()
+	}
+	return err
+}
+
+// replay takes a workflow through its steps again, which repeats none.
+func (c *call) replay() error {
+	c.row.Attempts = 0
+	return c.conclude(c.p.life, c.execute(c.p.life, tool.Unsent))
+}
+
+// changedAnything reports whether a write among the calls that this one delegated has taken effect, or may have.
+func (c *call) changedAnything() (bool, error) {
+	inner, err := c.p.store.Calls(c.row.Organisation, store.CallFilter{Parent: c.row.ID}, store.Page{Limit: 2 * tool.MaxSteps})
+	return slices.ContainsFunc(inner.Items, func(step tool.Call) bool {
+		return !step.Safety.IsRead() && step.Status != tool.Pending && (step.Error == nil || step.Error.TookEffect || step.Error.Code == tool.OutcomeUnknown)
+	}), err
+}
+
+// concludeSteps ends a workflow that failed. Whatever still waits inside it has nobody to go on for.
+func (c *call) concludeSteps() (err error) {
+	if c.row.Error.TookEffect, err = c.changedAnything(); err != nil {
+		return err
+	}
+	if c.row.Error.TookEffect {
+		c.row.Error.Message += ". It has taken effect in part, so do not repeat it"
+	}
+	if err := c.finish(nil); err != nil {
+		return err
+	}
+	return c.p.Stop(c.row.Organisation, c.row.ID)
+}

@@ -1,0 +1,204 @@
+// Package records reads what calls, approvals and turns left behind, under the names that their objects have now.
+package records
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
+)
+
+// Service reads the records of all organisations.
+type Service struct {
+	store   *store.Store
+	box     *seal.Box
+	catalog *catalog.Catalog
+	signals *wake.Hub
+}
+
+// New returns the service.
+func New(db *store.Store, box *seal.Box, objects *catalog.Catalog, signals *wake.Hub) *Service {
+	return &Service{db, box, objects, signals}
+}
+
+// refOf finds the object that has a name or, for the log's sake, the last one that had it.
+func refOf(snapshot *catalog.Snapshot, kind catalog.Kind, name string) (string, error) {
+	if name == "" || snapshot.Lookup(kind, name) != nil {
+		return string(snapshot.RefOf(kind, name)), nil
+	}
+	_, deleted, err := snapshot.Deleted(kind)
+	return string(cmp.Or(deleted[name], snapshot.RefOf(kind, name))), err
+}
+
+// ofAgent turns the agent's name in a filter into its ref.
+func (s *Service) ofAgent(organisation string, agent *string) (*catalog.Snapshot, error) {
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err == nil {
+		*agent, err = refOf(snapshot, catalog.Agents, *agent)
+	}
+	return snapshot, err
+}
+
+func (s *Service) ofCalls(organisation string, f *store.CallFilter) (*catalog.Snapshot, error) {
+	snapshot, err := s.ofAgent(organisation, &f.Agent)
+	if err != nil {
+		return nil, err
+	}
+	if workflow := snapshot.Lookup(catalog.Workflows, f.Tool); workflow != nil {
+		f.OrTool = string(workflow.Ref)
+	}
+	f.Tool, err = refOf(snapshot, catalog.Tools, f.Tool)
+	return snapshot, err
+}
+
+func each[T any](list store.List[T], err error, follow func(*T)) (store.List[T], error) {
+	for i := range list.Items {
+		follow(&list.Items[i])
+	}
+	return list, err
+}
+
+// Call returns one call.
+func (s *Service) Call(organisation, callID string) (*store.Call, error) {
+	row, err := s.store.Call(organisation, callID)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err == nil {
+		snapshot.FollowCall(&row.Call)
+	}
+	return row, err
+}
+
+// Paused is for waiting until a call needs someone, or has finished.
+func Paused(status tool.Status) bool { return status != tool.Running }
+
+// Await returns a call once its status is as wanted, or as it stands when the wait is over.
+func (s *Service) Await(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(tool.Status) bool) (*tool.Call, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	var latest *tool.Call
+	err := s.signals.Watch(ctx, callID, func() (bool, error) {
+		row, err := s.Call(organisation, callID)
+		if err != nil {
+			return false, err
+		}
+		latest = &row.Call
+		return wanted(latest.Status), nil
+	})
+	return latest, err
+}
+
+// Calls lists the log from the latest call.
+func (s *Service) Calls(organisation string, f store.CallFilter, page store.Page) (list store.List[tool.Call], _ error) {
+	snapshot, err := s.ofCalls(organisation, &f)
+	if err != nil {
+		return list, err
+	}
+	list, err = s.store.Calls(organisation, f, page)
+	return each(list, err, snapshot.FollowCall)
+}
+
+// Usage totals the matching calls.
+func (s *Service) Usage(organisation string, f store.CallFilter, by string) ([]store.Usage, error) {
+	snapshot, err := s.ofCalls(organisation, &f)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := s.store.Usage(organisation, f, by)
+	kinds := map[string][]catalog.Kind{"agent": {catalog.Agents}, "tool": {catalog.Workflows, catalog.Tools}}[by]
+	if err != nil || kinds == nil {
+		return groups, err
+	}
+	names := map[meta.Ref]string{}
+	for _, kind := range kinds {
+		deleted, _, err := snapshot.Deleted(kind)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(names, deleted)
+		for entry := range snapshot.All(kind) {
+			names[entry.Ref] = entry.Name()
+		}
+	}
+	var merged []store.Usage
+	places := map[string]int{}
+	for _, group := range groups {
+		group.Group = cmp.Or(names[meta.Ref(group.Group)], strings.TrimPrefix(group.Group, string(catalog.Unclaimed(""))))
+		if i, seen := places[group.Group]; seen {
+			merged[i].Add(group)
+		} else {
+			places[group.Group], merged = len(merged), append(merged, group)
+		}
+	}
+	return merged, nil
+}
+
+// Run returns one run.
+func (s *Service) Run(organisation, runID string) (*store.Run, error) {
+	return s.store.Run(organisation, runID)
+}
+
+// Runs lists runs from the latest.
+func (s *Service) Runs(organisation string, f store.RunFilter, page store.Page) (list store.List[tool.Run], _ error) {
+	snapshot, err := s.ofAgent(organisation, &f.Agent)
+	if err != nil {
+		return list, err
+	}
+	list, err = s.store.Runs(organisation, f, page)
+	return each(list, err, snapshot.FollowRun)
+}
+
+// Inbox lists conversations from the one with the latest message.
+func (s *Service) Inbox(organisation, agent, user string, page store.Page) (list store.List[store.InboxEntry], _ error) {
+	snapshot, err := s.ofAgent(organisation, &agent)
+	if err != nil {
+		return list, err
+	}
+	list, err = s.store.Inbox(organisation, agent, user, page)
+	return each(list, err, func(entry *store.InboxEntry) { snapshot.FollowParty(&entry.Party) })
+}
+
+// Event returns an event that was put to a page.
+func (s *Service) Event(organisation, eventID string) (*store.PageEvent, error) {
+	event, err := s.store.PageEvent(eventID)
+	if err == nil && event.Organisation != organisation {
+		return nil, fault.NotFound.New("there is no such event")
+	}
+	return event, err
+}
+
+// Events lists them from the latest, of one conversation or status if given.
+func (s *Service) Events(organisation, conversationID, status string, page store.Page) (list store.List[tool.PageEvent], _ error) {
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err != nil {
+		return list, err
+	}
+	list, err = s.store.PageEvents(organisation, conversationID, status, page)
+	return each(list, err, func(event *tool.PageEvent) { event.App = snapshot.NameOf(catalog.Apps, event.AppRef, event.App) })
+}
+
+// File returns a file of the caller's conversation.
+func (s *Service) File(caller *tool.Caller, fileID string) (*tool.File, error) {
+	return s.store.File(caller, fileID)
+}
+
+// Versions lists an object's, the latest first.
+func (s *Service) Versions(organisation string, entry *catalog.Entry, page store.Page) (store.List[store.Change], error) {
+	return s.store.Changes(organisation, "", entry.ID, page)
+}
+
+// AuditLog lists the changes of one kind, or of all but the hidden ones.
+func (s *Service) AuditLog(organisation, kind string, hidden []string, page store.Page) (store.List[store.Change], error) {
+	return s.store.AuditLog(organisation, kind, hidden, page)
+}
