@@ -194,3 +194,29 @@ test("Calls covers the period of the Overview's row", async ({ app, admin, seede
   const [calls] = await Promise.all([since(/v1\/calls\?.*since/), link(app, "get_order").click()]);
   expect(calls).toBe(overview);
 });
+
+test("a header is made a secret, and kept by the next save", async ({ app, admin, shop, seeded: _ }) => {
+  await app.goto("/tools/get_order");
+  await button(app, "Add header").click();
+  const header = app.getByRole("group", { name: "header 1" });
+  await field(header, "Name").fill("X-Tenant");
+  await field(header, "Secret").check();
+  await field(header, "Value").fill("planted-value");
+  await expect(field(header, "Value")).toHaveAttribute("type", "password");
+  await save(app);
+  await expect(field(header, "Value")).toHaveValue("");
+  await app.screenshot({ path: test.info().outputPath("secret.png") });
+  await field(app, "URL").fill(`${shop.url}/v2/{order_id}`);
+  await save(app);
+  expect(await admin("GET", "tools/get_order")).not.toContain("planted");
+  await admin("POST", "agents/support/calls", { tool: "get_order", arguments: { order_id: "A1" } });
+  expect(shop.received).toMatchObject([{ url: "/v2/A1", headers: { "x-tenant": "planted-value" } }]);
+});
+
+test("an app names its user pool", async ({ app, admin, seeded: _ }) => {
+  await admin("POST", "apps", { name: "site", agent: "support" });
+  await app.goto("/apps/site?tab=settings");
+  await field(app, "User pool").fill("customers");
+  await save(app);
+  expect(JSON.parse(await admin("GET", "apps/site")).user_pool).toBe("customers");
+});

@@ -1,4 +1,6 @@
+import type { ServerResponse } from "node:http";
 import { button, expect, field, inspect, link, owner, say, test } from "./fixtures";
+import { listen } from "./standIns";
 
 const refund = (order: string) => ({ tool: "refund_order", arguments: { order_id: order, amount: 60 } });
 
@@ -103,4 +105,52 @@ test("nothing of one member stays in the browser for the next", async ({ app, ad
   await app.goto("/apps/site");
   await say(app, "Hello");
   await expect(app.getByRole("log")).toHaveText("HelloYou said: Hello");
+});
+
+test("a private note stays with staff, and a waiting call is cancelled", async ({ app, admin, shop, seeded: _ }) => {
+  const denied = JSON.parse(await admin("POST", "agents/support/calls", refund("A1")));
+  await app.goto("/approvals");
+  await field(app, "Reason").fill("Please call us");
+  await field(app, "Private note").fill("Looks like fraud");
+  await app.screenshot({ path: test.info().outputPath("note.png") });
+  await button(app, "Deny").click();
+  await app.getByRole("tab", { name: "History" }).click();
+  await expect(app.getByRole("table")).toContainText("For the agent: Please call usPrivate: Looks like fraud");
+  await link(app, "refund_order").click();
+  await expect(app.getByRole("main")).toContainText("Private noteLooks like fraud");
+  expect(await admin("GET", `calls/${denied.id}`)).not.toContain("fraud");
+
+  await app.goto(`/calls/${JSON.parse(await admin("POST", "agents/support/calls", refund("B2"))).id}`);
+  await button(app, "Cancel call").click();
+  await button(app, "Cancel it").click();
+  await expect(app.getByText("CANCELLED", { exact: true })).toBeVisible();
+  expect(shop.received).toEqual([]);
+});
+
+test("a running workflow is cancelled between its steps", async ({ app, admin, shop }) => {
+  const held: ServerResponse[] = [];
+  const slow = await listen((_, response) => held.push(response));
+  await admin("POST", "apply", {
+    tools: [
+      { name: "slow", http: { url: slow.url } },
+      { name: "pay", http: { method: "POST", url: shop.url } },
+    ],
+    workflows: [
+      {
+        name: "paying",
+        steps: [
+          { name: "slow", tool: "slow" },
+          { name: "pay", tool: "pay" },
+        ],
+      },
+    ],
+  });
+  await app.goto(`/calls/${JSON.parse(await admin("POST", "workflows/paying/runs?wait=0s", {})).id}`);
+  await button(app, "Cancel call").click();
+  await button(app, "Cancel it").click();
+  await expect(app.getByRole("dialog")).toBeHidden();
+  held[0]?.end("{}");
+  await expect(app.getByText("CANCELLED", { exact: true }).first()).toBeVisible();
+  expect(shop.received).toEqual([]);
+  slow.stop();
 });

@@ -106,3 +106,7 @@ export const runQuery = (id: string) =>
     refetchInterval: ({ state }) =>
       state.data && !(isFinished(state.data) && state.data.calls.every(isSettled)) ? 1000 : false,
   });
+
+/** An approval's own record, which has the private note that a call's copy lacks. */
+export const approvalQuery = (id: string) =>
+  queryOptions({ queryKey: ["approval", id], queryFn: () => body(api.GET("/api/v1/approvals/{id}", identified(id))) });

@@ -274,6 +274,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agents/{agent}/calls/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what would be decided of a call, without making it */
+        post: operations["check_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/agents/{agent}/conversations": {
         parameters: {
             query?: never;
@@ -339,6 +356,23 @@ export interface paths {
         post?: never;
         /** Delete one agent */
         delete: operations["delete_agent"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_agent"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -463,6 +497,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/approvals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one approval */
+        get: operations["get_approval"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/approvals/{id}/decision": {
         parameters: {
             query?: never;
@@ -512,6 +563,23 @@ export interface paths {
         post?: never;
         /** Delete one app */
         delete: operations["delete_app"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_app"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -619,6 +687,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/calls/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a waiting call, or a workflow */
+        post: operations["cancel_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calls/{id}/evidence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the facts and the labels that a call's rules had */
+        get: operations["get_call_evidence"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/calls/{id}/result": {
         parameters: {
             query?: never;
@@ -718,6 +820,23 @@ export interface paths {
         put?: never;
         /** Make the link at which a user, or with the write scope a builder, connects */
         post: operations["make_connect_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_connection"];
         delete?: never;
         options?: never;
         head?: never;
@@ -927,6 +1046,23 @@ export interface paths {
         post?: never;
         /** Delete one identity_provider */
         delete: operations["delete_identity_provider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/identity_providers/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_identity_provider"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1143,6 +1279,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/knowledge_bases/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_knowledge_base"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/knowledge_bases/{name}/search": {
         parameters: {
             query?: never;
@@ -1300,6 +1453,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mcp_servers/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/mcp_servers/{name}/versions": {
         parameters: {
             query?: never;
@@ -1419,6 +1589,23 @@ export interface paths {
         post?: never;
         /** Delete one provider */
         delete: operations["delete_provider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_provider"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1701,6 +1888,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/toolboxes/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_toolbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/toolboxes/{name}/tools": {
         parameters: {
             query?: never;
@@ -1875,6 +2079,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tools/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tools/{name}/test": {
         parameters: {
             query?: never;
@@ -1980,6 +2201,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/webhooks/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/webhooks/{name}/versions": {
         parameters: {
             query?: never;
@@ -2029,6 +2267,23 @@ export interface paths {
         post?: never;
         /** Delete one workflow */
         delete: operations["delete_workflow"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_workflow"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2108,11 +2363,15 @@ export interface components {
             retriever?: components["schemas"]["Retriever"];
             /** @enum {string} */
             safety?: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
+            /** @description Set by the server while no builder has chosen the level. Leave it out to confirm the level. */
+            safety_assumed?: boolean;
             shopify?: components["schemas"]["Shopify"];
             title: string;
             toolbox?: string;
             /** @description Taken from the configuration block when left out. */
             type?: string;
+            /** @description Its results hold other people's text. */
+            untrusted?: boolean;
             /**
              * Format: date-time
              * @description Set by the server.
@@ -2135,6 +2394,11 @@ export interface components {
             email: string;
         };
         AgentSpec: {
+            /**
+             * @description What a write needs after an untrusted result; user_approval unless set.
+             * @enum {string}
+             */
+            after_untrusted?: "user_approval" | "staff_approval" | "deny" | "allow";
             /** @description Caps on the summed cost of calls. */
             budgets?: components["schemas"]["Allowance"][];
             capabilities?: components["schemas"]["Capabilities"];
@@ -2153,6 +2417,8 @@ export interface components {
             /** @description True unless set. */
             parallel_tool_calls?: boolean | null;
             response?: components["schemas"]["Response"];
+            /** @description For every tool of this agent, and every step of its workflows. */
+            rules?: components["schemas"]["Rule"][];
             selection?: components["schemas"]["Selection"];
             /** @description An entry may also be just a tool's name. */
             tools?: components["schemas"]["AttachmentSpec"][];
@@ -2219,6 +2485,8 @@ export interface components {
              * @description Set by the server.
              */
             updated_at?: string;
+            /** @description Apps share users only by naming one pool. The first app's is default unless set, and any other has its own. */
+            user_pool?: string;
             /**
              * Format: int64
              * @description Set by the server; also the ETag.
@@ -2241,21 +2509,33 @@ export interface components {
         };
         Application: {
             base_url: string;
+            connection?: string;
+            connection_ref?: string;
             /** Format: date-time */
             imported_at: string;
             name: string;
             title: string;
+            toolbox?: string;
+            toolbox_ref?: string;
             /** @description Where the spec was fetched from, without its query. */
             url?: string;
         };
         Applied: {
             changes: components["schemas"]["Change"][];
+            /**
+             * Format: int64
+             * @description In a dry run: the open approvals whose calls would send something else, and so be withdrawn.
+             */
+            withdraws?: number;
         };
         Approval: {
             agent?: string;
+            /** @description Stays the same when the agent is renamed. */
+            agent_ref?: string;
             call: string;
             can_remember?: boolean;
             conversation?: string;
+            conversation_id?: string;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
@@ -2263,17 +2543,25 @@ export interface components {
             decided_by?: string;
             /** Format: date-time */
             expires_at: string;
+            /** @description The values that the matching rules used, for those who may approve. */
+            facts?: {
+                [key: string]: unknown;
+            };
             id: string;
             /** @enum {string} */
             kind: "user" | "staff";
+            /** @description What they wrote for their colleagues. */
+            note?: string;
             /** @description The tool's name and its full input, as YAML. */
             prompt: string;
-            /** @description What the person who decided wrote. */
+            /** @description What the person who decided wrote for the agent. */
             reason?: string;
             /** @enum {string} */
             status: "pending" | "approved" | "denied" | "expired" | "cancelled";
             tool: string;
+            tool_ref?: string;
             user?: string;
+            user_pool?: string;
             /** @description The rules and limits that ask for it. */
             why?: string[];
         };
@@ -2281,11 +2569,13 @@ export interface components {
             controls?: components["schemas"]["Tightening"];
             /** @description True unless set. */
             enabled?: boolean | null;
-            /** @description Fixed values, which the model neither sees nor overrides. */
+            /** @description Fixed values or claims, which the model neither sees nor overrides. */
             inputs?: unknown;
             name?: string;
             /** @description Bound whatever the message. */
             pinned?: boolean;
+            /** @description The bound inputs that are write-only. The server adds those that the tool keeps secret. */
+            secret_inputs?: string[];
             /** @description In place of name: attaches each tool that is in the toolbox now. */
             toolbox?: string;
         };
@@ -2390,6 +2680,8 @@ export interface components {
         };
         Call: {
             agent?: string;
+            /** @description Stays the same when the agent is renamed. */
+            agent_ref?: string;
             approval: components["schemas"]["Approval"] | null;
             arguments?: unknown;
             /** Format: int64 */
@@ -2403,28 +2695,57 @@ export interface components {
             cost?: number;
             /** Format: date-time */
             created_at: string;
+            /**
+             * @description What the rules last made of the call; limits are no part of it.
+             * @enum {string}
+             */
+            decision?: "allow" | "user_approval" | "staff_approval" | "deny";
             /** Format: double */
             duration_ms: number;
             error: components["schemas"]["Error"] | null;
             /** @description What the page was asked, and its answer. */
             event?: components["schemas"]["PageEvent"];
+            /** @description The call read a fact for its parent's rules. */
+            fact?: boolean;
             /** @description Names the whole result when content is a preview. */
             handle: string;
             id: string;
+            /** @description The result's. */
+            labels?: string[];
             /** @description The workflow's call, if this is one of its steps. */
             parent?: string;
             /** @description The same request returned this call until its answer was delivered. */
             resendable?: boolean;
+            /** @description The rules that matched. */
+            rules?: components["schemas"]["Match"][];
             run?: string;
+            /** @enum {string} */
+            safety?: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
             stages?: components["schemas"]["Stage"][];
             /** @enum {string} */
             status: "pending" | "running" | "succeeded" | "failed";
+            /** @description The name of the step, or of the fact. */
             step?: string;
             tool: string;
+            /** @description Stays the same when the tool is renamed. */
+            tool_ref?: string;
             /** Format: int64 */
             tool_version?: number;
             user?: string;
+            user_pool?: string;
             warnings?: string[];
+        };
+        CallEvidence: {
+            /** @description The conversation's successful calls so far. */
+            calls: {
+                [key: string]: number;
+            };
+            /** @description Whole replies, so their values need the write or the approve scope too. */
+            facts: components["schemas"]["Fact"][];
+            /** @description The conversation's, each with the call that brought it. */
+            labels: {
+                [key: string]: components["schemas"]["Labelled"];
+            };
         };
         CallRequest: {
             /** @description An object, or the JSON text of one. */
@@ -2471,11 +2792,20 @@ export interface components {
             at: string;
             differences?: components["schemas"]["Difference"][];
             kind: string;
+            /** @description The documents or users' accounts that go with a deleted object. */
+            loses?: string;
             name: string;
             /** @description The object after the change. */
             spec?: unknown;
             /** Format: int64 */
             version?: number;
+        };
+        Checked: {
+            /** @description Who would be asked, in order. */
+            approvals: string[];
+            /** @enum {string} */
+            decision: "allow" | "user_approval" | "staff_approval" | "deny";
+            reasons: string[];
         };
         Claimed: {
             input: unknown;
@@ -2551,6 +2881,8 @@ export interface components {
             cache?: components["schemas"]["Cache"];
             /** Format: double */
             cost?: number;
+            /** @description What the rules read from the records, in order. */
+            facts?: components["schemas"]["Source"][];
             idempotency_header?: string;
             limits?: components["schemas"]["Limit"][];
             remember_approval?: boolean;
@@ -2574,6 +2906,8 @@ export interface components {
         Decision: {
             /** @enum {string} */
             decision: "approve" | "deny";
+            /** @description For staff alone: never passed to the model or the end user. */
+            note?: string;
             /** @description Passed to the model when staff deny. */
             reason?: string;
             /** @description Always allow this tool for this user. */
@@ -2603,6 +2937,8 @@ export interface components {
             retriever?: components["schemas"]["Retriever"];
             /** @enum {string} */
             safety?: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
+            /** @description Set by the server while no builder has chosen the level. Leave it out to confirm the level. */
+            safety_assumed?: boolean;
             shopify?: components["schemas"]["Shopify"];
             toolbox?: string;
             /** @description Taken from the configuration block when left out. */
@@ -2651,8 +2987,13 @@ export interface components {
         DryRun: {
             /** @description Who would be asked, in order. */
             approvals: string[];
+            /** @enum {string} */
+            decision: "allow" | "user_approval" | "staff_approval" | "deny";
             /** @description Why the call would be refused. */
             error?: components["schemas"]["Error"];
+            facts?: components["schemas"]["Fact"][];
+            /** @description Why the call would be refused, or why someone would be asked. */
+            reasons: string[];
             /** @description With secrets masked. */
             request?: components["schemas"]["Preview"];
             rules: components["schemas"]["RuleOutcome"][];
@@ -2697,6 +3038,8 @@ export interface components {
             message: string;
             /** @description How long until a limit or budget has room. */
             retry_after?: string;
+            /** @description The call changed something all the same, so it must not be repeated. */
+            took_effect?: boolean;
         };
         Event: {
             code?: string;
@@ -2727,6 +3070,12 @@ export interface components {
             name?: string;
             /** @description 1s to 1m in wait mode (20s unless set); 1m to 24h in async mode (10m unless set). */
             wait?: string;
+        };
+        Fact: {
+            error?: string;
+            name: string;
+            skipped?: boolean;
+            value?: unknown;
         };
         Field: {
             field: string;
@@ -2798,6 +3147,8 @@ export interface components {
              * @description Set by the server.
              */
             updated_at?: string;
+            /** @description As an app's. */
+            user_pool?: string;
             /**
              * Format: int64
              * @description Set by the server; also the ETag.
@@ -2834,7 +3185,9 @@ export interface components {
             url?: string;
         };
         InboxEntry: {
-            agent: string;
+            agent?: string;
+            /** @description Stays the same when the agent is renamed. */
+            agent_ref?: string;
             channel: string;
             conversation: string;
             /** @description The conversation_id of its runs. */
@@ -2844,6 +3197,7 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
             user?: string;
+            user_pool?: string;
         };
         Interrupt: {
             /** Format: date-time */
@@ -2915,6 +3269,7 @@ export interface components {
         KeyUser: {
             claims?: unknown;
             id: string;
+            user_pool?: string;
         };
         KnowledgeBase: {
             /** @description Optional secrets to remove, such as auth.token. Write-only. */
@@ -2994,6 +3349,10 @@ export interface components {
              */
             max_results?: number;
             query: string;
+        };
+        Labelled: {
+            call: string;
+            tool: string;
         };
         LearnedRequest: {
             /** Format: date-time */
@@ -3294,6 +3653,12 @@ export interface components {
             /** @description Its name at the server; the tool's own unless set. */
             tool?: string;
         };
+        Match: {
+            enforced: boolean;
+            name: string;
+            /** @enum {string} */
+            then: "deny" | "user_approval" | "staff_approval";
+        };
         Member: {
             email: string;
             id: string;
@@ -3427,6 +3792,8 @@ export interface components {
             /** @description Dotted paths to keep; all unless set. */
             fields?: string[];
             guardrail?: components["schemas"]["Guardrail"];
+            /** @description Words that the conversation gains with a result. untrusted and private follow from the tool unless this is set. */
+            labels?: string[];
             /**
              * Format: int64
              * @description A longer result becomes a preview and a handle; 8000 unless set.
@@ -3446,6 +3813,7 @@ export interface components {
             answered_by?: string;
             /** @description Empty in a test, which a builder answers. */
             app?: string;
+            app_ref?: string;
             call: string;
             /** Format: date-time */
             closed_at?: string;
@@ -3472,6 +3840,8 @@ export interface components {
             name: string;
             /** @description True unless set. */
             required?: boolean | null;
+            /** @description Makes the value write-only. True unless set for a fixed value under a credential's name. */
+            secret?: boolean | null;
             /**
              * @description How the value is written; each position has its own styles.
              * @enum {string}
@@ -3568,6 +3938,7 @@ export interface components {
             /** Format: int64 */
             tool_version: number;
             user: string;
+            user_pool?: string;
         };
         Response: {
             hide_status?: boolean;
@@ -3595,23 +3966,34 @@ export interface components {
             max_delay?: string;
         };
         Rule: {
+            /** @description With false the rule only records what it would have done. True unless set. */
+            enforce?: boolean | null;
+            /** @description How records, tests and approvals know the rule; its condition unless set. */
+            name?: string;
             reason?: string;
             /** @enum {string} */
             then: "deny" | "user_approval" | "staff_approval";
             when: string;
         };
         RuleOutcome: {
-            /** @description A rule that fails denies the call. */
+            /** @description With false the rule only records what it would have done. True unless set. */
+            enforce?: boolean | null;
+            /** @description An enforced rule that fails denies the call. */
             error?: string;
             fired: boolean;
+            /** @description How records, tests and approvals know the rule; its condition unless set. */
+            name?: string;
             reason?: string;
             /** @enum {string} */
             then: "deny" | "user_approval" | "staff_approval";
             when: string;
         };
         Run: {
-            agent: string;
+            agent?: string;
+            /** @description Stays the same when the agent is renamed. */
+            agent_ref?: string;
             app?: string;
+            app_ref?: string;
             /** @description The tools that the model had at the first step. */
             bound: string[];
             /** @description Empty in lists. */
@@ -3645,6 +4027,7 @@ export interface components {
             /** Format: int64 */
             unbound?: number;
             user?: string;
+            user_pool?: string;
             warnings?: string[];
             withheld: components["schemas"]["Withheld"][];
         };
@@ -3750,6 +4133,21 @@ export interface components {
             help: string;
             title: string;
         };
+        Source: {
+            /** @description CEL for a list. The value is then a list too, and each element is read as item. */
+            for_each?: string;
+            /** @description CEL for each of the tool's inputs, or for each value that a model step is shown. */
+            inputs?: {
+                [key: string]: string;
+            };
+            /** @description Later expressions read the value as facts.NAME, or in a workflow as steps.NAME. */
+            name: string;
+            tool?: string;
+            /** @description In place of tool: CEL. */
+            value?: string;
+            /** @description CEL; there is no value unless it holds. */
+            when?: string;
+        };
         Stage: {
             decision: string;
             /** Format: double */
@@ -3792,6 +4190,8 @@ export interface components {
             id: string;
             name: string;
             result?: string;
+            /** @description It failed, yet it changed something. */
+            took_effect?: boolean;
         };
         StoredPassage: {
             heading?: string;
@@ -3850,6 +4250,8 @@ export interface components {
         Tightening: {
             /** @enum {string} */
             approval?: "none" | "user" | "staff";
+            /** @description After the tool's own, which they can read. */
+            facts?: components["schemas"]["Source"][];
             limits?: components["schemas"]["Limit"][];
             rules?: components["schemas"]["Rule"][];
         };
@@ -3965,6 +4367,8 @@ export interface components {
             id: string;
             /** @description Forwarded by end-user-token tools; never shown or logged. */
             tool_token?: string;
+            /** @description The same id in another pool is another person; default unless set. */
+            user_pool?: string;
         };
         UserConnection: {
             /** Format: date-time */
@@ -3972,6 +4376,7 @@ export interface components {
             /** @enum {string} */
             status: "active" | "needs_authentication";
             user: string;
+            user_pool?: string;
         };
         WebSearch: {
             /**
@@ -4063,18 +4468,22 @@ export interface components {
             name?: string;
         };
         WorkflowStep: {
-            /** @description CEL for each of the tool's inputs, or for each value that the model is shown. */
+            /** @description CEL for a list. The value is then a list too, and each element is read as item. */
+            for_each?: string;
+            /** @description CEL for each of the tool's inputs, or for each value that a model step is shown. */
             inputs?: {
                 [key: string]: string;
             };
             model?: components["schemas"]["Model"];
-            /** @description Later steps read its result as steps.NAME. */
+            /** @description Later expressions read the value as facts.NAME, or in a workflow as steps.NAME. */
             name: string;
             /** @description In place of tool: the instructions of a model step. */
             prompt?: string;
             tool?: string;
             toolbox?: components["schemas"]["ToolboxNode"];
-            /** @description CEL; the step is skipped unless it holds. */
+            /** @description In place of tool: CEL. */
+            value?: string;
+            /** @description CEL; there is no value unless it holds. */
             when?: string;
         };
     };
@@ -4691,6 +5100,41 @@ export interface operations {
             };
         };
     };
+    check_call: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                agent: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CallRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checked"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     set_conversation: {
         parameters: {
             query?: never;
@@ -4729,6 +5173,7 @@ export interface operations {
             query?: {
                 /** @description The id of the user that it was made for. */
                 user?: string;
+                user_pool?: string;
                 /** @description The conversation that it was made in. */
                 conversation?: string;
             };
@@ -4910,6 +5355,44 @@ export interface operations {
             };
         };
     };
+    plan_agent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentSpec"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_agent_versions: {
         parameters: {
             query?: {
@@ -5074,8 +5557,10 @@ export interface operations {
         parameters: {
             query?: {
                 dry_run?: boolean;
-                /** @description Delete the objects that the file lacks. */
+                /** @description Delete the objects that the file's lists lack. A list that it leaves out is left alone. */
                 prune?: boolean;
+                /** @description Let that delete documents and users' connected accounts. */
+                delete_data?: boolean;
             };
             header?: never;
             path?: never;
@@ -5132,6 +5617,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListApproval"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_approval: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
                 };
             };
             /** @description Error */
@@ -5356,6 +5872,44 @@ export interface operations {
             };
         };
     };
+    plan_app: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["App"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     rotate_app_secret: {
         parameters: {
             query?: never;
@@ -5561,6 +6115,71 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Call"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_call: {
+        parameters: {
+            query?: {
+                /** @description How long to wait, up to 10m. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Call"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_call_evidence: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallEvidence"];
                 };
             };
             /** @description Error */
@@ -5875,6 +6494,44 @@ export interface operations {
             };
         };
     };
+    plan_connection: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Connection"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_connected_users: {
         parameters: {
             query?: {
@@ -5911,7 +6568,9 @@ export interface operations {
     };
     revoke_user_connection: {
         parameters: {
-            query?: never;
+            query?: {
+                user_pool?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -6385,6 +7044,44 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_identity_provider: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IdentityProvider"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
             };
             /** @description Error */
             default: {
@@ -7031,6 +7728,44 @@ export interface operations {
             };
         };
     };
+    plan_knowledge_base: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KnowledgeBase"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     search_knowledge_base: {
         parameters: {
             query?: never;
@@ -7475,6 +8210,44 @@ export interface operations {
             };
         };
     };
+    plan_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPServer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_mcp_server_versions: {
         parameters: {
             query?: {
@@ -7856,6 +8629,44 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_provider: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Provider"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
             };
             /** @description Error */
             default: {
@@ -8556,6 +9367,44 @@ export interface operations {
             };
         };
     };
+    plan_toolbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Toolbox"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     move_tools: {
         parameters: {
             query?: never;
@@ -9016,6 +9865,44 @@ export interface operations {
             };
         };
     };
+    plan_tool: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Definition"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     test_tool: {
         parameters: {
             query?: {
@@ -9335,6 +10222,44 @@ export interface operations {
             };
         };
     };
+    plan_webhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Subscription"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_webhook_versions: {
         parameters: {
             query?: {
@@ -9530,6 +10455,44 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_workflow: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Workflow"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
             };
             /** @description Error */
             default: {

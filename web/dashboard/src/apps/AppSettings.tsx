@@ -37,6 +37,12 @@ export function AppSettings({ app }: { app: Lens<App> }) {
     <>
       <Section title="App">
         <AppFields app={app} />
+        <TextField
+          bind={app.at("user_pool")}
+          label="User pool"
+          code
+          hint="Apps that name one pool share their users, with their connected accounts and limits. In another pool, the same id is another person."
+        />
       </Section>
       <Section title="Anonymous visitors" description="Limits on their messages, in any hour.">
         <SwitchField bind={anonymous.at("refused")} label="Only signed-in visitors may chat" />

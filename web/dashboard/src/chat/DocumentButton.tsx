@@ -10,9 +10,9 @@ import { ErrorNotice } from "../ui/states";
 export const madeDocument = ({ tool, status }: Call) => tool === "toolcrib_create_document" && status === "succeeded";
 
 /** Saves the document that a call made. */
-export function DocumentButton({ call: { agent = "", user, conversation, content } }: { call: Call }) {
+export function DocumentButton({ call: { agent = "", user, user_pool, conversation, content } }: { call: Call }) {
   const { file, name } = asObject(tryParseJson(content));
-  const params = { path: { agent, id: String(file) }, query: { user, conversation } };
+  const params = { path: { agent, id: String(file) }, query: { user, user_pool, conversation } };
   const saving = useMutation({
     mutationFn: async () =>
       download(await body(api.GET("/api/v1/agents/{agent}/files/{id}", { params, parseAs: "blob" })), String(name)),

@@ -75,7 +75,7 @@ export function Turn({
         <EventCard key={event.id} event={event} />
       ))}
       {run?.calls.map(
-        ({ id, error, user }) => error?.connect && <ConnectCard key={id} connect={error.connect} user={user} />,
+        (call) => call.error?.connect && <ConnectCard key={call.id} connect={call.error.connect} call={call} />,
       )}
       {run?.calls.map((call) => madeDocument(call) && <DocumentButton key={call.id} call={call} />)}
       {error && <Notice tone="red">{capitalise(error)}</Notice>}

@@ -67,12 +67,21 @@ export function ConnectButton({ standing: { connection, status } }: { standing: 
 }
 
 /** Lets a builder connect the account of the user whom a test acts as. `next` says what follows. */
-export function ConnectCard({ connect, user, next }: { connect: Schemas["Connect"]; user?: string; next?: string }) {
+export function ConnectCard({
+  connect,
+  call: { user, user_pool },
+  next,
+}: {
+  connect: Schemas["Connect"];
+  call: Pick<Schemas["Call"], "user" | "user_pool">;
+  next?: string;
+}) {
   const [typed, setTyped] = useState("");
   const confirming = useMutation({
     // The shared account ends without a code, and has nothing to confirm.
     mutationFn: async (code: string) =>
-      code && api.POST("/api/v1/connections/confirm", { body: { code, user: user ? { id: user } : undefined } }),
+      code &&
+      api.POST("/api/v1/connections/confirm", { body: { code, user: user ? { id: user, user_pool } : undefined } }),
   });
   const opening = usePopup(confirming.mutate);
   if (confirming.isSuccess)

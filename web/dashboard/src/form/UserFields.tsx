@@ -16,6 +16,7 @@ export function UserFields({ bind, needed }: { bind: Lens<User>; needed?: boolea
     <Disclosure title={title} open={needed} needed={wrong}>
       <div className="columns">
         <TextField bind={bind.at("id")} label="User ID" code placeholder="customer_42" />
+        <TextField bind={bind.at("user_pool")} label="User pool" code placeholder="default" />
         <TextField bind={bind.at("tool_token")} label="Tool token" code type="password" autoComplete="new-password" />
       </div>
       <ParsedField

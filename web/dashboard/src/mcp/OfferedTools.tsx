@@ -59,7 +59,8 @@ export function OfferedTools({ server }: { server: McpServer }) {
       {ready && (
         <Loaded query={query}>
           {({ tools, error }) => {
-            if (personal && error?.connect) return <ConnectCard connect={error.connect} user={user?.id} />;
+            if (personal && error?.connect)
+              return <ConnectCard connect={error.connect} call={{ user: user?.id, user_pool: user?.user_pool }} />;
             if (error && wantsSignIn(error))
               return (
                 <Notice tone="amber">

@@ -4,6 +4,7 @@ import { ShieldQuestion } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { useCan } from "../access/session";
 import { api, body, identified } from "../api/client";
+import { approvalQuery } from "../api/queries";
 import type { Approval, Schemas } from "../api/types";
 import { TextControl } from "../form/inputs";
 import { capitalise } from "../lib/format";
@@ -28,6 +29,7 @@ export function ApprovalCard({ approval, own, over }: Props) {
   const { id, kind, tool } = approval;
   const isStaff = useCan("approve");
   const [reason, setReason] = useState("");
+  const [note, setNote] = useState("");
   const deciding = useMutation({
     mutationFn: (decision: Schemas["Decision"]) =>
       api.POST("/api/v1/approvals/{id}/decision", { params: { path: { id }, query: { wait: "0s" } }, body: decision }),
@@ -35,7 +37,7 @@ export function ApprovalCard({ approval, own, over }: Props) {
   });
   const decide = (decision: "approve" | "deny", remember?: boolean) => (click: MouseEvent) => {
     // The second half of a double click could land on the call's next approval.
-    if (click.detail < 2) deciding.mutate({ decision, remember, reason: reason || undefined });
+    if (click.detail < 2) deciding.mutate({ decision, remember, reason: reason || undefined, note: note || undefined });
   };
 
   return (
@@ -67,23 +69,30 @@ export function ApprovalCard({ approval, own, over }: Props) {
       <div className="verdict">
         {over && <Outcome approval={approval} />}
         {isStaff || (own && kind === "user") ? (
-          <fieldset className="row wrap end" disabled={over || deciding.isPending || deciding.isSuccess}>
+          <fieldset className="stack tight" disabled={over || deciding.isPending || deciding.isSuccess}>
             {kind === "staff" && (
-              <div className="grow reason">
+              <div className="columns">
                 <TextControl
                   label="Reason"
-                  hideLabel
-                  placeholder="Reason (optional)"
+                  hint="If you deny, the agent gets it and may tell the user."
                   text={reason}
                   onText={setReason}
                 />
+                <TextControl
+                  label="Private note"
+                  hint="For staff. Never shown to the agent or the user."
+                  text={note}
+                  onText={setNote}
+                />
               </div>
             )}
-            <Button onClick={decide("deny")}>Deny</Button>
-            {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
-            <Button variant="primary" onClick={decide("approve")}>
-              Approve
-            </Button>
+            <div className="row wrap end">
+              <Button onClick={decide("deny")}>Deny</Button>
+              {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
+              <Button variant="primary" onClick={decide("approve")}>
+                Approve
+              </Button>
+            </div>
           </fieldset>
         ) : (
           <p className="muted">Waiting for {kind === "user" ? "the user" : "an approver or an owner"}.</p>
@@ -101,14 +110,9 @@ export function ApprovalCards({ waiting, own }: { waiting: Approval[]; own?: boo
   ));
 }
 
-function Outcome({ approval: { id, call } }: Props) {
-  const latest = useQuery({
-    queryKey: ["approval's outcome", id],
-    queryFn: () => body(api.GET("/api/v1/calls/{id}", identified(call))),
-    staleTime: "static",
-  }).data?.approval;
-  // A call asks for another approval only after this one was given.
-  const { status, decided_by } = latest?.id === id ? latest : { status: latest && "approved", decided_by: "" };
+function Outcome({ approval: { id } }: Props) {
+  const { status, decided_by } =
+    useQuery({ ...approvalQuery(id), queryKey: ["approval's outcome", id], staleTime: "static" }).data ?? {};
   return (
     <p className="strong truncate" role="status">
       {capitalise(status ?? "no longer waiting")}
@@ -118,14 +122,13 @@ function Outcome({ approval: { id, call } }: Props) {
 }
 
 /** Leads to the Inbox, or to the calls where the loop is the caller's own. Which it is takes a look at the call. */
-function ConversationLink({ approval: { call, agent, user, conversation } }: Props) {
+function ConversationLink({ approval: { call, agent, user, conversation, conversation_id } }: Props) {
   const navigate = useNavigate();
   async function open(click: MouseEvent) {
     if (click.ctrlKey || click.metaKey) return;
     click.preventDefault();
     const { run } = await body(api.GET("/api/v1/calls/{id}", identified(call)));
     if (!run) return navigate({ to: "/calls", search: { agent, user, conversation } });
-    const { conversation_id } = await body(api.GET("/api/v1/runs/{id}", identified(run)));
     await navigate({ to: "/inbox", search: { conversation: conversation_id } });
   }
   return (

@@ -106,13 +106,22 @@ const History = ({ approvals }: { approvals: Approval[] }) => (
       { title: "User", minor: true, cell: ({ user }) => user ?? <None /> },
       { title: "Decided by", minor: true, cell: ({ decided_by }) => decided_by ?? <None /> },
       {
-        title: "Reason",
+        title: "Reason and note",
         kind: "fill",
         minor: true,
-        cell: ({ reason }) => (
-          <span className="muted" title={reason}>
-            {reason}
-          </span>
+        cell: ({ reason, note }) => (
+          <div className="lines muted">
+            {reason && (
+              <span className="truncate" title={reason}>
+                For the agent: {reason}
+              </span>
+            )}
+            {note && (
+              <span className="truncate" title={note}>
+                Private: {note}
+              </span>
+            )}
+          </div>
         ),
       },
       {

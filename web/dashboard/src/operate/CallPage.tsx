@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import { ListTree } from "lucide-react";
-import { callQuery, isFinished } from "../api/queries";
+import { approvalQuery, callQuery, isFinished } from "../api/queries";
 import type { Call } from "../api/types";
 import { formatAmount, formatDateTime, formatMilliseconds } from "../lib/format";
 import { prettyJson } from "../lib/json";
@@ -10,6 +10,7 @@ import { Facts, Page, Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { ApprovalCards } from "./ApprovalCard";
 import { CallResult, CallStatus, channels, Timeline } from "./CallParts";
+import { CancelCall } from "./CancelCall";
 import { EventRecord } from "./events";
 import { WorkflowTrace } from "./WorkflowTrace";
 
@@ -24,11 +25,14 @@ export function CallPage() {
       badges={call && <CallStatus call={call} />}
       description={id}
       actions={
-        call?.run && (
-          <Link to="/runs/$id" params={{ id: call.run }} className="button">
-            <ListTree /> Trace of its run
-          </Link>
-        )
+        <>
+          {call && <CancelCall call={call} />}
+          {call?.run && (
+            <Link to="/runs/$id" params={{ id: call.run }} className="button">
+              <ListTree /> Trace of its run
+            </Link>
+          )}
+        </>
       }
     >
       <Loaded query={query}>{(call) => <CallRecord key={id} call={call} />}</Loaded>
@@ -38,6 +42,7 @@ export function CallPage() {
 
 function CallRecord({ call }: { call: Call }) {
   const { approval, tool, agent } = call;
+  const note = useQuery({ ...approvalQuery(approval?.id ?? ""), enabled: Boolean(approval?.decided_by) }).data?.note;
   return (
     <>
       <div className="card">
@@ -60,12 +65,14 @@ function CallRecord({ call }: { call: Call }) {
               </Link>
             ),
             User: call.user,
+            "User pool": call.user_pool,
             Channel: channels[call.channel] ?? call.channel,
             Duration: formatMilliseconds(call.duration_ms),
             Attempts: call.attempts,
             Cost: call.cost && formatAmount(call.cost),
             Conversation: call.conversation,
-            "Approver's reason": approval?.reason,
+            "Reason for the agent": approval?.reason,
+            "Private note": note,
           }}
         />
       </div>

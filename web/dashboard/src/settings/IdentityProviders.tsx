@@ -106,6 +106,7 @@ function ProviderDialog({ stored, onClose }: { stored?: IdentityProvider; onClos
       <div className="columns">
         <ParsedField bind={fields.at("scopes")} codec={words} label="Required scopes" code placeholder="None" />
         <TextField bind={fields.at("audience")} label="Audience" code placeholder="The agent's MCP address" />
+        <TextField bind={fields.at("user_pool")} label="User pool" code hint="Name an app's pool to share its users." />
       </div>
       <TextField bind={fields.at("jwks_url")} label="JWKS URL" code placeholder="From the issuer's metadata" />
     </FormDialog>

@@ -1,5 +1,5 @@
 import type { Schemas } from "../../api/types";
-import { Group, SelectField, SwitchField } from "../../form/choices";
+import { Check, Group, SelectField, SwitchField } from "../../form/choices";
 import { TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
 import { Rows } from "../../form/Rows";
@@ -31,7 +31,7 @@ export function Parameters({ label, noun, bind, schema }: Props) {
     <Group label={label}>
       <Rows bind={bind} noun={noun} blank={{}}>
         {(row) => {
-          const { name, value, style } = row.value ?? {};
+          const { name, value, style, secret } = row.value ?? {};
           const implied = name && `{${name}}`;
           return (
             <>
@@ -42,12 +42,20 @@ export function Parameters({ label, noun, bind, schema }: Props) {
                   label="Value"
                   hideLabel
                   code
-                  placeholder={implied ?? "Value or {input}"}
+                  type={secret ? "password" : undefined}
+                  autoComplete={secret ? "new-password" : "off"}
+                  placeholder={secret ? "Unchanged if empty" : (implied ?? "Value or {input}")}
                 />
-                {row.value && holdsClaim(row.value) && (
-                  <SwitchField bind={row.at("required")} label="Needs the claim" fallback />
-                )}
+                <Check
+                  kind="switch"
+                  label="Secret"
+                  checked={Boolean(secret)}
+                  onChange={(on) => row.at("secret").set(on)}
+                />
               </div>
+              {row.value && holdsClaim(row.value) && (
+                <SwitchField bind={row.at("required")} label="Needs the claim" fallback />
+              )}
               {(style || nested.includes(value ?? implied ?? "")) && (
                 <div className="columns">
                   <SelectField bind={row.at("style")} label="Written as" options={styles} fallback="form" />

@@ -37,7 +37,7 @@ export function RequestBuilder({ tool }: TypeFormProps) {
 
   const spare = useRef<Described>(undefined);
   /** The parameters of one place, whose inputs' descriptions follow their names. */
-  function parameters(place: "query" | "headers") {
+  function parameters(place: "query" | "headers" | "cookies") {
     const { value, faults } = http.at(place);
     function update(change: (old?: Schemas["Parameter"][]) => Schemas["Parameter"][] | undefined) {
       const changed = change(value);
@@ -107,6 +107,7 @@ export function RequestBuilder({ tool }: TypeFormProps) {
         schema={tool.value?.input_schema}
       />
       <Parameters label="Headers" noun="header" bind={parameters("headers")} />
+      <Parameters label="Cookies" noun="cookie" bind={parameters("cookies")} />
       {(!["GET", "HEAD"].includes(method) || http.value?.body !== undefined) && <Body http={http} />}
       {command !== undefined && <CurlDialog command={command} onFill={fill} onClose={() => setCommand(undefined)} />}
     </Section>

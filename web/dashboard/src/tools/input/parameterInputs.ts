@@ -8,12 +8,13 @@ type Http = Tool["http"];
 
 const placeholders = (text: string) => [...text.matchAll(/(?<![\\{])\{([^\s{}"]+)\}/g)].map(([, name = ""]) => name);
 
-/** The inputs that fill a parameter. One with no value is the input of its own name. */
-const inputsIn = ({ name, value }: Parameter) => (value ? placeholders(String(value)) : name ? [name] : []);
+/** The inputs that fill a parameter. One with no value is the input of its own name, unless the value is a stored secret. */
+const inputsIn = ({ name, value, secret }: Parameter) =>
+  value ? placeholders(String(value)) : name && !secret ? [name] : [];
 
 export const holdsClaim = ({ value }: Parameter) => String(value).includes("{{auth.");
 
-const parametersOf = (http: Http) => [...(http?.query ?? []), ...(http?.headers ?? [])];
+const parametersOf = (http: Http) => [...(http?.query ?? []), ...(http?.headers ?? []), ...(http?.cookies ?? [])];
 
 /** The inputs that a request uses anywhere. */
 export const usedBy = (http: Http) =>
@@ -29,7 +30,7 @@ export function withoutOverride(http: NonNullable<Http>, input: string) {
     parameters?.map((each) =>
       inputsIn(each).includes(input) && !holdsClaim(each) ? { ...each, required: undefined } : each,
     );
-  return { ...http, query: freed(http.query), headers: freed(http.headers) };
+  return { ...http, query: freed(http.query), headers: freed(http.headers), cookies: freed(http.cookies) };
 }
 
 /** What the schema said of an input. */

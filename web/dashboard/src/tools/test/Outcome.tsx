@@ -5,6 +5,7 @@ import { ConnectCard } from "../../connections/connecting";
 import { formatMilliseconds } from "../../lib/format";
 import { ApprovalCard } from "../../operate/ApprovalCard";
 import { CallResult, CallStatus } from "../../operate/CallParts";
+import { CancelCall } from "../../operate/CancelCall";
 import { EventCard, EventRecord } from "../../operate/events";
 import { WorkflowTrace } from "../../operate/WorkflowTrace";
 import { Loaded } from "../../ui/states";
@@ -21,6 +22,7 @@ export function Outcome({ id, hasSteps }: { id: string; hasSteps?: boolean }) {
           <div className="row" role="status">
             <CallStatus call={call} />
             <span className="grow muted">{formatMilliseconds(call.duration_ms)}</span>
+            <CancelCall call={call} />
             <Link to="/calls/$id" params={{ id }}>
               Timeline
             </Link>
@@ -35,7 +37,7 @@ export function Outcome({ id, hasSteps }: { id: string; hasSteps?: boolean }) {
           )}
           {call.event?.mode === "async" && call.event.status !== "open" && <EventRecord event={call.event} />}
           {call.error?.connect && (
-            <ConnectCard key={id} connect={call.error.connect} user={call.user} next="Run the test again." />
+            <ConnectCard key={id} connect={call.error.connect} call={call} next="Run the test again." />
           )}
         </div>
       )}
