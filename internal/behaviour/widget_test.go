@@ -302,9 +302,15 @@ tools:
   - {name: stall, controls: {timeout: 1s}, http: {method: POST, url: "${API}/stall", query: [{name: id}]}}
   - {name: refused, http: {method: POST, url: "${API}/status/400", query: [{name: id}]}}
   - {name: asks, http: {method: POST, url: "${API}/asks/{id}"}, controls: {approval: user}}
-apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: [slow, stall, refused, asks]")
+  - {name: pay, http: {method: POST, url: "${API}/pay"}}
+  - {name: early, type: workflow}
+  - {name: late, type: workflow}
+workflows:
+  - {name: early, `+byID+`, steps: [{name: a, tool: refused, inputs: {id: args.id}}, {name: b, tool: pay}]}
+  - {name: late, `+byID+`, steps: [{name: a, tool: pay}, {name: b, tool: refused, inputs: {id: args.id}}]}
+apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: [slow, stall, refused, asks, early, late]")
 	stop := func(page *crib) { page.post(widget+"/conversations/c/stop", "").is(204) }
-	for name, effect := range map[string]string{"stall": "unknown", "refused": "none"} {
+	for name, effect := range map[string]string{"stall": "unknown", "refused": "none", "early": "none", "late": "unknown"} {
 		c.replies(uses(name+" 1"), says("Sorry."))
 		c.trace(c.anonymous(name).write("Go."))
 		c.anonymous(name).feed(`"done"`).says(`"effect":"` + effect + `"`)

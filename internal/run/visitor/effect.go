@@ -41,7 +41,7 @@ func (f *feed) effectOf(callID string, t *catalog.Attachment) (effect Effect, fi
 		return UnknownEffect, false, nil
 	case call.Attempts == 0:
 		return NoEffect, call.Status.Finished(), nil
-	case call.Error == nil, t.Workflow != nil, slices.Contains(doubtful, call.Error.Code):
+	case call.Error == nil, call.Error.TookEffect, slices.Contains(doubtful, call.Error.Code):
 		return UnknownEffect, call.Status.Finished(), nil
 	}
 	return NoEffect, true, nil

@@ -35,7 +35,7 @@ export function EndUsers() {
           label="User ID"
           code
           placeholder="customer_42"
-          hint="Exactly as in the call log."
+          hint="As in the call log. The id is erased in every user pool."
           text={user}
           onText={setUser}
         />

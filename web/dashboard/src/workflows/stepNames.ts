@@ -17,6 +17,8 @@ export function withStepReadAs(workflow: Workflow, from: string, to: string): Wo
   const steps = workflow.steps.map((step) => ({
     ...step,
     when: follow(step.when),
+    for_each: follow(step.for_each),
+    value: follow(step.value),
     inputs:
       step.inputs &&
       Object.fromEntries(Object.entries(step.inputs).map(([name, value]) => [name, follow(value) ?? ""])),
