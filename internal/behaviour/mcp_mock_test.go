@@ -44,6 +44,8 @@ type mcpMock struct {
 }
 
 var mockResults = map[string]string{
+	"task":    `{"resultType":"task","taskId":"t1"}`,
+	"nothing": `null`,
 	"text":    `{"content":[{"type":"text","text":"Write to ann@example.com"},{"type":"resource","resource":{"uri":"file:///a","text":"or to bob@example.com"}}]}`,
 	"image":   `{"content":[{"type":"image","mimeType":"image/png","data":"AAECAw=="}]}`,
 	"failing": `{"isError":true,"content":[{"type":"text","text":"No such order"}]}`,

@@ -100,6 +100,9 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	if next.Response.StatusCode == http.StatusMovedPermanently && next.Method != via[len(via)-1].Method {
 		return http.ErrUseLastResponse
 	}
+	if isDoubtful(next.Context(), next.Response) {
+		return http.ErrUseLastResponse
+	}
 	next.Header.Del("Referer")
 	elsewhere := func(hop *http.Request) bool { return !sameOrigin(hop.URL, next.URL) }
 	if !slices.ContainsFunc(via, elsewhere) {

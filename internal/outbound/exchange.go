@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -23,15 +24,19 @@ import (
 func Exchange(client *http.Client, request *http.Request, write bool) (tool.Result, *tool.Failure) {
 	own := *request
 	own.Header = request.Header.Clone()
-	return exchange(request.Context(), client, &own, write)
+	result, _, failure := exchange(doubting(request.Context(), write), client, &own, write)
+	return result, failure
 }
 
-var acceptGzip = []string{"gzip"}
+var (
+	acceptGzip = []string{"gzip"}
+	wantSignIn = []int{http.StatusUnauthorized, http.StatusForbidden}
+)
 
 // Open is Exchange for a reply that is read as it comes. The caller closes the body of a success.
 // A failure that was answered comes with its response, for the headers.
 func Open(client *http.Client, request *http.Request, write bool) (*http.Response, *tool.Failure) {
-	return open(request.Context(), client, request, write)
+	return open(doubting(request.Context(), write), client, request, write)
 }
 
 func open(ctx context.Context, client *http.Client, request *http.Request, write bool) (*http.Response, *tool.Failure) {
@@ -54,32 +59,40 @@ func open(ctx context.Context, client *http.Client, request *http.Request, write
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
+		if isDoubtful(ctx, response) {
+			return response, foundFailure(response)
+		}
 		body, _ := readReply(ctx, response)
 		return response, statusFailure(response, body)
 	}
 	return response, nil
 }
 
-// exchange changes the request's headers.
-func exchange(ctx context.Context, client *http.Client, request *http.Request, write bool) (tool.Result, *tool.Failure) {
+// exchange changes the request's headers. The response, if there was one, has been read and closed.
+func exchange(ctx context.Context, client *http.Client, request *http.Request, write bool) (tool.Result, *http.Response, *tool.Failure) {
 	if _, set := request.Header["Accept-Encoding"]; !set && request.Header != nil {
 		request.Header["Accept-Encoding"] = acceptGzip
 	}
 	response, failure := open(ctx, client, request, write)
 	if failure != nil {
-		return tool.Result{}, failure
+		// A page that wants a sign-in is no result.
+		if write && response != nil && PointedAt(response) && !slices.Contains(wantSignIn, response.StatusCode) {
+			failure.Message = "the upstream pointed to the result, which could not be fetched: " + failure.Message
+			failure.TookEffect = true
+		}
+		return tool.Result{}, response, failure
 	}
 	defer response.Body.Close()
 	result, err := readReply(ctx, response)
 	if err != nil {
 		failure := Explain(ctx, err)
-		failure.Delivery, failure.Body = tool.Answered, result
-		return tool.Result{}, failure
+		failure.Delivery, failure.Body, failure.TookEffect = tool.Answered, result, write
+		return tool.Result{}, response, failure
 	}
 	if len(result.Content) == 0 {
 		result.Content = fmt.Appendf(nil, "The request succeeded (HTTP %d) and the reply is empty.", result.Status)
 	}
-	return result, nil
+	return result, response, nil
 }
 
 // forbidReplay removes both marks by which net/http takes a request as safe to resend after a
@@ -152,23 +165,12 @@ func statusFailure(response *http.Response, body tool.Result) *tool.Failure {
 	switch {
 	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
 		failure.Delivery = tool.Unknown
-	case status/100 == 4 && !mayHaveActedBefore(response):
+	case status/100 == 4 && !PointedAt(response):
 		failure.Delivery = tool.Rejected
 	case status/100 == 3:
 		failure.Message += ", a redirect that was not followed"
 	}
 	return failure
-}
-
-// mayHaveActedBefore reports whether an earlier hop may have done the work and then pointed at its result.
-func mayHaveActedBefore(response *http.Response) bool {
-	for response.Request != nil && response.Request.Response != nil {
-		response = response.Request.Response
-		if response.StatusCode == http.StatusFound || response.StatusCode == http.StatusSeeOther {
-			return true
-		}
-	}
-	return false
 }
 
 const longestRetryAfter = 24 * time.Hour

@@ -151,7 +151,7 @@ func redirectTo(status int, target string) http.HandlerFunc {
 
 func TestARedirectCannotLeaveTheAllowList(t *testing.T) {
 	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the other server was reached") })
-	allowed := serve(t, redirectTo(http.StatusFound, other.URL))
+	allowed := serve(t, redirectTo(http.StatusSeeOther, other.URL))
 	client := clientFor(t, allowed)
 	for address, delivery := range map[string]tool.Delivery{other.URL: tool.Unsent, allowed.URL: tool.Answered} {
 		_, got := exchange(t, client, http.MethodPost, address)
@@ -184,10 +184,10 @@ func TestSecretsStayWithTheirOrigin(t *testing.T) {
 func TestRedirectsWithinAnOrigin(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", redirectTo(http.StatusPermanentRedirect, "/echo"))
-	mux.Handle("/loop", redirectTo(http.StatusFound, "/loop"))
+	mux.Handle("/loop", redirectTo(http.StatusSeeOther, "/loop"))
 	mux.Handle("/moved", redirectTo(http.StatusMovedPermanently, "/echo"))
 	mux.Handle("/done", redirectTo(http.StatusSeeOther, "/missing"))
-	mux.Handle("/ftp", redirectTo(http.StatusFound, "ftp://files.example"))
+	mux.Handle("/ftp", redirectTo(http.StatusSeeOther, "ftp://files.example"))
 	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		_, _ = fmt.Fprintf(w, "%s %s %s", r.Method, r.Header.Get("X-Key"), body)

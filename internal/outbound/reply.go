@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -41,13 +44,19 @@ func readReply(ctx context.Context, response *http.Response) (tool.Result, error
 		return result, err
 	}
 	mediaType, label := contentType(response.Header.Get("Content-Type"))
-	text, err := toUTF8(data, label)
+	text, err := toUTF8(data, cmp.Or(label, ownCharset(data)))
 	if err != nil {
 		return result, err
 	}
 	switch {
 	case looksLikeJSON(text, mediaType) && utf8.Valid(text) && (*jsontext.Value)(&text).Compact() == nil:
 		result.JSON = true
+	case strings.HasSuffix(mediaType, "json") && response.StatusCode != http.StatusPartialContent && endsEarly(text):
+		// Without a length or chunks, a connection that breaks looks like the end of the body.
+		if response.ContentLength < 0 && len(response.TransferEncoding) == 0 {
+			return result, io.ErrUnexpectedEOF
+		}
+		text, result.Notes = bytes.ToValidUTF8(text, []byte("\uFFFD")), []string{"This JSON is cut off, so it is not the whole answer."}
 	case isBinary(text, mediaType):
 		text = fmt.Appendf(nil, "The reply is binary (%.100s, %d bytes) and is not shown.", cmp.Or(mediaType, "unknown type"), len(data))
 	default:
@@ -68,6 +77,23 @@ func contentType(header string) (mediaType, label string) {
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(header)
 	return mediaType, parameters["charset"]
+}
+
+var declaration = regexp.MustCompile(`(?i)^\s*<(?:\?xml[^>]*\sencoding|(?s:.*?)\bmeta[^>]*\bcharset)\s*=\s*["']?([\w.:-]+)`)
+
+// ownCharset is the one that XML names in its prolog, or HTML in a meta element. Valid UTF-8 has been converted already.
+func ownCharset(data []byte) string {
+	match := declaration.FindSubmatch(data[:min(len(data), 1024)])
+	if match == nil || utf8.Valid(data) {
+		return ""
+	}
+	return string(match[1])
+}
+
+// endsEarly tells JSON that was cut off from text that never was JSON.
+func endsEarly(text []byte) bool {
+	_, err := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	return looksLikeJSON(text, "") && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // toUTF8 decodes by the byte order mark or else the declared charset, and otherwise changes nothing.

@@ -21,6 +21,8 @@ type Request struct {
 	Body       []byte
 	Credential tool.Credential
 	Write      bool
+	// RedirectsOnSuccess has a write follow a 302, which otherwise leaves its outcome unknown.
+	RedirectsOnSuccess bool
 }
 
 // Escape percent-encodes all but letters, digits and -._~, which is right in a path and in a query.
@@ -50,6 +52,12 @@ var (
 
 // Send implements [tool.Request].
 func (r *Request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
+	result, _, failure := r.Do(ctx)
+	return result, failure
+}
+
+// Do is Send for a caller that reads the response's headers too. That is nil when there was none.
+func (r *Request) Do(ctx context.Context) (tool.Result, *http.Response, *tool.Failure) {
 	request := http.Request{Method: r.Method, Header: http.Header{"User-Agent": defaultAgent, "Accept": defaultAccept}}
 	for _, header := range r.Headers {
 		request.Header.Set(header.Name, header.Value)
@@ -66,7 +74,7 @@ func (r *Request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 		request.Body, _ = r.open()
 		request.GetBody = r.open
 	}
-	return exchange(ctx, r.Client, &request, r.Write)
+	return exchange(doubting(ctx, r.Write && !r.RedirectsOnSuccess), r.Client, &request, r.Write)
 }
 
 func (r *Request) open() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }

@@ -169,7 +169,8 @@ func parseArguments(arguments jsonvalue.Raw) (jsonvalue.Object, error) {
 func (c *call) prepare(credential tool.Credential) *tool.Error {
 	caller := c.state.Caller
 	invocation := tool.Invocation{
-		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller, Agent: c.row.Agent,
+		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller,
+		Agent: c.row.Agent, Box: c.p.box,
 	}
 	if c.tool.Traits.Delegates {
 		invocation.Delegate = c.p.delegate

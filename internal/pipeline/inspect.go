@@ -41,7 +41,7 @@ func (c *call) checkReturns(result tool.Result) {
 	}
 	if variables, err := c.variablesWith(catalog.Shaping{}, result); err != nil {
 		c.warn("the result could not be checked against the output schema")
-	} else if miss := c.tool.Returns.Validate(variables.Result); miss != nil {
+	} else if miss := c.tool.Returns.Validate(withoutText(variables.Result)); miss != nil {
 		c.warn("the result does not match the output schema: %s", c.sanitise(miss.Error()))
 	}
 }

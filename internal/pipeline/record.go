@@ -94,9 +94,9 @@ func (c *call) refuse(stage string, refusal *tool.Error) error {
 // succeed ends the call with a result, which the model gets whole or as a preview and a handle.
 func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
 	c.shown = &result
-	limit := cmp.Or(c.tool.Output.MaxCharacters, tool.DefaultMaxCharacters)
+	limit, notes := cmp.Or(c.tool.Output.MaxCharacters, tool.DefaultMaxCharacters), c.notesOn(result)
 	if len(result.Content) <= limit || utf8.RuneCount(result.Content) <= limit {
-		c.row.Content = string(result.Content)
+		c.row.Content = string(result.Content) + notes
 		return c.finish(also)
 	}
 	const note = "\n\n[This is a preview of %d characters. Read any part with tool_history and the handle %s, by start and end or by a JSON pointer.]"
@@ -106,7 +106,7 @@ func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
 		result.Labels = slices.Concat(c.tool.Labels, result.Labels)
 		handle, err := tx.AddResult(c.row.Organisation, c.state.Caller.Scope(), c.row.ID, result)
 		c.row.Handle = fmt.Sprint("#", handle)
-		c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle)
+		c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle) + notes
 		return err
 	}))
 }

@@ -58,7 +58,7 @@ func (c *call) shape(ctx context.Context, result tool.Result) (tool.Result, *too
 	if refusal := c.checkOwner(result); refusal != nil {
 		return tool.Result{}, refusal
 	}
-	labels := result.Labels
+	labels, notes := result.Labels, result.Notes
 	for _, shaping := range c.tool.Shapings {
 		picked, err := shaping.Pick(result)
 		if err != nil {
@@ -71,7 +71,7 @@ func (c *call) shape(ctx context.Context, result tool.Result) (tool.Result, *too
 		}
 		result = shaping.Redact(picked)
 	}
-	result.Labels = labels
+	result.Labels, result.Notes = labels, notes
 	return result, nil
 }
 

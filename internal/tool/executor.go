@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
+	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
 // Compiler prepares a checked definition, whose secrets may be empty in a draft. It does no I/O.
@@ -43,6 +44,8 @@ const (
 	Optional
 	// Mandatory inputs can never be left out: they are in the path, or a parameter says `required: true`.
 	Mandatory
+	// Unlisted inputs are taken unchecked and are in no schema. A model learns of one from a result.
+	Unlisted
 )
 
 // Invocation is one call's validated input.
@@ -52,6 +55,8 @@ type Invocation struct {
 	Arguments  jsonvalue.Object
 	Auth       jsonvalue.Object
 	Credential Credential
+	// Box seals what a model is to hand back unread and unchanged.
+	Box *seal.Box
 	// Caller is for the built-in tools, which act on the conversation.
 	Caller *Caller
 	// Agent is the name that the caller's agent had when the call began.
@@ -94,6 +99,8 @@ type Result struct {
 	JSON    bool
 	// Status is the upstream's HTTP status, if it has one.
 	Status int
+	// Notes say what Content does not, such as that there is a next page. They may quote the upstream.
+	Notes []string
 	// Media are an MCP tool's images, sounds and resources, of which Content has the text or a note.
 	Media []Media
 	// Question is set, and nothing else, when the result must come from the visitor's page.
@@ -120,6 +127,8 @@ type Failure struct {
 	// Body is the upstream's own explanation, as untrusted as a result.
 	Body     Result
 	Delivery Delivery
+	// TookEffect is set when the upstream said that a write was done, and only its result was lost.
+	TookEffect bool
 	// Transient failures may pass on another attempt.
 	Transient  bool
 	RetryAfter time.Duration

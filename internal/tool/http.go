@@ -26,6 +26,8 @@ type HTTP struct {
 	Body       jsonvalue.Raw `json:"body,omitzero"`
 	BodyFormat string        `json:"body_format,omitzero" enum:"json,form,multipart,text"`
 	Fields     []Parameter   `json:"fields,omitempty" doc:"The styles of a form or multipart body's fields."`
+
+	RedirectsOnSuccess bool `json:"redirects_on_success,omitzero" doc:"The API answers a write that succeeded with 302, so that is followed."`
 }
 
 // Parameter is a query parameter or a header.

@@ -20,6 +20,7 @@ type MCPServer struct {
 	Command string             `json:"command,omitzero" doc:"In place of url, a program that speaks over stdio. Only the server's own --config file can set it."`
 	Args    []string           `json:"args,omitempty"`
 	Env     map[string]*string `json:"env,omitempty" doc:"The values are write-only."`
+	Shared  bool               `json:"shared,omitzero" doc:"All users share one session or process. Otherwise each has their own."`
 }
 
 // Secrets implements [meta.Spec].
@@ -154,6 +155,9 @@ func (o *MCPOffer) Suggested() Safety {
 	}
 	return Destructive
 }
+
+// TextMember is added to an MCP tool's structured result, for the text that does not repeat it.
+const TextMember = "_text"
 
 // Media is an image, a sound or an embedded resource in an MCP tool's result. It is never stored:
 // the result has its Text, or else a note in its place.

@@ -8,14 +8,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
-	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
@@ -23,32 +18,6 @@ import (
 const maxMessage = 10 << 20
 
 type message = protocol.Message
-
-// Pool holds what has been agreed with each server, and the programs of stdio servers.
-type Pool struct {
-	guard    *outbound.Guard
-	info     protocol.Implementation
-	sessions *otter.Cache[string, *session]
-	serial   atomic.Int64
-
-	mu       sync.Mutex
-	programs map[string]*program
-}
-
-// NewPool returns a pool that introduces itself as this version of Toolcrib.
-func NewPool(guard *outbound.Guard, version string) *Pool {
-	return &Pool{
-		guard: guard, info: protocol.Implementation{Name: "toolcrib", Version: version}, programs: map[string]*program{},
-		sessions: otter.Must(&otter.Options[string, *session]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryAccessing[string, *session](time.Hour)}),
-	}
-}
-
-// Peer is a server, and the credential to reach it with.
-type Peer struct {
-	Organisation string
-	Server       *tool.MCPServer
-	Credential   tool.Credential
-}
 
 // answerTo replies to a server's own request. Toolcrib declares no capability, so only a ping is known.
 func answerTo(request message) message {
@@ -76,7 +45,7 @@ func progressIn(received message) (progress protocol.Progress, ok bool) {
 	return progress, ok
 }
 
-// session is one credential's agreement with one server. No two credentials share one.
+// session is what has been agreed with a server, and whatever state the server keeps for it.
 type session struct {
 	pool     *Pool
 	wire     wire
@@ -90,26 +59,20 @@ type call struct {
 }
 
 // request makes a call. One that the server turns away unread, as after a restart, is made once more in a new session.
-func (p *Pool) request(ctx context.Context, peer Peer, c call) (result jsonvalue.Raw, failure *tool.Failure) {
-	key := tool.Digest(peer.Organisation, peer.Server.Name, peer.Server.UpdatedAt.String(), peer.Credential.Secret)
+func (p *Pool) request(ctx context.Context, peer Peer, c call) (jsonvalue.Raw, *tool.Failure) {
 	for again := true; ; again = false {
-		s, known := p.sessions.GetIfPresent(key)
-		if !known {
-			if s, failure = p.open(ctx, peer); failure != nil {
-				// The call itself has not left. A 401 stays a rejection, so that the token is refreshed.
-				if failure.Body.Status != http.StatusUnauthorized {
-					failure.Delivery = tool.Unsent
-				}
-				return nil, failure
-			}
-			p.sessions.Set(key, s)
-		}
-		result, failure = s.request(ctx, c)
-		if failure == nil || !turnedAway(failure) {
-			return result, failure
-		}
-		if p.sessions.Invalidate(key); !again || !known || ctx.Err() != nil {
+		s, known, failure := p.take(ctx, peer)
+		if failure != nil {
 			return nil, failure
+		}
+		if failure := s.await(ctx); failure != nil {
+			p.release(s, false)
+			return nil, failure
+		}
+		result, failure := s.session.request(ctx, c)
+		spoilt := failure != nil && turnedAway(failure) && ctx.Err() == nil
+		if p.release(s, spoilt); !spoilt || !again || !known {
+			return result, failure
 		}
 	}
 }
@@ -119,17 +82,7 @@ func turnedAway(failure *tool.Failure) bool {
 	return failure.Delivery == tool.Unsent || failure.Delivery == tool.Rejected && (status == http.StatusBadRequest || status == http.StatusNotFound)
 }
 
-// open finds the newest revision that the server speaks.
-func (p *Pool) open(ctx context.Context, peer Peer) (*session, *tool.Failure) {
-	s := &session{pool: p, revision: protocol.Newest}
-	if peer.Server.Command != "" {
-		return p.openProgram(ctx, peer)
-	}
-	s.wire = &httpWire{client: p.guard.Client(peer.Organisation), peer: peer}
-	return s, s.negotiate(ctx, ctx)
-}
-
-// negotiate gives the question for the newest revision until probe ends.
+// negotiate finds the newest revision that the server speaks. The question for that has until probe ends.
 func (s *session) negotiate(ctx, probe context.Context) *tool.Failure {
 	result, failure := s.request(probe, call{method: "server/discover"})
 	if failure != nil && invitesNewest(failure) {
@@ -218,6 +171,7 @@ func (s *session) header() http.Header {
 	return header
 }
 
+// malformed is an answer that does not say what came of the request.
 func malformed(why string) *tool.Failure {
-	return &tool.Failure{Code: tool.UpstreamError, Message: "the MCP server's answer is of no use: " + why, Delivery: tool.Answered}
+	return &tool.Failure{Code: tool.UpstreamError, Message: "the MCP server's answer is of no use: " + why, Delivery: tool.Unknown}
 }

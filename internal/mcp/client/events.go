@@ -39,11 +39,12 @@ func (s *eventStream) await(ctx context.Context) (message, *tool.Failure) {
 	defer stop(nil)
 	hops := *s.wire.client
 	hops.Transport, s.stop = s, stop
-	client := sse.Client{HTTPClient: &hops, ResponseValidator: sse.NoopValidator, Backoff: resuming, OnRetry: func(err error, _ time.Duration) {
+	client := sse.Client{HTTPClient: &hops, ResponseValidator: sse.NoopValidator, Backoff: resuming}
+	client.OnRetry = func(err error, _ time.Duration) {
 		if !s.resumable || isTooLarge(err) {
 			stop(err)
 		}
-	}}
+	}
 	connection := client.NewConnection((&http.Request{URL: s.first.Request.URL, Header: http.Header{}}).WithContext(reading))
 	connection.Buffer(nil, maxMessage)
 	connection.SubscribeToAll(func(event sse.Event) { s.receive(ctx, event) })

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
@@ -58,6 +59,18 @@ func (w *httpWire) open(ctx context.Context, method string, body []byte, header 
 	return response, failure
 }
 
+// leave lets the server free what it keeps for the session.
+func (w *httpWire) leave(header http.Header) {
+	if w.sessionID == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if response, failure := w.open(ctx, http.MethodDelete, nil, header, false); failure == nil {
+		_ = response.Body.Close()
+	}
+}
+
 // Challenge returns the parameters of a response's bearer challenge, if it has one.
 func Challenge(response *http.Response) map[string]string {
 	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate"))
@@ -91,6 +104,9 @@ func (w *httpWire) carry(ctx context.Context, sent message, how handling) (messa
 	var answer message
 	if jsonvalue.Load(body, &answer) != nil || answer.Result == nil && answer.Error == nil {
 		return answer, malformed("it is not a JSON-RPC response")
+	}
+	if answer.Error == nil && !bytes.Equal(answer.ID, sent.ID) {
+		return answer, malformed("it answers another request")
 	}
 	return answer, nil
 }

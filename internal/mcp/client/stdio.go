@@ -12,14 +12,12 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/control/redact"
-	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
-	startTimeout = time.Minute
 	// probeTimeout is for older programs that ignore a request they do not know.
 	probeTimeout = 10 * time.Second
 	stopGrace    = 2 * time.Second
@@ -32,15 +30,10 @@ var inherited = []string{"PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "USERPR
 // program is a running stdio server.
 type program struct {
 	server *tool.MCPServer
-	stop   context.CancelFunc
 	outbox chan message
 	ended  chan struct{}
 	// waiting maps the id of each open request to its waiter.
 	waiting sync.Map
-
-	ready   chan struct{}
-	session *session
-	failure *tool.Failure
 }
 
 // waiter hears about one request. Its channels never hold up the reader, so progress can be dropped.
@@ -49,34 +42,9 @@ type waiter struct {
 	progress chan tool.Progress
 }
 
-// openProgram returns the one session with a server's program, which it starts if none is running.
-func (p *Pool) openProgram(ctx context.Context, peer Peer) (*session, *tool.Failure) {
-	p.mu.Lock()
-	running := p.programs[peer.Server.Name]
-	if running == nil || running.over() || running.server.UpdatedAt.Before(peer.Server.UpdatedAt) {
-		if running != nil {
-			running.stop()
-		}
-		running = p.launch(peer.Server)
-		p.programs[peer.Server.Name] = running
-	}
-	p.mu.Unlock()
-	select {
-	case <-ctx.Done():
-		return nil, outbound.Explain(ctx, ctx.Err())
-	case <-running.ready:
-	}
-	if running.failure != nil {
-		own := *running.failure
-		return nil, &own
-	}
-	return running.session, nil
-}
-
-func (p *Pool) launch(server *tool.MCPServer) *program {
-	life, stop := context.WithCancel(context.Background())
-	running := &program{server: server, stop: stop, outbox: make(chan message), ended: make(chan struct{}), ready: make(chan struct{})}
-	running.session = &session{pool: p, wire: running, revision: protocol.Newest}
+// launch runs a server's program until life ends, and closes ended when it has exited.
+func launch(life context.Context, server *tool.MCPServer, ended chan struct{}) *program {
+	running := &program{server: server, outbox: make(chan message), ended: ended}
 	go func() {
 		defer close(running.ended)
 		var complaints tail
@@ -87,16 +55,6 @@ func (p *Pool) launch(server *tool.MCPServer) *program {
 			}
 			said := redact.Secrets(tool.Result{Content: complaints.text}, secrets).Content
 			slog.Warn("an MCP server's program ended", "server", server.Name, "error", err, "stderr", string(said))
-		}
-	}()
-	go func() {
-		defer close(running.ready)
-		ctx, cancel := context.WithTimeout(life, startTimeout)
-		defer cancel()
-		probe, cancelProbe := context.WithTimeout(ctx, probeTimeout)
-		defer cancelProbe()
-		if running.failure = running.session.negotiate(ctx, probe); running.failure != nil {
-			stop()
 		}
 	}()
 	return running
@@ -178,15 +136,6 @@ func (p *program) read(life context.Context, output io.Reader) {
 	}
 }
 
-func (p *program) over() bool {
-	select {
-	case <-p.ended:
-		return true
-	default:
-		return false
-	}
-}
-
 func (p *program) carry(ctx context.Context, sent message, how handling) (message, *tool.Failure) {
 	w := waiter{response: make(chan message, 1)}
 	if how.progress != nil {
@@ -221,22 +170,5 @@ func (p *program) carry(ctx context.Context, sent message, how handling) (messag
 		case <-ctx.Done():
 			return message{}, outbound.Explain(ctx, ctx.Err())
 		}
-	}
-}
-
-// Retain stops the programs of all servers but those that keep accepts, and waits for them to end.
-func (p *Pool) Retain(keep func(name string) bool) {
-	var stopped []*program
-	p.mu.Lock()
-	for name, running := range p.programs {
-		if !keep(name) {
-			running.stop()
-			stopped = append(stopped, running)
-			delete(p.programs, name)
-		}
-	}
-	p.mu.Unlock()
-	for _, running := range stopped {
-		<-running.ended
 	}
 }

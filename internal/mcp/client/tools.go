@@ -1,14 +1,9 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"net/http"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -72,16 +67,6 @@ func present(value jsonvalue.Raw) jsonvalue.Raw {
 	return value
 }
 
-type content struct {
-	Type     string   `json:"type"`
-	Text     *string  `json:"text"`
-	MIMEType string   `json:"mimeType"`
-	Data     string   `json:"data"`
-	Blob     string   `json:"blob"`
-	URI      string   `json:"uri"`
-	Resource *content `json:"resource"`
-}
-
 type callResult struct {
 	Content    []content     `json:"content"`
 	Structured jsonvalue.Raw `json:"structuredContent"`
@@ -138,57 +123,23 @@ func (p *Pool) Call(ctx context.Context, peer Peer, use Use) (tool.Result, *tool
 		}
 		var result callResult
 		switch {
-		case jsonvalue.Load(raw, &result) != nil:
+		case present(raw) == nil || jsonvalue.Load(raw, &result) != nil:
 			return tool.Result{}, malformed("it is not a tool's result")
 		case result.Type == "input_required":
 			if !result.answer(c.params) {
 				return tool.Result{}, malformed("it asks for input, which Toolcrib did not offer to give")
 			}
+		case result.Type != "" && result.Type != "complete":
+			return tool.Result{}, malformed("it is not a finished result")
 		case result.IsError:
-			return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the tool reported an error", Body: result.text(), Delivery: tool.Answered}
-		case present(result.Structured) != nil:
-			return tool.Result{Content: jsonvalue.Encode(result.Structured), JSON: true, Media: result.media()}, nil
+			return tool.Result{}, &tool.Failure{
+				Code: tool.UpstreamError, Message: "the tool reported an error", Body: result.said(), Delivery: tool.Answered,
+			}
 		default:
-			answer := result.text()
+			answer := result.said()
 			answer.Media = result.media()
 			return answer, nil
 		}
 	}
 	return tool.Result{}, malformed("it asks to be called again and again")
-}
-
-func (r callResult) media() (media []tool.Media) {
-	for _, part := range r.Content {
-		switch inner := part.Resource; {
-		case (part.Type == "image" || part.Type == "audio") && part.Data != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: part.MIMEType, Data: part.Data})
-		case part.Type != "resource" || inner == nil:
-		case inner.Text != nil && *inner.Text != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Text: *inner.Text})
-		case inner.Blob != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Data: inner.Blob})
-		}
-	}
-	return media
-}
-
-// text joins the parts of a result. What is not text becomes a note.
-func (r callResult) text() tool.Result {
-	parts := make([]string, len(r.Content))
-	for i, part := range r.Content {
-		inner := cmp.Or(part.Resource, &part)
-		switch encoded := inner.Data + inner.Blob; {
-		case inner.Text != nil:
-			parts[i] = *inner.Text
-		case encoded != "":
-			parts[i] = fmt.Sprintf("[%s of type %s, %d bytes]", part.Type, inner.MIMEType, base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(encoded, "="))))
-		default:
-			parts[i] = fmt.Sprintf("[%s %s]", part.Type, inner.URI)
-		}
-	}
-	text := jsontext.Value(cmp.Or(strings.Join(parts, "\n"), "The tool gave no content."))
-	if opens := text.Kind(); (opens == '{' || opens == '[') && text.IsValid() && text.Compact() == nil {
-		return tool.Result{Content: text, JSON: true}
-	}
-	return tool.Result{Content: text}
 }

@@ -129,7 +129,8 @@ func (r *reply) Response() (response model.Response, reason string) {
 			}
 			parts = append(parts, part)
 		case "redacted_thinking":
-			parts = append(parts, model.Part{Type: model.PartReasoning, Opaque: r.bind(jsonvalue.Object{"type": b.start.Type, "data": b.start.Data})})
+			hidden := r.bind(jsonvalue.Object{"type": b.start.Type, "data": b.start.Data})
+			parts = append(parts, model.Part{Type: model.PartReasoning, Opaque: hidden})
 		}
 	}
 	return model.Response{Message: model.Message{Parts: parts}, Stop: stops[r.stopReason], Usage: r.usage}, r.stopReason

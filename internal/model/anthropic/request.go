@@ -69,7 +69,9 @@ func encodeBlock(part model.Part, prefix string) jsonvalue.Value {
 	case model.PartCall:
 		return jsonvalue.Object{"type": "tool_use", "id": part.Call.ID, "name": part.Call.Name, "input": jsonvalue.Raw(part.Call.Arguments)}
 	case model.PartResult:
-		return jsonvalue.Object{"type": "tool_result", "tool_use_id": part.Result.CallID, "content": part.Result.Content, "is_error": part.Result.IsError}
+		return jsonvalue.Object{
+			"type": "tool_result", "tool_use_id": part.Result.CallID, "content": part.Result.Content, "is_error": part.Result.IsError,
+		}
 	case model.PartText:
 		if strings.TrimSpace(part.Text) != "" {
 			return jsonvalue.Object{"type": "text", "text": part.Text}

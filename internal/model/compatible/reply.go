@@ -66,7 +66,9 @@ func (r *reply) Add(data []byte, emit func(model.Delta)) error {
 		return err
 	}
 	if c.Usage != nil {
-		r.usage = model.Usage{InputTokens: c.Usage.PromptTokens, CachedTokens: c.Usage.Details.CachedTokens, OutputTokens: c.Usage.CompletionTokens}
+		r.usage = model.Usage{
+			InputTokens: c.Usage.PromptTokens, CachedTokens: c.Usage.Details.CachedTokens, OutputTokens: c.Usage.CompletionTokens,
+		}
 	}
 	if len(c.Choices) == 0 {
 		return nil

@@ -69,9 +69,13 @@ func encodeItems(messages []model.Message) (items jsonvalue.Array) {
 			case model.PartReasoning:
 				items = append(items, jsonvalue.Raw(part.Opaque))
 			case model.PartCall:
-				items = append(items, jsonvalue.Object{"type": "function_call", "call_id": part.Call.ID, "name": part.Call.Name, "arguments": part.Call.Arguments})
+				items = append(items, jsonvalue.Object{
+					"type": "function_call", "call_id": part.Call.ID, "name": part.Call.Name, "arguments": part.Call.Arguments,
+				})
 			case model.PartResult:
-				items = append(items, jsonvalue.Object{"type": "function_call_output", "call_id": part.Result.CallID, "output": part.Result.Content})
+				items = append(items, jsonvalue.Object{
+					"type": "function_call_output", "call_id": part.Result.CallID, "output": part.Result.Content,
+				})
 			case model.PartText:
 				item := jsonvalue.Object{"type": "message", "role": message.Role, "content": part.Text}
 				if part.Opaque != "" {

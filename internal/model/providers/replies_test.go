@@ -67,6 +67,7 @@ func TestAnUnfinishedReplyIsAnError(t *testing.T) {
 	}
 	item := `{"type":"response.output_item.done","item":{"type":"function_call","call_id":"c1","name":"find","arguments":""}}`
 	added := `{"type":"response.output_item.added"}`
+	filtered := `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`
 	candidate := func(reason string) string {
 		return events(`{"candidates":[{"content":{"parts":[{"text":"So"},{"functionCall":{"name":"find"}}]},"finishReason":"` + reason + `"}]}`)
 	}
@@ -92,7 +93,7 @@ func TestAnUnfinishedReplyIsAnError(t *testing.T) {
 		{model.Anthropic, stopped(`"refusal"`), model.Refusal},
 		{model.Anthropic, stopped(`"max_tokens"`), "too long"},
 		{model.Anthropic, stopped(`null`), "ended before it was complete"},
-		{model.OpenAI, events(added, item, `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`), model.Refusal},
+		{model.OpenAI, events(added, item, filtered), model.Refusal},
 		{model.OpenAI, events(added, item, `{"type":"response.completed","response":{"status":"cancelled"}}`), "broken off (cancelled)"},
 		{model.OpenAI, events(added, item, added, `{"type":"response.completed"}`), "ended before it was complete"},
 		{model.Gemini, candidate("SAFETY"), model.Refusal},
@@ -162,7 +163,10 @@ func TestARefusedSettingIsRewordedOrLeftOut(t *testing.T) {
 					return http.StatusBadRequest, string(jsonvalue.Encode(jsonvalue.Object{"error": jsonvalue.Object{"message": words}}))
 				}
 			}
-			return http.StatusOK, map[bool]string{true: anthropicAnswer, false: events(says("Hi"), ends("stop"))}[c.providerType == model.Anthropic]
+			if c.providerType == model.Anthropic {
+				return http.StatusOK, anthropicAnswer
+			}
+			return http.StatusOK, events(says("Hi"), ends("stop"))
 		})
 		talk.request.Temperature, talk.request.MaxTokens, talk.request.Reasoning = new(0.5), 4000, c.reasoning
 		talk.request.Messages = append(talk.request.Messages,
@@ -201,7 +205,8 @@ func TestWhatAServerNeedsBackIsSentBack(t *testing.T) {
 
 func TestAGatewaysErrorsAreRead(t *testing.T) {
 	c, _ := verbatim(t, model.Compatible, func(string) (int, string) {
-		return http.StatusBadRequest, `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":\"This model's maximum prompt length is 9\"}"}}}`
+		return http.StatusBadRequest, `{"error":{"message":"Provider returned error",
+			"metadata":{"raw":"{\"error\":\"This model's maximum prompt length is 9\"}"}}}`
 	})
 	if got := c.failure(); !got.ContextOverflow || !strings.HasSuffix(got.Message, "error: This model's maximum prompt length is 9") {
 		t.Errorf("got %#v", got)

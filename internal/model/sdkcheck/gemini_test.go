@@ -25,7 +25,9 @@ func TestGemini(t *testing.T) {
 	config := &genai.GenerateContentConfig{
 		SystemInstruction: &genai.Content{Parts: []*genai.Part{{Text: system}}},
 		MaxOutputTokens:   2000, ThinkingConfig: &genai.ThinkingConfig{IncludeThoughts: true},
-		Tools: []*genai.Tool{{FunctionDeclarations: []*genai.FunctionDeclaration{{Name: "find", Description: "Finds.", ParametersJsonSchema: schema}}}},
+		Tools: []*genai.Tool{{FunctionDeclarations: []*genai.FunctionDeclaration{
+			{Name: "find", Description: "Finds.", ParametersJsonSchema: schema},
+		}}},
 	}
 	contents := genai.Text(question)
 	var (

@@ -79,7 +79,9 @@ func TestChatCompletions(t *testing.T) {
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 		Messages:      []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(system), openai.UserMessage(question)},
 		Tools: []openai.ChatCompletionToolUnionParam{
-			openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{Name: "find", Description: openai.String("Finds."), Parameters: schema}),
+			openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
+				Name: "find", Description: openai.String("Finds."), Parameters: schema,
+			}),
 		},
 	}
 	step := func() (whole openai.ChatCompletionAccumulator) {

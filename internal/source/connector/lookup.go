@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -55,6 +56,7 @@ func (c *Connector) LookupTool(name, baseURL string, auth tool.Auth) (Lookup, *t
 
 // Read takes the options from the reply to a cursor, and the cursor of the next page if there may be one.
 func (l Lookup) Read(reply []byte, cursor string) (options []Option, next string, err error) {
+	reply, _, _ = bytes.Cut(reply, []byte("\n")) // notes follow the JSON
 	whole, err := jsonvalue.Parse(reply)
 	if err != nil {
 		return nil, "", err

@@ -29,6 +29,12 @@ func (s *Schema) Admit(arguments jsonvalue.Object) error {
 		maps.Copy(arguments, object)
 	}
 
+	for _, name := range s.unlisted {
+		if value, given := arguments[name]; given {
+			delete(arguments, name)
+			defer func() { arguments[name] = value }()
+		}
+	}
 	var unknown []string
 	for name := range arguments {
 		if !s.top.allow(name) {

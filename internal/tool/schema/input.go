@@ -40,7 +40,16 @@ func ForInput(inputs []tool.Input, declared jsonvalue.Raw) (*Schema, error) {
 	if composed == nil && document["additionalProperties"] == nil && document["unevaluatedProperties"] == nil {
 		root.set("additionalProperties", jsonvalue.Raw("false"))
 	}
-	return compile(root.encode())
+	whole, err := compile(root.encode())
+	if err != nil {
+		return nil, err
+	}
+	for _, input := range inputs {
+		if input.Presence == tool.Unlisted {
+			whole.unlisted = append(whole.unlisted, input.Name)
+		}
+	}
+	return whole, nil
 }
 
 // checkRoot checks the keywords that are rewritten before the compiler sees them.
@@ -91,6 +100,9 @@ func addInputs(root *members, inputs []tool.Input, composed parts) {
 	properties := membersOf(root.get("properties"))
 	required := listOf[string](root.get("required"))
 	for _, input := range inputs {
+		if input.Presence == tool.Unlisted {
+			continue
+		}
 		property := properties.get(input.Name)
 		listed := property != nil || len(composed.named(input.Name)) > 0
 		if !listed {

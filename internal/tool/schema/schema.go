@@ -26,8 +26,10 @@ const location = "schema:///tool"
 
 // Schema is a compiled JSON Schema. It is immutable and safe for concurrent use.
 type Schema struct {
-	text jsonvalue.Raw
-	root *jsonschema.Schema
+	// unlisted are the inputs that are taken though the schema lacks them.
+	unlisted []string
+	text     jsonvalue.Raw
+	root     *jsonschema.Schema
 	// top is every part that describes the root object itself.
 	top parts
 	// words are the keys that the schema's author wrote, and so are safe to put in a message.

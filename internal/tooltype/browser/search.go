@@ -94,7 +94,8 @@ func (s *searcher) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 		} `json:"web"`
 		Unresponsive []jsonvalue.Raw `json:"unresponsive_engines"`
 	}
-	if jsonvalue.Load(reply.Content, &answer) != nil {
+	// Only Brave leaves the list out when it has found nothing.
+	if jsonvalue.Load(reply.Content, &answer) != nil || answer.Results == nil && s.config.Search.Provider != tool.Brave {
 		return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the search server's reply is not a list of results", Delivery: tool.Answered}
 	}
 	if len(answer.Results) == 0 && len(answer.Unresponsive) > 0 {

@@ -16,26 +16,29 @@ import (
 )
 
 type executor struct {
-	client            *http.Client
-	method            string
-	write             bool
-	idempotencyHeader string
-	origin            url.URL
-	path              []template.Template
-	pathStyles        map[template.Part]tool.Parameter
-	query             query
-	headers, cookies  []header
-	body              body
-	needs             needs
+	client             *http.Client
+	method             string
+	write              bool
+	redirects, graphQL bool
+	idempotencyHeader  string
+	origin             url.URL
+	path               []template.Template
+	pathStyles         map[template.Part]tool.Parameter
+	query              query
+	headers, cookies   []header
+	body               body
+	needs              needs
 }
 
 // Compiler returns the compiler of HTTP API tools.
 func Compiler(guard *outbound.Guard) tool.Compiler {
 	return func(organisation string, definition *tool.Definition) (tool.Executor, error) {
 		e := &executor{
-			client: guard.Client(organisation),
-			method: definition.HTTP.Method,
-			write:  !definition.Safety.IsRead(),
+			client:    guard.Client(organisation),
+			method:    definition.HTTP.Method,
+			write:     !definition.Safety.IsRead(),
+			redirects: definition.HTTP.RedirectsOnSuccess,
+			graphQL:   definition.Output.ErrorWhen == "" && speaksGraphQL(definition.HTTP),
 		}
 		if e.write {
 			e.idempotencyHeader = definition.Controls.IdempotencyHeader
@@ -69,6 +72,9 @@ func Compiler(guard *outbound.Guard) tool.Compiler {
 		if len(faults) > 0 {
 			return nil, faults
 		}
+		if !e.write {
+			e.needs.addInput(tool.Input{Name: nextPage, Presence: tool.Unlisted})
+		}
 		return e, nil
 	}
 }
@@ -81,6 +87,7 @@ func (e *executor) Prepare(invocation tool.Invocation) (tool.Request, error) {
 		return nil, err
 	}
 	request := &outbound.Request{Client: e.client, Method: e.method, URL: e.origin, Credential: invocation.Credential, Write: e.write}
+	request.RedirectsOnSuccess = e.redirects
 	var err error
 	if request.URL.Path, request.URL.RawPath, err = e.renderPath(values); err != nil {
 		return nil, err
@@ -110,7 +117,19 @@ func (e *executor) Prepare(invocation tool.Invocation) (tool.Request, error) {
 	if e.idempotencyHeader != "" {
 		request.Headers = append(request.Headers, tool.Header{Name: e.idempotencyHeader, Value: invocation.CallID})
 	}
-	return request, nil
+	return e.complete(request, invocation)
+}
+
+// complete turns the request for the first page into that for the page which the call asks for.
+func (e *executor) complete(first *outbound.Request, invocation tool.Invocation) (_ tool.Request, err error) {
+	r := &request{Request: first, graphQL: e.graphQL, pages: pager{first: *first}}
+	if !e.write {
+		r.pages.box = invocation.Box
+	}
+	if token := invocation.Arguments[nextPage]; token != nil && token != "" && r.pages.box != nil {
+		r.URL, err = r.pages.open(token)
+	}
+	return r, err
 }
 
 // needs gathers the placeholders of every position.

@@ -61,7 +61,7 @@ func (r request) Preview() tool.Preview {
 }
 
 func (r request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
-	peer := mcpclient.Peer{Organisation: r.organisation, Server: r.source.Resolved, Credential: r.Credential}
+	peer := mcpclient.Peer{Organisation: r.organisation, Server: r.source.Resolved, Credential: r.Credential, Owner: r.Caller.Owner()}
 	result, failure := r.pool.Call(ctx, peer, mcpclient.Use{
 		Tool: r.source.Tool, Schema: r.schema, Arguments: r.Arguments, Write: r.write, Progress: r.Caller.Progress,
 	})

@@ -116,6 +116,8 @@ func lookUpOrder(invocation tool.Invocation) (map[string]string, presenter, erro
 		}
 		if len(found.Orders) == 0 {
 			found.Note = noOrder
+		} else if number == "" && data.Orders.PageInfo.More {
+			found.Note = "These are only the latest orders. An earlier one is found by its number."
 		}
 		return found
 	}), nil

@@ -85,7 +85,9 @@ func searchProducts(invocation tool.Invocation) (map[string]string, presenter, e
 	}
 	return variables, presenting(func(data productData) (found struct {
 		Products []*product `json:"products"`
+		More     bool       `json:"more_products,omitzero"`
 	}) {
+		found.More = data.Products.PageInfo.More
 		for _, node := range data.Products.Nodes {
 			if p := node.onSale(data.Shop.Currency); p != nil {
 				found.Products = append(found.Products, p)

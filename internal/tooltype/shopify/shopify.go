@@ -2,8 +2,10 @@
 package shopify
 
 import (
+	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -161,11 +163,11 @@ func (r *request) attempt(ctx context.Context) (tool.Result, *tool.Failure) {
 // presenting makes a presenter from a function between two types.
 func presenting[Data, Result any](convert func(Data) Result) presenter {
 	return func(raw jsonvalue.Raw) (jsonvalue.Raw, error) {
-		var data Data
-		if err := jsonvalue.Load(raw, &data); err != nil {
-			return nil, err
+		var data *Data
+		if err := jsonvalue.Load(raw, &data); err != nil || data == nil {
+			return nil, cmp.Or(err, errors.New("the reply has no data"))
 		}
-		return jsonvalue.Encode(convert(data)), nil
+		return jsonvalue.Encode(convert(*data)), nil
 	}
 }
 

@@ -48,7 +48,7 @@ actions:
         query: {type: string, description: "GitHub search syntax. Include is:issue or is:pr, as in: repo:OWNER/NAME is:issue is:open login"}
         page: {type: integer, minimum: 1, description: Pages have 20 results.}
       required: [query]
-    output: {fields: [total_count, items.number, items.title, items.state, items.html_url, items.user.login, items.labels.name, items.updated_at]}
+    output: {fields: [total_count, incomplete_results, items.number, items.title, items.state, items.html_url, items.user.login, items.labels.name, items.updated_at]}
 
   - name: get_issue
     title: Get an issue

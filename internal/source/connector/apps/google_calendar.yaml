@@ -25,8 +25,8 @@ actions:
     title: List calendars
     description: Lists the account's Google calendars, with their ids and time zones.
     safety: safe_read
-    http: {url: /users/me/calendarList}
-    output: {fields: [items.id, items.summary, items.primary, items.timeZone, items.accessRole]}
+    http: {url: /users/me/calendarList, query: [{name: pageToken, required: false, description: The nextPageToken of the page before.}]}
+    output: {fields: [nextPageToken, items.id, items.summary, items.primary, items.timeZone, items.accessRole]}
 
   - name: list_events
     title: List events

@@ -52,7 +52,7 @@ actions:
     input_schema: {type: object, properties: {key: &key {type: string, description: "The issue's key, such as OPS-12."}}}
     output:
       fields: [key, fields.summary, fields.description, fields.status.name, fields.assignee.displayName, fields.priority.name, fields.labels,
-        fields.comment.comments.author.displayName, fields.comment.comments.body, fields.comment.comments.created]
+        fields.comment.total, fields.comment.comments.author.displayName, fields.comment.comments.body, fields.comment.comments.created]
 
   - name: create_issue
     title: Create an issue

@@ -24,7 +24,7 @@ actions:
     description: Finds Stripe customers by their exact email address, letter case included. The other Stripe tools need the id that it returns.
     safety: sensitive_read
     http: {url: /v1/customers, query: [{name: email}]}
-    output: {fields: [data.id, data.name, data.email, data.created]}
+    output: {fields: [has_more, data.id, data.name, data.email, data.created]}
 
   - name: list_payments
     title: List a customer's payments
@@ -76,7 +76,7 @@ actions:
         reason: {type: string, enum: [requested_by_customer, duplicate]}
       required: [payment_intent, amount]
     controls: &repeatable {idempotency_header: Idempotency-Key}
-    output: {fields: [id, amount, currency, status]}
+    output: {fields: [id, amount, currency, status, failure_reason]}
 
   - name: cancel_subscription
     title: Cancel a subscription

@@ -1,0 +1,117 @@
+package client
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+)
+
+type content struct {
+	Type        string   `json:"type"`
+	Text        *string  `json:"text"`
+	MIMEType    string   `json:"mimeType"`
+	Data        string   `json:"data"`
+	Blob        string   `json:"blob"`
+	URI         string   `json:"uri"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Resource    *content `json:"resource"`
+}
+
+// String is the part's text, or a note in place of what is not text.
+func (part content) String() string {
+	inner := cmp.Or(part.Resource, &part)
+	switch encoded := strings.TrimRight(inner.Data+inner.Blob, "="); {
+	case inner.Text != nil:
+		return *inner.Text
+	case encoded != "":
+		return fmt.Sprintf("[%s of type %s, %d bytes]", part.Type, inner.MIMEType, base64.RawStdEncoding.DecodedLen(len(encoded)))
+	}
+	return strings.Join(strings.Fields(fmt.Sprintf("[%s %s] %s %s", part.Type, inner.URI, inner.Name, inner.Description)), " ")
+}
+
+// said is all that the server said, once.
+func (r callResult) said() tool.Result {
+	structured := present(r.Structured)
+	repeated := map[string]bool{}
+	if value, err := jsonvalue.Parse(structured); err == nil && len(r.Content) > 0 {
+		collect(value, repeated, 0)
+	}
+	var parts []string
+	for _, part := range r.Content {
+		if text := part.String(); structured == nil || text != "" && text != string(structured) && !repeated[canonical(text)] {
+			parts = append(parts, text)
+		}
+	}
+	text := strings.Join(parts, "\n")
+	if structured != nil {
+		return tool.Result{Content: withText(jsonvalue.Encode(structured), text), JSON: true}
+	}
+	whole := jsontext.Value(cmp.Or(text, "The tool gave no content."))
+	opens := whole.Kind()
+	isJSON := (opens == '{' || opens == '[') && whole.IsValid() && whole.Compact() == nil
+	return tool.Result{Content: whole, JSON: isJSON}
+}
+
+// collect notes the values that a server may repeat as text: the whole, its members, and their items.
+func collect(value jsonvalue.Value, into map[string]bool, depth int) {
+	if text, isText := value.(string); isText {
+		into[canonical(text)] = true
+		return
+	}
+	if into[string(jsonvalue.Encode(value))] = true; depth == 2 {
+		return
+	}
+	switch inner := value.(type) {
+	case jsonvalue.Object:
+		for _, member := range inner {
+			collect(member, into, depth+1)
+		}
+	case jsonvalue.Array:
+		for _, item := range inner {
+			collect(item, into, depth+1)
+		}
+	}
+}
+
+// canonical is equal for texts that are the same JSON, however it is laid out.
+func canonical(text string) string {
+	if value, err := jsonvalue.Parse([]byte(text)); err == nil {
+		return string(jsonvalue.Encode(value))
+	}
+	return text
+}
+
+// withText adds text as a last member, so that the result stays JSON for fields, rules and steps.
+func withText(structured jsonvalue.Raw, text string) []byte {
+	switch {
+	case text == "":
+		return structured
+	case string(structured) == "{}":
+		return jsonvalue.Encode(jsonvalue.Object{tool.TextMember: text})
+	case structured[0] != '{':
+		structured = jsonvalue.Encode(jsonvalue.Object{"result": structured})
+	}
+	return fmt.Appendf(nil, "%s,%q:%s}", structured[:len(structured)-1], tool.TextMember, jsonvalue.Encode(text))
+}
+
+func (r callResult) media() (media []tool.Media) {
+	for _, part := range r.Content {
+		switch inner := part.Resource; {
+		case (part.Type == "image" || part.Type == "audio") && part.Data != "":
+			media = append(media, tool.Media{Type: part.Type, MIMEType: part.MIMEType, Data: part.Data})
+		case part.Type != "resource" || inner == nil:
+		case inner.Text != nil && *inner.Text != "":
+			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Text: *inner.Text})
+		case inner.Blob != "":
+			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Data: inner.Blob})
+		}
+	}
+	return media
+}
