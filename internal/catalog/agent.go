@@ -25,7 +25,8 @@ type Agent struct {
 	around      [][]AttachmentSpec
 	attachments map[string]func() *Attachment
 	all         func() []*Attachment
-	forFacts    sync.Map
+	// indirect holds the tools that are reached as facts or steps.
+	indirect sync.Map
 }
 
 type agentKey struct {
@@ -41,8 +42,13 @@ func (s *Snapshot) AgentOf(caller *tool.Caller) (*Agent, error) {
 	return derive(s, agentKey{caller.Agent, caller.App, fmt.Sprint(caller.Frame, caller.Outer)}, func() (*Agent, error) { return s.stepAgent(caller) })
 }
 
-// Agent returns the agent of a name.
-func (s *Snapshot) Agent(name string) (*Agent, error) { return s.agent(s.RefOf(Agents, name), "") }
+// AgentOrNone returns an agent with no tools and no rules for the empty ref.
+func (s *Snapshot) AgentOrNone(ref, app meta.Ref) (*Agent, error) {
+	if ref != "" {
+		return s.agent(ref, app)
+	}
+	return derive(s, agentKey{}, func() (*Agent, error) { return s.join(&Agent{AgentSpec: new(AgentSpec)}), nil })
+}
 
 // agent has an app's tools beside its own if one is given.
 func (s *Snapshot) agent(ref, app meta.Ref) (*Agent, error) {
@@ -106,7 +112,10 @@ func entriesFor(name string, lists ...[]AttachmentSpec) (entries []AttachmentSpe
 }
 
 func (a *Agent) attach(t *Tool, spec AttachmentSpec) *Attachment {
-	attachment := Attach(t, spec, entriesFor(t.Name, a.around...)...)
+	return a.govern(Attach(t, spec, entriesFor(t.Name, a.around...)...))
+}
+
+func (a *Agent) govern(attachment *Attachment) *Attachment {
 	if attachment.AfterUntrusted = a.AfterUntrusted; len(a.Rules) > 0 {
 		own, err := a.policy()
 		attachment.Policies, attachment.problem = append(attachment.Policies, own), cmp.Or(attachment.problem, err)
@@ -124,17 +133,43 @@ func (a *Agent) Try(draft *Tool, stored *Attachment) *Attachment {
 
 // ForFact returns any tool of the organisation, with the agent's entries for it if there are any. The
 // agent's own rules are left out: they are about what the model does, and it never sees a fact.
-func (a *Agent) ForFact(name string) *Attachment {
-	known, ok := a.forFacts.Load(name)
+func (a *Agent) ForFact(name string) *Attachment { return a.unattached(name, false) }
+
+// ForStep returns any tool as a step of one of the agent's workflows has it.
+func (a *Agent) ForStep(name string) *Attachment { return a.unattached(name, true) }
+
+func (a *Agent) unattached(name string, governed bool) *Attachment {
+	key := fmt.Sprint(governed, name)
+	known, ok := a.indirect.Load(key)
 	if !ok {
 		entry := a.Snapshot.Lookup(Tools, name)
 		if entry == nil {
 			return nil
 		}
-		known = Attach(entry.Tool(), AttachmentSpec{}, entriesFor(name, append([][]AttachmentSpec{a.entries}, a.around...)...)...)
-		a.forFacts.Store(name, known)
+		attachment := Attach(entry.Tool(), AttachmentSpec{}, entriesFor(name, append([][]AttachmentSpec{a.entries}, a.around...)...)...)
+		if governed {
+			a.govern(attachment)
+		}
+		known, _ = a.indirect.LoadOrStore(key, attachment)
 	}
 	return known.(*Attachment)
+}
+
+// Reaches reports whether a tool is attached to the agent or one of its apps, or is a step of one of its workflows.
+func (a *Agent) Reaches(name string) bool {
+	if a.attachments[name] != nil {
+		return true
+	}
+	entries := a.entries
+	for app := range a.Snapshot.All(Apps) {
+		if spec := app.Spec.(*App); spec.Agent == a.Name {
+			entries = slices.Concat(entries, spec.Tools)
+		}
+	}
+	return slices.ContainsFunc(entries, func(entry AttachmentSpec) bool {
+		attached := a.Snapshot.Lookup(Tools, entry.Name)
+		return entry.Name == name || attached != nil && slices.Contains(a.Snapshot.reach(attached.source.workflow), a.Snapshot.Lookup(Tools, name))
+	})
 }
 
 // Asks reports whether one of the agent's tools, or a step of one of its workflows, puts an event to the page.

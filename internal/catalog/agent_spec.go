@@ -125,7 +125,7 @@ func (a *AgentSpec) Check() error {
 }
 
 func (a *AgentSpec) policy() (*policy.Policy, error) {
-	return policy.Compile(policy.Spec{Place: "agent", Rules: a.Rules}, nil)
+	return policy.Compile(policy.Spec{Place: policy.OnAgent, Rules: a.Rules}, nil)
 }
 
 func attachmentSecrets(list string, attachments []AttachmentSpec) (secrets []meta.Secret) {

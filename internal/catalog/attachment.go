@@ -63,7 +63,7 @@ func (a *Attachment) tighten(by Tightening) error {
 	if by.Approval == "" && len(by.Facts)+len(by.Rules)+len(by.Limits) == 0 {
 		return nil
 	}
-	added, err := a.compilePolicy(policy.Spec{Place: "entry", Approval: by.Approval, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits}, a.Policies[0])
+	added, err := a.compilePolicy(policy.Spec{Place: policy.OnEntry, Approval: by.Approval, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits}, a.Policies[0])
 	a.Policies = append(a.Policies, added)
 	return err
 }
@@ -71,16 +71,11 @@ func (a *Attachment) tighten(by Tightening) error {
 // Withheld says why a caller cannot use the tool. It is empty when they can.
 func (a *Attachment) Withheld(caller *tool.Caller) string {
 	switch {
-	case a.off:
-		return "it is switched off for this agent"
-	case a.Unusable != "":
-		return a.Unusable
+	case a.off, a.Unusable != "":
 	case a.MCP != nil && a.MCP.Changed != nil:
 		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
 	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
 		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
-	case a.problem != nil:
-		return "its attachment no longer fits it: " + a.problem.Error()
 	case a.Event != nil && caller.App == "" && caller.Channel != tool.ChannelTest:
 		return "it acts in a visitor's page, so it binds only in the chat widget"
 	case a.Shopify != nil && a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):
@@ -92,8 +87,21 @@ func (a *Attachment) Withheld(caller *tool.Caller) string {
 	case a.Auth.Type == tool.AuthEndUserToken && caller.User.ToolToken == "":
 		return "it forwards the signed-in user's tool token, and there is none"
 	}
+	return a.withheldFrom(caller.Auth)
+}
+
+// withheldFrom is the part of that which needs no live caller.
+func (a *Attachment) withheldFrom(auth jsonvalue.Object) string {
+	switch {
+	case a.off:
+		return "it is switched off for this agent"
+	case a.Unusable != "":
+		return a.Unusable
+	case a.problem != nil:
+		return "its attachment no longer fits it: " + a.problem.Error()
+	}
 	for _, claim := range a.Claims {
-		if _, ok := tool.Claim(caller.Auth, claim); !ok {
+		if _, ok := tool.Claim(auth, claim); !ok {
 			return fmt.Sprintf("it needs the claim auth.%s of a signed-in user, which is missing or empty", claim)
 		}
 	}

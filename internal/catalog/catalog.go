@@ -209,7 +209,10 @@ func (c *Catalog) change(ctx context.Context, organisation, actor string, edit f
 	t.changing.Lock()
 	defer t.changing.Unlock()
 	for {
-		draft, err := c.draft(ctx, organisation, actor, edit)
+		draft, err := c.Plan(ctx, organisation, actor, edit)
+		if err == nil {
+			err = draft.refuseBrokenTests()
+		}
 		if err != nil {
 			return nil, nil, err
 		}

@@ -1,6 +1,10 @@
 package catalog
 
 import (
+	"fmt"
+	"regexp"
+	"strings"
+
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -21,6 +25,7 @@ type Document struct {
 	Apps              []App              `json:"apps,omitempty"`
 	IdentityProviders []IdentityProvider `json:"identity_providers,omitempty"`
 	Webhooks          []Subscription     `json:"webhooks,omitempty"`
+	Tests             []Test             `json:"tests,omitempty"`
 }
 
 // section is a document's list of one kind.
@@ -55,18 +60,41 @@ func (doc *Document) sections() map[Kind]section {
 		Agents:            sectionOf(&doc.Agents),
 		Apps:              sectionOf(&doc.Apps),
 		Webhooks:          sectionOf(&doc.Webhooks),
+		Tests:             sectionOf(&doc.Tests),
 	}
 }
 
 // Export returns every object, without secrets and without what the server sets.
-func (s *Snapshot) Export() *Document {
+// With variables, [secret:NAME] stands for each secret.
+func (s *Snapshot) Export(variables bool) *Document {
+	taken := map[string]int{}
 	doc := &Document{Version: 1}
-	for kind, section := range doc.sections() {
-		for _, entry := range s.List(kind) {
-			section.add(entry.Exported())
+	sections := doc.sections()
+	for _, info := range kinds {
+		for _, entry := range s.List(info.kind) {
+			spec := entry.Exported()
+			if variables {
+				nameSecrets(spec, entry, taken)
+			}
+			sections[info.kind].add(spec)
 		}
 	}
 	return doc
+}
+
+var notInNames = regexp.MustCompile(`[^A-Z0-9]+`)
+
+func nameSecrets(spec meta.Spec, entry *Entry, taken map[string]int) {
+	stored, markers := secretsOf(entry.Spec), map[string]string{}
+	for _, path := range keys(stored) {
+		name := strings.ToUpper(entry.Kind.Singular() + " " + entry.Name() + " " + strings.TrimSuffix(path, "].value"))
+		name = strings.Trim(notInNames.ReplaceAllString(name, "_"), "_")
+		if taken[name]++; taken[name] > 1 {
+			name += fmt.Sprint("__", taken[name])
+		}
+		markers[path] = "[secret:" + name + "]"
+	}
+	fillSecrets(spec, markers)
 }
 
 // Pruning says what applying a document may delete.
@@ -89,18 +117,23 @@ func (d *Draft) Apply(doc *Document, pruning Pruning) error {
 	}
 	var faults fault.Fields
 	for _, info := range kinds {
-		first := map[string]string{}
-		for i, spec := range sections[info.kind].specs {
-			name, path := spec.Metadata().Name, fault.Index(string(info.kind), i)
-			if earlier, repeated := first[name]; repeated {
-				faults.Add(path+".name", "%q is also the name of %s", name, earlier)
-				continue
-			}
-			first[name] = path
-			faults.Nest(path, d.put(info.kind, spec, d.next.Lookup(info.kind, name), path))
-		}
+		faults = append(faults, d.putAll(info.kind, sections[info.kind].specs, "")...)
 	}
 	return faults[:min(len(faults), maxFaults)].Err()
+}
+
+// putAll puts one list of a document, whose paths start with prefix.
+func (d *Draft) putAll(kind Kind, specs []meta.Spec, prefix string) (faults fault.Fields) {
+	for i, spec := range specs {
+		name, path := spec.Metadata().Name, fault.Index(prefix+string(kind), i)
+		previous := d.next.Lookup(kind, name)
+		if previous != nil && d.paths[previous.ID] != "" {
+			faults.Add(path+".name", "%q is also the name of %s", name, strings.TrimLeft(d.paths[previous.ID], "[0123456789]."))
+			continue
+		}
+		faults.Nest(path, d.put(kind, spec, previous, path))
+	}
+	return faults
 }
 
 func (d *Draft) prune(doc *Document, sections map[Kind]section) (err error) {

@@ -26,10 +26,14 @@ type Draft struct {
 	// Operator is true for the server's own config file, which alone may name a program.
 	Operator bool
 
-	discovering bool
-	catalog     *Catalog
-	base, next  *Snapshot
-	now         time.Time
+	// Force lets the change through though it breaks tests, which BrokenTests lists once the draft is complete.
+	Force       bool
+	BrokenTests []TestResult
+
+	discovering, offline bool
+	catalog              *Catalog
+	base, next           *Snapshot
+	now                  time.Time
 	// paths says where in the request each object that was put stands, by id.
 	paths map[string]string
 	// gaveSecrets holds the ids of the objects that came with all of their secrets.
@@ -38,24 +42,20 @@ type Draft struct {
 	guardsData bool
 }
 
-// Plan returns what [Catalog.Change] would, without storing it.
-func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit func(*Draft) error) ([]Edit, *Snapshot, error) {
-	draft, err := c.draft(ctx, organisation, actor, edit)
-	if err != nil {
-		return nil, nil, err
+func (c *Catalog) newDraft(base *Snapshot) *Draft {
+	return &Draft{
+		catalog: c, base: base, next: base.successor(), now: time.Now().UTC().Truncate(time.Millisecond),
+		paths: map[string]string{}, gaveSecrets: map[string]bool{},
 	}
-	return draft.Edits, draft.next, nil
 }
 
-func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit func(*Draft) error) (*Draft, error) {
+// Plan completes a draft without storing it. The tests that it breaks are listed, and are no error.
+func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit func(*Draft) error) (*Draft, error) {
 	base, err := c.Snapshot(organisation)
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{
-		catalog: c, base: base, next: base.successor(), now: time.Now().UTC().Truncate(time.Millisecond),
-		paths: map[string]string{}, gaveSecrets: map[string]bool{},
-	}
+	draft := c.newDraft(base)
 	if err := edit(draft); err != nil {
 		return nil, err
 	}
@@ -67,6 +67,7 @@ func (c *Catalog) draft(ctx context.Context, organisation, actor string, edit fu
 	if err := cmp.Or(draft.checkReferences(), draft.countLosses()); err != nil {
 		return nil, err
 	}
+	draft.findBrokenTests()
 	return draft, draft.checkAddresses(ctx)
 }
 
@@ -150,7 +151,7 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 		keepPin(spec, previous)
 	}
 	assumeSafety(spec, previous)
-	if err := keepSecrets(spec, previous, cleared); err != nil {
+	if err := keepSecrets(spec, previous, cleared); err != nil && !d.offline {
 		return err
 	}
 	if d.unchanged(spec, previous) && maps.Equal(secretsOf(spec), secretsOf(previous.Spec)) {
@@ -184,7 +185,7 @@ func (d *Draft) identify(entry, previous *Entry) error {
 		entry.ID, entry.Ref, entry.ownUsers = previous.ID, previous.Ref, previous.ownUsers
 		return nil
 	}
-	if entry.Ref = meta.Ref(entry.ID); entry.Kind != Apps && entry.Kind != IdentityProviders {
+	if entry.Ref = meta.Ref(entry.ID); entry.Kind != Apps && entry.Kind != IdentityProviders || d.offline {
 		return nil
 	}
 	earlier, err := d.catalog.store.EverStored(d.base.Organisation, string(entry.Kind))
@@ -243,23 +244,4 @@ func (d *Draft) fileInToolbox(spec meta.Spec) error {
 		return fault.Under("toolbox", err)
 	}
 	return d.Put(Toolboxes, &Toolbox{Meta: meta.Meta{Name: definition.Toolbox}})
-}
-
-// Preview compiles a tool as it would be saved, secrets aside, without saving it.
-func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*Tool, error) {
-	if err := check(definition); err != nil {
-		return nil, err
-	}
-	snapshot, err := c.Snapshot(organisation)
-	if err != nil {
-		return nil, err
-	}
-	stored := snapshot.Lookup(Tools, definition.Name)
-	keepPin(definition, stored)
-	assumeSafety(definition, stored)
-	compiled, err := c.compile(organisation, definition, snapshot.sourceOf(definition))
-	if err != nil {
-		return nil, err
-	}
-	return compiled, snapshot.checkPolicy(definition.Name, compiled.Policies[0], nil)
 }

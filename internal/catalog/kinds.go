@@ -27,6 +27,7 @@ const (
 	Agents            Kind = "agents"
 	Apps              Kind = "apps"
 	Webhooks          Kind = "webhooks"
+	Tests             Kind = "tests"
 )
 
 // kinds lists each kind after those that it can refer to, but that tools and workflows refer to each other.
@@ -42,6 +43,7 @@ var kinds = []kindInfo{
 	{Apps, "app", func() meta.Spec { return new(App) }},
 	{IdentityProviders, "identity_provider", func() meta.Spec { return new(IdentityProvider) }},
 	{Webhooks, "webhook", func() meta.Spec { return new(Subscription) }},
+	{Tests, "test", func() meta.Spec { return new(Test) }},
 }
 
 type kindInfo struct {
@@ -85,14 +87,15 @@ func (t *Toolbox) Check() error { return fault.Under("name", meta.CheckName(t.Na
 const (
 	ApprovalOpened = "approval.opened"
 	CallFinished   = "call.finished"
+	OutcomeUnknown = "call.outcome_unknown"
 )
 
-// Subscription is an address that is told when approvals open and paused calls end.
+// Subscription is an address that is told when approvals open, paused calls end, and writes need checking.
 type Subscription struct {
 	meta.Meta
 	URL    string   `json:"url"`
 	Secret string   `json:"secret,omitzero" doc:"Signs each message. Write-only."`
-	Events []string `json:"events,omitempty" doc:"approval.opened or call.finished; all unless set."`
+	Events []string `json:"events,omitempty" doc:"approval.opened, call.finished or call.outcome_unknown; all unless set."`
 }
 
 // Wants reports whether an event is subscribed to.
@@ -117,7 +120,7 @@ func (s *Subscription) Check() error {
 		faults.Nest("secret", webhook.CheckSecret(s.Secret))
 	}
 	for i, event := range s.Events {
-		faults.Nest(fault.Index("events", i), fault.OneOf(event, ApprovalOpened, CallFinished))
+		faults.Nest(fault.Index("events", i), fault.OneOf(event, ApprovalOpened, CallFinished, OutcomeUnknown))
 	}
 	return faults.Err()
 }

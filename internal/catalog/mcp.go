@@ -75,7 +75,7 @@ func (d *Draft) Offer(entry *Entry, offer *tool.MCPOffer) error {
 	case !source.Changed.Same(offer):
 		source.Changed = offer
 	}
-	d.discovering = true
+	d.discovering, d.Force = true, true // what a server offers is no builder's change
 	defer func() { d.discovering = false }()
 	return d.Put(Tools, definition)
 }

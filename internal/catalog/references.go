@@ -22,6 +22,8 @@ func referencesOf(spec meta.Spec) []meta.Reference {
 		references = append(references, required(Providers, "provider", &spec.Provider))
 	case *Workflow:
 		references = spec.references()
+	case *Test:
+		references = spec.references()
 	case *tool.MCPServer:
 		references = spec.Auth.References()
 	case *IdentityProvider:

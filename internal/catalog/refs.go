@@ -126,16 +126,16 @@ func (s *Snapshot) Deleted(kind Kind) (names map[meta.Ref]string, refs map[strin
 	return names, refs, err
 }
 
-// Version returns an earlier version of an object, with the present names of those that it refers to and without secrets.
-func (s *Snapshot) Version(entry *Entry, version int) (meta.Spec, error) {
+// version returns an earlier version of an object, with the present names of those that it refers to and without secrets.
+func (s *Snapshot) version(entry *Entry, version int) (_ meta.Spec, changeID string, _ error) {
 	versions, err := s.catalog.store.Versions(s.Organisation, entry.ID)
 	i := slices.IndexFunc(versions, func(v store.Version) bool { return v.Version == version && v.Spec != nil })
 	if i < 0 {
-		return nil, cmp.Or(err, fault.NotFound.New("the %s %q has no version %d", entry.Kind.Singular(), entry.Name(), version))
+		return nil, "", cmp.Or(err, fault.NotFound.New("the %s %q has no version %d", entry.Kind.Singular(), entry.Name(), version))
 	}
 	spec := entry.Kind.decode(versions[i].Spec)
 	for _, r := range referencesOf(spec) {
 		*r.Name = s.NameOf(Kind(r.Kind), versions[i].Refs[refKey(Kind(r.Kind), *r.Name)], *r.Name)
 	}
-	return spec, nil
+	return spec, versions[i].ID, nil
 }

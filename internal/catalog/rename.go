@@ -58,25 +58,20 @@ func (r rewrite) all(spec meta.Spec) {
 // workflowSubject marks a workflow's own expressions, where `tool` is the workflow.
 const workflowSubject = "workflow "
 
-var mayHoldName = regexp.MustCompile(`"(when|sum|require|error_when|for_each|value|inputs|output)":`)
+var nameVariables = map[Kind][]string{Agents: rule.AgentName, Tools: rule.ToolName, Workflows: rule.ToolName, Toolboxes: rule.ToolboxName}
 
-// renameInExpressions keeps each rule meaning what it meant, or refuses the rename.
-func (d *Draft) renameInExpressions(renamed *Entry, from string) error {
-	to := renamed.Name()
-	variables := map[Kind][]string{Agents: rule.AgentName, Tools: rule.ToolName, Workflows: rule.ToolName, Toolboxes: rule.ToolboxName}[renamed.Kind]
-	if variables == nil {
-		return nil
+// followRename keeps each of an object's expressions meaning what it meant before another object, now named renamed, went from one name to another.
+func followRename(spec meta.Spec, kind Kind, renamed, from, to string) (changed bool, refusal error) {
+	if test, ok := spec.(*Test); ok && kind == Tools {
+		return test.renameCounted(from, to), nil
 	}
-	var (
-		changed bool
-		refusal error
-	)
-	rename := rewrite(func(subject, source string) string {
+	variables := nameVariables[kind]
+	rewrite(func(subject, source string) string {
 		next := source
-		if renamed.Kind == Tools && strings.Contains(source, "calls") {
+		if kind == Tools && strings.Contains(source, "calls") {
 			next = rule.RenameCounted(source, from, to)
 		}
-		ofAnother := renamed.Kind == Tools && subject != "" && subject != to || renamed.Kind == Workflows && subject != workflowSubject+to
+		ofAnother := kind == Tools && subject != "" && subject != renamed || kind == Workflows && subject != workflowSubject+renamed
 		if !ofAnother && strings.Contains(source, strings.TrimSuffix(variables[0], ".toolbox")) {
 			var err error
 			next, err = rule.Rename(next, variables, from, to)
@@ -84,21 +79,52 @@ func (d *Draft) renameInExpressions(renamed *Entry, from string) error {
 		}
 		changed = changed || next != source
 		return next
-	})
-	for _, kind := range []Kind{Tools, Workflows, Agents, Apps} {
+	}).all(spec)
+	return changed, refusal
+}
+
+var mayHoldName = regexp.MustCompile(`"(when|sum|require|error_when|for_each|value|inputs|output|calls)":`)
+
+// renameInExpressions has every object follow a rename, or refuses it.
+func (d *Draft) renameInExpressions(renamed *Entry, from string) error {
+	if nameVariables[renamed.Kind] == nil {
+		return nil
+	}
+	for _, kind := range []Kind{Tools, Workflows, Agents, Apps, Tests} {
 		for _, entry := range d.next.List(kind) {
 			if !mayHoldName.Match(entry.Public) {
 				continue
 			}
 			spec := entry.withSecrets()
-			changed = false
-			if rename.all(spec); changed && refusal == nil {
-				refusal = d.follow(entry, spec)
+			changed, err := followRename(spec, renamed.Kind, renamed.Name(), from, renamed.Name())
+			if changed && err == nil {
+				err = d.follow(entry, spec)
 			}
-			if refusal != nil {
-				return fault.Conflict.New("the %s %q cannot follow this rename: %v", kind.Singular(), entry.Name(), refusal)
+			if err != nil {
+				return fault.Conflict.New("the %s %q cannot follow this rename: %v", kind.Singular(), entry.Name(), err)
 			}
 		}
 	}
 	return nil
+}
+
+// Restore makes an earlier version of an object its newest. It keeps its name and its secrets, and follows the renames since.
+func (d *Draft) Restore(entry *Entry, version int) error {
+	spec, changeID, err := d.base.version(entry, version)
+	if err != nil {
+		return err
+	}
+	renames, err := d.catalog.store.RenamesSince(d.base.Organisation, changeID)
+	if err != nil {
+		return err
+	}
+	spec.Metadata().Name = entry.Name()
+	for _, r := range renames {
+		if kind := Kind(r.Kind); nameVariables[kind] != nil {
+			if _, err := followRename(spec, kind, d.base.NameOf(kind, r.Ref, r.To), r.From, r.To); err != nil {
+				return fault.Conflict.New("version %d cannot follow the rename of the %s %q: %v", version, kind.Singular(), r.From, err)
+			}
+		}
+	}
+	return d.Put(entry.Kind, spec)
 }

@@ -50,6 +50,23 @@ type Shaping struct {
 	Facts []*policy.Source
 }
 
+// Failed applies error_when. Most are about a member that a good reply lacks, so one that cannot be evaluated has not matched.
+func (s Shaping) Failed(variables *rule.Variables) bool {
+	if s.ErrorWhen == nil {
+		return false
+	}
+	failed, _ := s.ErrorWhen.Holds(variables)
+	return failed
+}
+
+// Owned applies require.
+func (s Shaping) Owned(variables *rule.Variables) (bool, error) {
+	if s.Require == nil {
+		return true, nil
+	}
+	return s.Require.Holds(variables)
+}
+
 // Compile prepares a checked definition with the compiler of its type.
 func Compile(organisation string, definition *tool.Definition, compiler tool.Compiler) (*Tool, error) {
 	if compiler == nil {
@@ -75,7 +92,7 @@ func Compile(organisation string, definition *tool.Definition, compiler tool.Com
 	faults.Nest("output", err)
 	controls := definition.Controls
 	own, err := t.compilePolicy(policy.Spec{
-		Place: "tool", Approval: definition.Approver(), Facts: controls.Facts, Rules: controls.Rules, Limits: controls.Limits,
+		Place: policy.OnTool, Approval: definition.Approver(), Facts: controls.Facts, Rules: controls.Rules, Limits: controls.Limits,
 		Also: []policy.Expression{{Path: "output.require", Program: shaping.Require}, {Path: "output.error_when", Program: shaping.ErrorWhen}},
 	}, nil)
 	faults.Nest("", err)

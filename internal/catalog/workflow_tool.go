@@ -80,7 +80,7 @@ func (s *Snapshot) edition(e tool.Edition) (*Workflow, error) {
 		return entry.Spec.(*Workflow), nil
 	}
 	return derive(s, e, func() (*Workflow, error) {
-		spec, err := s.Version(entry, e.Version)
+		spec, _, err := s.version(entry, e.Version)
 		if err != nil {
 			return nil, err
 		}

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -24,15 +23,14 @@ func applyCommand() *cli.Command {
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the difference and change nothing"},
 			&cli.BoolFlag{Name: "prune", Usage: "delete the objects that the file's lists lack"},
 			&cli.BoolFlag{Name: "delete-data", Usage: "let --prune delete documents and users' connected accounts"},
-			jsonFlag(),
+			forceFlag(), jsonFlag(),
 		},
 		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
 			file, err := readConfig(command.Args().First())
 			if err != nil {
 				return err
 			}
-			pruning := catalog.Pruning{Prune: command.Bool("prune"), DeleteData: command.Bool("delete-data")}
-			applied, err := c.apply(ctx, file, command.Bool("dry-run"), pruning)
+			applied, err := c.apply(ctx, file, queryOf(command, "dry-run", "prune", "delete-data", "force"))
 			switch {
 			case err != nil:
 			case command.Bool("json"):
@@ -42,35 +40,49 @@ func applyCommand() *cli.Command {
 				if applied.Withdraws > 0 {
 					say("Open approvals that it would withdraw: %d.\n", applied.Withdraws)
 				}
+				sayFailures(applied.BrokenTests)
+			}
+			if len(applied.BrokenTests) > 0 && !command.Bool("force") {
+				return exitFailed
 			}
 			return err
 		}),
 	}
 }
 
-func readConfig(name string) (file *configfile.File, err error) {
-	source := os.Stdin
-	if name == "-" {
-		name = "stdin"
-	} else if source, err = os.Open(name); err != nil {
-		return nil, err
-	}
-	defer func() { _ = source.Close() }()
-	// One byte more lets config.Read tell that the file is too large.
-	data, err := io.ReadAll(io.LimitReader(source, configfile.MaxBytes+1))
+func readConfig(name string) (*configfile.File, error) {
+	name, data, err := readInput(name)
 	if err != nil {
 		return nil, err
 	}
 	return configfile.Read(name, data, os.LookupEnv)
 }
 
-func (c *client) apply(ctx context.Context, file *configfile.File, dryRun bool, pruning catalog.Pruning) (rest.Applied, error) {
-	path := fmt.Sprintf("/apply?dry_run=%t&prune=%t&delete_data=%t", dryRun, pruning.Prune, pruning.DeleteData)
-	applied, err := send[rest.Applied](ctx, c, http.MethodPost, path, file.JSON())
-	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
-		err = file.Locate(problem.Errors)
+// readInput also returns what messages call the file.
+func readInput(name string) (_ string, _ []byte, err error) {
+	source := os.Stdin
+	if name == "-" {
+		name = "stdin"
+	} else if source, err = os.Open(name); err != nil {
+		return "", nil, err
 	}
-	return applied, err
+	defer func() { _ = source.Close() }()
+	// One byte more lets config.Read tell that the file is too large.
+	data, err := io.ReadAll(io.LimitReader(source, configfile.MaxBytes+1))
+	return name, data, err
+}
+
+func (c *client) apply(ctx context.Context, file *configfile.File, query url.Values) (rest.Applied, error) {
+	applied, err := send[rest.Applied](ctx, c, http.MethodPost, "/apply?"+query.Encode(), file.JSON())
+	return applied, locate(file, err)
+}
+
+// locate gives the mistakes that the server found their lines in the file.
+func locate(file *configfile.File, err error) error {
+	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
+		return file.Locate(problem.Errors)
+	}
+	return err
 }
 
 func sayChanges(changes []store.Change, dryRun bool) {
@@ -85,13 +97,17 @@ func sayChanges(changes []store.Change, dryRun bool) {
 		if change.Loses != "" {
 			say("    with %s\n", change.Loses)
 		}
-		for _, d := range change.Differences {
-			say("    %s: %s -> %s\n", oneLine(d.Field), cmp.Or(string(d.Before), "(not set)"), cmp.Or(string(d.After), "(not set)"))
-		}
+		sayDifferences(change.Differences)
 	}
 	summary := "%d created, %d updated, %d deleted.\n"
 	if dryRun {
 		summary = "Dry run: %d to create, %d to update, %d to delete.\n"
 	}
 	say(summary, counts[store.Created], counts[store.Updated], counts[store.Deleted])
+}
+
+func sayDifferences(differences []store.Difference) {
+	for _, d := range differences {
+		say("    %s: %s -> %s\n", oneLine(d.Field), cmp.Or(string(d.Before), "(not set)"), cmp.Or(string(d.After), "(not set)"))
+	}
 }

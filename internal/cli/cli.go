@@ -35,8 +35,9 @@ func Run(args []string) int {
 	root := &cli.Command{
 		Name: "toolcrib", Usage: "a self-hosted tool platform for AI agents", Version: version(), Action: unknownCommand,
 		Commands: []*cli.Command{
-			serveCommand(), demoCommand(), applyCommand(), exportCommand(), importCommand(), toolsCommand(), callCommand(),
-			approvalsCommand(), chatCommand(), mcpCommand(), backupCommand(), restoreCommand(), versionCommand(),
+			serveCommand(), demoCommand(), applyCommand(), exportCommand(), importCommand(),
+			testCommand(), replayCommand(), versionsCommand(), rollbackCommand(),
+			toolsCommand(), callCommand(), approvalsCommand(), chatCommand(), mcpCommand(), backupCommand(), restoreCommand(), versionCommand(),
 		},
 	}
 	explainUsage(root)
@@ -69,7 +70,7 @@ func explainUsage(command *cli.Command) {
 	for _, sub := range command.Commands {
 		action := sub.Action
 		sub.Action = func(ctx context.Context, sub *cli.Command) error {
-			if sub.NArg() != len(strings.Fields(sub.ArgsUsage)) {
+			if wanted := len(strings.Fields(sub.ArgsUsage)); sub.NArg() < wanted || sub.NArg() > wanted && !strings.HasSuffix(sub.ArgsUsage, "...") {
 				return fmt.Errorf("usage: %s [flags]; see %s --help", strings.TrimSpace(sub.FullName()+" "+sub.ArgsUsage), sub.FullName())
 			}
 			return action(ctx, sub)

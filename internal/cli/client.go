@@ -25,7 +25,7 @@ const (
 )
 
 // client talks to a server's REST API.
-type client struct{ url, key string }
+type client struct{ url, key, accept string }
 
 // A redirect could turn a POST into a GET, whose success would pass for the POST's.
 var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -63,6 +63,7 @@ func (c *client) open(ctx context.Context, method, path string, body jsonvalue.R
 	}
 	request.Header.Set("Authorization", "Bearer "+c.key)
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", cmp.Or(c.accept, "application/json"))
 	response, err := httpClient.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", c.url, errors.Unwrap(err))
@@ -143,4 +144,19 @@ func objectFlag(command *cli.Command, name string) (jsonvalue.Raw, error) {
 		return nil, fmt.Errorf("--%s: %w", name, err)
 	}
 	return jsonvalue.Raw(text), nil
+}
+
+func forceFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "force", Usage: "go ahead even if that breaks a stored test"}
+}
+
+// queryOf passes on those of some flags that are set, under the API's names for them.
+func queryOf(command *cli.Command, flags ...string) url.Values {
+	query := url.Values{}
+	for _, flag := range flags {
+		if command.IsSet(flag) {
+			query.Set(strings.ReplaceAll(flag, "-", "_"), fmt.Sprint(command.Value(flag)))
+		}
+	}
+	return query
 }

@@ -117,7 +117,7 @@ func (d *demo) furnish(ctx context.Context, s *server.Server) error {
 		return err
 	}
 	if applied := digest(d.chat.JSON()); d.state.AppliedChat != applied {
-		if _, err := d.admin.apply(ctx, d.chat, false, catalog.Pruning{}); err != nil {
+		if _, err := d.admin.apply(ctx, d.chat, nil); err != nil {
 			return err
 		}
 		d.state.AppliedChat = applied
@@ -127,7 +127,7 @@ func (d *demo) furnish(ctx context.Context, s *server.Server) error {
 		return err
 	}
 	if d.own != nil {
-		if _, err := d.admin.apply(ctx, d.own, false, catalog.Pruning{}); err != nil {
+		if _, err := d.admin.apply(ctx, d.own, nil); err != nil {
 			return err
 		}
 	}

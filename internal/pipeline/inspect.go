@@ -13,9 +13,7 @@ func (c *call) failInside(result tool.Result) *tool.Failure {
 		if shaping.ErrorWhen == nil {
 			continue
 		}
-		variables, _ := c.variablesWith(shaping, result)
-		// A condition on a member that the reply lacks is how most are written, so one that fails has not matched.
-		if failed, _ := shaping.ErrorWhen.Holds(variables); failed {
+		if variables, _ := c.variablesWith(shaping, result); shaping.Failed(variables) {
 			return &tool.Failure{Code: tool.UpstreamError, Message: "the upstream reported an error", Body: result, Delivery: tool.Answered}
 		}
 	}
@@ -53,7 +51,7 @@ func (c *call) checkOwner(result tool.Result) *tool.Error {
 			continue
 		}
 		variables, err := c.variablesWith(shaping, result)
-		holds, ruleErr := shaping.Require.Holds(variables)
+		holds, ruleErr := shaping.Owned(variables)
 		if ruleErr != nil {
 			c.warn("output.require failed: %v", ruleErr)
 		}

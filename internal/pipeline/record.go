@@ -38,7 +38,7 @@ type state struct {
 }
 
 func (c *call) seal() {
-	c.evidence.Claims = c.state.Caller.User.Claims
+	c.evidence.NoteCaller(c.state.Caller)
 	if !c.evidence.Empty() {
 		c.row.Evidence = c.p.box.Seal(c.row.ID, jsonvalue.Encode(&c.evidence))
 	}
@@ -124,15 +124,16 @@ func (c *call) finish(also func(*store.Tx) error) error {
 			c.row.Content = tool.DeniedByUser
 		}
 	}
-	if see := c.see(c.row.Error == nil); see != nil {
-		also = store.InOrder(also, see)
+	var finished func(*store.Tx) error
+	if c.row.Approval != nil {
+		finished = func(tx *store.Tx) error { return c.announce(tx, catalog.CallFinished, c.summary()) }
 	}
-	if c.row.Approval == nil {
-		return c.save(also)
-	}
-	return c.save(store.InOrder(also, func(tx *store.Tx) error {
-		summary := c.row.Call
-		summary.Arguments, summary.Stages = nil, nil
-		return c.announce(tx, catalog.CallFinished, jsonvalue.Encode(&summary))
-	}))
+	return c.save(store.InOrder(also, c.see(c.row.Error == nil), c.awaitResolution(), finished))
+}
+
+// summary is the call as a webhook is told of it.
+func (c *call) summary() jsonvalue.Raw {
+	summary := c.row.Call
+	summary.Arguments, summary.Stages = nil, nil
+	return jsonvalue.Encode(&summary)
 }

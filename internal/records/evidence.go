@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -17,6 +18,9 @@ import (
 // claims, so it is stored sealed, and goes with the call.
 type Evidence struct {
 	Claims jsonvalue.Raw `json:"claims,omitempty"`
+	// App, and Frames for a call inside a model step, say whose entries held beside the agent's.
+	App    meta.Ref     `json:"app,omitzero"`
+	Frames []tool.Frame `json:"frames,omitempty"`
 	// Now is set if the rules ran again after a pause.
 	Now time.Time `json:"now,omitzero"`
 	// Seen is nil if the conversation had seen nothing, or if nothing asked: a read outside a conversation need not.
@@ -30,6 +34,8 @@ type Evidence struct {
 	Facts []policy.Fact `json:"facts,omitempty"`
 	// Shown maps each of the call's approvals to the values that its rules used.
 	Shown map[string]map[string]jsonvalue.Raw `json:"shown,omitempty"`
+	// Charges are what a write whose outcome is unknown added to its limits.
+	Charges jsonvalue.Raw `json:"charges,omitzero"`
 }
 
 // MaxEvidence is how many bytes of replies are kept of one call.
@@ -69,5 +75,12 @@ func (e *Evidence) Reader(snapshot *catalog.Snapshot) policy.Read {
 
 // Empty reports whether there is nothing to store.
 func (e *Evidence) Empty() bool {
-	return len(e.Claims)+len(e.Facts) == 0 && e.Now.IsZero() && e.Seen == nil && !e.Counted
+	return len(e.Claims)+len(e.Frames)+len(e.Facts)+len(e.Charges) == 0 && e.App == "" && e.Now.IsZero() && e.Seen == nil && !e.Counted
+}
+
+// NoteCaller keeps what the record does not say of the caller.
+func (e *Evidence) NoteCaller(caller *tool.Caller) {
+	if e.Claims, e.App = caller.User.Claims, caller.App; caller.Inherited.Scope != "" {
+		e.Frames = append(slices.Clip(caller.Outer), caller.Frame)
+	}
 }

@@ -93,7 +93,7 @@ func (s *Service) Await(ctx context.Context, organisation, callID string, wait t
 		if err != nil {
 			return false, err
 		}
-		latest = &row.Call
+		latest = row.ForCaller()
 		return wanted(latest.Status), nil
 	})
 	return latest, err

@@ -31,13 +31,21 @@ func (s *Server) apply(ctx context.Context, file *configfile.File) error {
 	if applied, _ := s.box.Open(appliedConfig, sealed); err != nil || string(applied) == digest {
 		return err
 	}
+	var applied *catalog.Draft
 	edits, _, err := s.catalog.Change(ctx, access.DefaultOrganisation, configActor, func(draft *catalog.Draft) error {
-		draft.Operator = true
+		// A server that refused to start could not be used to mend a stored test.
+		applied, draft.Operator, draft.Force = draft, true, true
 		draft.Also = func(tx *store.Tx) error {
 			return tx.SetSetting(appliedConfig, s.box.Seal(appliedConfig, []byte(digest)))
 		}
 		return draft.Apply(&document, catalog.Pruning{})
 	})
+	if err != nil {
+		return err
+	}
+	for _, broken := range applied.BrokenTests {
+		slog.Warn("the config file breaks a test", "test", broken.Name, "problem", broken.Problem)
+	}
 	for i := 0; i < len(edits) && err == nil; i++ {
 		err = s.sayReplaced(edits[i])
 	}

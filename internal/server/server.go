@@ -105,7 +105,7 @@ func (s *Server) start(ctx context.Context, options Options, listener net.Listen
 	if err != nil {
 		return err
 	}
-	s.metrics = telemetry.NewMetrics(s.store.PendingApprovals)
+	s.metrics = telemetry.NewMetrics(s.store.PendingApprovals, s.store.UnresolvedCalls)
 	routes, err := s.wire(options)
 	if err != nil {
 		return err

@@ -10,8 +10,10 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	mcpfront "github.com/toolcrib/toolcrib/internal/front/mcp"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
+	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
@@ -47,18 +49,7 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 
 	s.catalog = catalog.New(catalog.Config{
 		Store: db, Box: box, Guard: guard, Signals: signals,
-		Types: map[tool.Type]tool.Compiler{
-			tool.TypeHTTP:      httptool.Compiler(guard),
-			tool.TypeEvent:     event.Compile,
-			tool.TypeConnector: httptool.Compiler(guard),
-			tool.TypeMCP:       mcptool.Compiler(s.pool),
-			tool.TypeWebhook:   webhook.Compiler(guard),
-			tool.TypeWorkflow:  workflow.Compiler(turns),
-			tool.TypeRetriever: retriever.Compiler(searcher.Retrieve),
-			tool.TypeBrowser:   browser.Compiler(guard),
-			tool.TypeShopify:   shopify.Compiler(guard),
-			tool.TypeDownload:  download.Keep(db.KeepFile).Compile,
-		},
+		Types: toolTypes(guard, s.pool, turns, searcher, db.KeepFile),
 		Observers: []catalog.Observer{
 			access.FollowChanges, connection.FollowChanges, searcher.FollowChanges, selection.FollowChanges, visitor.FollowChanges,
 		},
@@ -100,4 +91,29 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 	web.Widget(mux)
 	mux.Handle("/", web.Dashboard())
 	return mux, nil
+}
+
+// toolTypes has a line for each type of tool. Compiling one does no I/O.
+func toolTypes(guard *outbound.Guard, pool *mcpclient.Pool, turns *agent.Turns, searcher *knowledge.Searcher, keep download.Keep) map[tool.Type]tool.Compiler {
+	return map[tool.Type]tool.Compiler{
+		tool.TypeHTTP:      httptool.Compiler(guard),
+		tool.TypeEvent:     event.Compile,
+		tool.TypeConnector: httptool.Compiler(guard),
+		tool.TypeMCP:       mcptool.Compiler(pool),
+		tool.TypeWebhook:   webhook.Compiler(guard),
+		tool.TypeWorkflow:  workflow.Compiler(turns),
+		tool.TypeRetriever: retriever.Compiler(searcher.Retrieve),
+		tool.TypeBrowser:   browser.Compiler(guard),
+		tool.TypeShopify:   shopify.Compiler(guard),
+		tool.TypeDownload:  keep.Compile,
+	}
+}
+
+// Offline compiles config files with no server behind them, so that their tests can be run.
+func Offline(documents ...*catalog.Document) (*catalog.Snapshot, error) {
+	guard, err := outbound.NewGuard(nil, &outbound.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Offline(toolTypes(guard, nil, nil, nil, nil), documents...)
 }

@@ -83,12 +83,17 @@ func (t *Tx) ForgetTool(toolID string) error {
 
 // PendingApprovals counts them for each organisation.
 func (r Reader) PendingApprovals() (map[string]int, error) {
+	return r.countEach(`approvals WHERE organisation = name AND status = 'pending'`)
+}
+
+// countEach counts some rows for each organisation, which the condition knows as name.
+func (r Reader) countEach(rowsWhere string) (map[string]int, error) {
 	type row struct {
 		organisation string
 		count        int
 	}
 	rows, err := all(r, func(r *row) []any { return []any{&r.organisation, &r.count} },
-		`SELECT name, (SELECT count(*) FROM approvals WHERE organisation = name AND status = 'pending') FROM organisations`)
+		`SELECT name, (SELECT count(*) FROM `+rowsWhere+`) FROM organisations`)
 	counts := map[string]int{}
 	for _, row := range rows {
 		counts[row.organisation] = row.count

@@ -29,6 +29,13 @@ type Call struct {
 	State []byte
 	// Evidence is sealed: what the rules knew of the call. It is written when set, and read by itself.
 	Evidence []byte
+	// Delegates is true for a workflow's call, whose steps answer for their own outcomes.
+	Delegates bool
+}
+
+// Unresolved reports whether someone must find out if the call took effect.
+func (c *Call) Unresolved() bool {
+	return c.Error != nil && c.Error.Code == tool.OutcomeUnknown && c.Resolution == nil && !c.Delegates && !c.Safety.IsRead()
 }
 
 // SaveCall stores the call as the successor of its fence. A running call is leased to this server.
@@ -41,22 +48,29 @@ func (t *Tx) SaveCall(c *Call) error {
 	if c.Status == tool.Running {
 		server = t.store.Server
 	}
+	var matches, verdict, attendant string
+	if len(c.Rules) > 0 {
+		matches = encode(c.Rules)
+	}
+	if c.Approval != nil && c.Approval.Call == c.ID {
+		verdict = string(c.Approval.Status)
+	}
 	args := []any{
 		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
-		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call), c.Evidence,
+		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call), c.Evidence, matches, verdict, bit(c.Unresolved()),
 	}
 	if c.Fence > 0 {
-		return t.require(ErrSuperseded, `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7,
-			duration = $8, server = $9, state = $10, record = $11, evidence = coalesce($12, evidence)
+		return t.require(ErrSuperseded, `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7, duration = $8,
+			server = $9, state = $10, record = $11, evidence = coalesce($12, evidence), matches = $13, verdict = $14, unresolved = $15
 			WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
 	}
-	attendant := ""
 	if c.ResendKey != "" {
 		attendant = t.store.Server
 	}
-	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server, state, record,
-			evidence, agent, tool, user_id, conversation, run, channel, credential, created_at, idempotency_key, fingerprint, parent, resend_key, attendant)
-		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)
+	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server, state,
+			record, evidence, matches, verdict, unresolved, agent, tool, user_id, conversation, run, channel, credential, created_at,
+			idempotency_key, fingerprint, parent, resend_key, attendant)
+		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)
 		ON CONFLICT DO NOTHING`,
 		append(args, string(c.AgentRef), string(meta.RefOr(c.ToolRef, c.Tool)), c.User, c.Conversation, c.Run, string(c.Channel), c.Credential,
 			c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant)...)
@@ -112,6 +126,8 @@ type CallFilter struct {
 	Channel      string    `query:"channel"`
 	Status       string    `query:"status" enum:"pending,running,succeeded,failed"`
 	ErrorCode    string    `query:"error_code"`
+	Rule         string    `query:"rule" doc:"The name of a rule that matched."`
+	Unresolved   bool      `query:"unresolved" doc:"Only writes whose outcome is unknown, and that nobody has looked into."`
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
@@ -130,6 +146,12 @@ func (c CallFilter) within(organisation string) *filter {
 	} else {
 		f.args = append(f.args, c.OrTool)
 		f.and(fmt.Sprintf("tool IN (?, $%d)", len(f.args)), c.Tool)
+	}
+	if c.Rule != "" {
+		f.and(`matches <> '' AND replace(matches, ?, '') <> matches`, `{"name":`+encode(c.Rule)+`,`)
+	}
+	if c.Unresolved {
+		f.conditions = append(f.conditions, "unresolved = 1")
 	}
 	if !c.Since.IsZero() {
 		f.and("id >= ?", id.Floor("call", c.Since))

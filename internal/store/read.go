@@ -20,21 +20,34 @@ type Reader struct {
 // columns gives the places in a T that a row's columns are scanned into.
 type columns[T any] func(*T) []any
 
-func all[T any](r Reader, into columns[T], query string, args ...any) ([]T, error) {
+func each[T any](r Reader, into columns[T], visit func(*T) error, query string, args ...any) error {
 	rows, err := r.query(query, args...)
 	if err != nil {
-		return nil, unavailable(err)
+		return unavailable(err)
 	}
 	defer func() { _ = rows.Close() }()
-	items := []T{}
 	for rows.Next() {
 		var item T
 		if err := rows.Scan(into(&item)...); err != nil {
-			return nil, unavailable(err)
+			return unavailable(err)
 		}
-		items = append(items, item)
+		if err := visit(&item); err != nil {
+			return err
+		}
 	}
-	return items, unavailable(rows.Err())
+	return unavailable(rows.Err())
+}
+
+func all[T any](r Reader, into columns[T], query string, args ...any) ([]T, error) {
+	items := []T{}
+	err := each(r, into, func(item *T) error {
+		items = append(items, *item)
+		return nil
+	}, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 // one returns the first row, or a fault.NotFound that names what was sought.

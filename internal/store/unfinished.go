@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -34,6 +35,7 @@ func endUnfinished(ctx context.Context, backup *sql.Tx, resume bool) (work Unfin
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	for _, call := range work.Calls {
+		call.Delegates = slices.ContainsFunc(work.Calls, func(step Call) bool { return step.Parent == call.ID && !step.Fact })
 		call.Status, call.Error, call.Content, call.State = tool.Failed, errRestored, errRestored.Error(), nil
 		if call.Approval != nil && call.Approval.Status == tool.Open {
 			call.Approval.Status, call.Approval.DecidedAt = tool.Withdrawn, now

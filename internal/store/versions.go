@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
@@ -44,4 +45,24 @@ func (r Reader) Holdings(objectID string) (documents, accounts int, err error) {
 	counts, err := orZero(r, func(c *[2]int) []any { return []any{&c[0], &c[1]} }, `SELECT (SELECT count(*) FROM documents WHERE base_id = $1),
 		(SELECT count(*) FROM grants WHERE holder_id = $1 AND person <> '')`, objectID)
 	return counts[0], counts[1], err
+}
+
+// Rename is an object's change of name.
+type Rename struct {
+	Kind, From, To string
+	Ref            meta.Ref
+}
+
+// RenamesSince lists those after an entry of the audit log, in order.
+func (r Reader) RenamesSince(organisation, changeID string) (renames []Rename, _ error) {
+	changes, err := all(r, versionColumns, selectVersion+`id > $2 AND record LIKE '%"field":"name"%' ORDER BY id`, organisation, changeID)
+	for _, change := range changes {
+		for _, difference := range change.Differences {
+			rename := Rename{Kind: change.Kind, To: change.Name, Ref: change.Refs[change.Kind+"/"+change.Name]}
+			if difference.Field == "name" && jsonvalue.Load(difference.Before, &rename.From) == nil {
+				renames = append(renames, rename)
+			}
+		}
+	}
+	return renames, err
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -23,18 +24,19 @@ const organisationLabel = "organisation"
 type Metrics struct {
 	registry                     *prometheus.Registry
 	calls, cacheHits, cost, runs *prometheus.CounterVec
-	tokens                       *prometheus.CounterVec
+	tokens, matches              *prometheus.CounterVec
 	duration                     *prometheus.HistogramVec
 	// Shed counts the requests that were refused for overload.
 	Shed prometheus.Counter
 }
 
-// NewMetrics takes a function that counts each organisation's pending approvals.
-func NewMetrics(pendingApprovals func() (map[string]int, error)) *Metrics {
+// NewMetrics takes functions that count what waits for people in each organisation.
+func NewMetrics(pendingApprovals, unknownOutcomes func() (map[string]int, error)) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	pending := prometheus.NewDesc("toolcrib_approvals_pending", "Approvals that wait for a person; every replica reports the same.", []string{organisationLabel}, nil)
-	registry.MustRegister(pendingGauge{pending, pendingApprovals})
+	unknown := prometheus.NewDesc("toolcrib_unknown_outcomes", "Writes that staff have yet to look up; every replica reports the same.", []string{organisationLabel}, nil)
+	registry.MustRegister(pendingGauge{pending, pendingApprovals}, pendingGauge{unknown, unknownOutcomes})
 	add := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, append([]string{organisationLabel}, labels...))
@@ -45,6 +47,7 @@ func NewMetrics(pendingApprovals func() (map[string]int, error)) *Metrics {
 		cacheHits: counter("toolcrib_cache_hits_total", "Calls answered from the cache.", "tool"),
 		cost:      counter("toolcrib_call_cost_total", "The configured cost of finished calls.", "agent"),
 		runs:      counter("toolcrib_runs_total", "Finished turns; code is ok or the error code.", "agent", "code"),
+		matches:   counter("toolcrib_rule_matches_total", "Finished calls that a rule matched.", "tool", "rule", "then", "enforced"),
 		tokens:    counter("toolcrib_model_tokens_total", "Tokens of finished turns.", "model", "type"),
 		duration: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "toolcrib_call_duration_seconds", Help: "The time of a call, without its pauses.",
@@ -92,6 +95,9 @@ func (m *Metrics) Call(caller *tool.Caller, call *tool.Call) {
 	organisation, name, code := caller.Organisation, nameOf(call), codeOf(call.Error)
 	m.calls.WithLabelValues(organisation, call.Agent, name, string(call.Channel), code).Inc()
 	m.duration.WithLabelValues(organisation, name).Observe(call.DurationMS / 1000)
+	for _, match := range call.Rules {
+		m.matches.WithLabelValues(organisation, name, match.Name, string(match.Then), strconv.FormatBool(match.Enforced)).Inc()
+	}
 	if call.Cached {
 		m.cacheHits.WithLabelValues(organisation, name).Inc()
 	}

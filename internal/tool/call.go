@@ -37,6 +37,8 @@ type Call struct {
 	Approval *Approval  `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
 	Event    *PageEvent `json:"event,omitzero" doc:"What the page was asked, and its answer."`
 
+	Resolution *Resolution `json:"resolution,omitzero" doc:"What staff found out after the call ended as OUTCOME_UNKNOWN."`
+
 	Decision Effect   `json:"decision,omitzero" enum:"allow,user_approval,staff_approval,deny" doc:"What the rules last made of the call; limits are no part of it."`
 	Rules    []Match  `json:"rules,omitempty" doc:"The rules that matched."`
 	Labels   []string `json:"labels,omitempty" doc:"The result's."`
@@ -75,6 +77,28 @@ func (p Party) Ref() meta.Ref { return meta.RefOr(p.AgentRef, p.Agent) }
 
 // Person is the user, as [User.Person] gives them.
 func (p Party) Person() string { return User{ID: p.User, Pool: p.UserPool}.Person() }
+
+// Resolution says whether a write whose outcome was unknown took effect.
+type Resolution struct {
+	Outcome string    `json:"outcome" enum:"happened,did_not_happen"`
+	Note    string    `json:"note,omitzero" doc:"For staff alone."`
+	By      string    `json:"by,omitzero" doc:"Set by the server."`
+	At      time.Time `json:"at,omitzero" doc:"Set by the server."`
+}
+
+// The outcomes.
+const (
+	Happened     = "happened"
+	DidNotHappen = "did_not_happen"
+)
+
+// ForCaller takes out what staff wrote for each other.
+func (c *Call) ForCaller() *Call {
+	if c.Resolution != nil {
+		c.Resolution.Note = ""
+	}
+	return c
+}
 
 // Match is a rule that matched a call.
 type Match struct {

@@ -35,6 +35,27 @@ type File struct {
 // Read parses YAML or JSON and fills each ${NAME} in a value from lookup. A filled value is text,
 // unless it is tagged as in `!!int ${NAME}`. Errors are lines of `file:line: field: message`.
 func Read(name string, data []byte, lookup func(string) (string, bool)) (*File, error) {
+	return read(name, data, func(variable, _ string) (string, bool) { return lookup(variable) })
+}
+
+// ReadLeniently is Read with a stand-in for each variable that is not set: a host that ends in suffix, or as much of an address as fits its place.
+func ReadLeniently(name string, data []byte, lookup func(string) (string, bool), suffix string) (*File, error) {
+	return read(name, data, func(variable, before string) (string, bool) {
+		value, set := lookup(variable)
+		host := strings.Trim(strings.ReplaceAll(strings.ToLower(variable), "_", "-"), "-") + suffix
+		switch {
+		case set:
+			return value, true
+		case before == "":
+			return "https://" + host, true
+		case strings.HasSuffix(before, ":") && strings.Count(before, "/") == 2:
+			return "1", true
+		}
+		return host, true
+	})
+}
+
+func read(name string, data []byte, lookup func(name, before string) (string, bool)) (*File, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MB", name, MaxBytes>>20)
 	}

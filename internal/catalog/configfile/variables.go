@@ -11,7 +11,7 @@ import (
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,255}$`)
 
 // fill replaces each ${NAME} once; what a variable holds is never looked at again.
-func fill(value string, lookup func(string) (string, bool)) (string, error) {
+func fill(value string, lookup func(name, before string) (string, bool)) (string, error) {
 	if !strings.Contains(value, "${") {
 		return value, nil
 	}
@@ -30,7 +30,7 @@ func fill(value string, lookup func(string) (string, bool)) (string, error) {
 		if !closed || !variableName.MatchString(name) {
 			return "", errors.New("a variable is written ${NAME}, with no default; write $${ for a literal ${")
 		}
-		content, set := lookup(name)
+		content, set := lookup(name, filled.String())
 		if !set {
 			return "", fmt.Errorf("the environment variable %s is not set; set it, or write $${ for a literal ${", name)
 		}

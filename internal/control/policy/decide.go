@@ -47,6 +47,7 @@ const AfterUntrusted = "after_untrusted"
 // RuleOutcome is how one rule answers a call.
 type RuleOutcome struct {
 	tool.Rule
+	Place string `json:"place" enum:"tool,entry,agent"`
 	Fired bool   `json:"fired"`
 	Error string `json:"error,omitzero" doc:"An enforced rule that fails denies the call."`
 }
@@ -63,7 +64,7 @@ func Decide(c Case) (d Decision) {
 		}
 		c.Variables.Facts = c.Facts.Of(p.Facts)
 		for _, r := range p.Rules {
-			switch outcome := d.apply(r, &c); {
+			switch outcome := d.apply(p, r, &c); {
 			case !r.Enforced():
 			case outcome.Error != "":
 				denials = append(denials, "a rule could not be evaluated, so the call is denied: "+outcome.Error)
@@ -94,8 +95,8 @@ func denial(r tool.Rule) string {
 	return cmp.Or(r.Reason, "the rule "+r.Name+" denies this call")
 }
 
-func (d *Decision) apply(r Rule, c *Case) RuleOutcome {
-	outcome, err := RuleOutcome{Rule: r.Rule}, c.Facts.failure(r.needs)
+func (d *Decision) apply(p *Policy, r Rule, c *Case) RuleOutcome {
+	outcome, err := RuleOutcome{Rule: r.Rule, Place: p.Place}, c.Facts.failure(r.needs)
 	if err == nil {
 		outcome.Fired, err = r.Condition.Holds(&c.Variables)
 	}

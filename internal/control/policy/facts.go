@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -114,6 +115,16 @@ func (f Facts) failure(sources []*Source) error {
 		}
 	}
 	return nil
+}
+
+// Failed reports whether any fact did for this cause.
+func (f Facts) Failed(cause error) bool {
+	for _, found := range f {
+		if errors.Is(found.err, cause) {
+			return true
+		}
+	}
+	return false
 }
 
 // Of gives some facts as an expression reads them. Those that were skipped, failed or not gathered are left out.

@@ -15,6 +15,13 @@ import (
 
 const maxFacts = 50
 
+// The places where rules stand.
+const (
+	OnTool  = "tool"
+	OnEntry = "entry"
+	OnAgent = "agent"
+)
+
 // Spec is the controls that a tool, an agent's entry for it or an agent has.
 type Spec struct {
 	// Place tells the rules of one from equal ones of another.
@@ -29,6 +36,7 @@ type Spec struct {
 
 // Policy is a compiled [Spec]. It is immutable.
 type Policy struct {
+	Place    string
 	Approver tool.Approver
 	// Subject is the id of the tool that its limits count towards, where that is not the tool that is called.
 	Subject string
@@ -62,7 +70,7 @@ type Limit struct {
 
 // Compile prepares a spec that adds to a base, which may be nil.
 func Compile(spec Spec, base *Policy) (*Policy, error) {
-	c := compiler{Policy: &Policy{Approver: spec.Approval}}
+	c := compiler{Policy: &Policy{Place: spec.Place, Approver: spec.Approval}}
 	if base != nil {
 		c.Facts, c.inherited = slices.Clip(base.Facts), len(base.Facts)
 	}

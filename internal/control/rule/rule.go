@@ -87,3 +87,6 @@ var failures = []struct{ sign, message string }{
 	{"overflow", "a number is out of range"},
 	{"out of bounds", "an index is out of range"},
 }
+
+// Source is the expression as it was written.
+func (p *Program) Source() string { return p.source }

@@ -16,17 +16,22 @@ func (a *API) mountConfig() {
 
 // Applied is what applying a file changed, or would change.
 type Applied struct {
-	Changes   []store.Change `json:"changes"`
-	Withdraws int            `json:"withdraws,omitzero" doc:"In a dry run: the open approvals whose calls would send something else, and so be withdrawn."`
+	Changes     []store.Change       `json:"changes"`
+	Withdraws   int                  `json:"withdraws,omitzero" doc:"In a dry run: the open approvals whose calls would send something else, and so be withdrawn."`
+	BrokenTests []catalog.TestResult `json:"broken_tests,omitempty" doc:"In a dry run: the tests for which the change would be refused."`
 }
 
 func (a *API) apply(ctx context.Context, by *access.Principal, in *struct {
 	DryRun bool `query:"dry_run"`
+	Forcible
 	catalog.Pruning
 	Body catalog.Document
 }) (Applied, error) {
 	in.DeleteData = in.DeleteData || in.DryRun // which counts what would be lost
-	edit := func(draft *catalog.Draft) error { return draft.Apply(&in.Body, in.Pruning) }
+	edit := func(draft *catalog.Draft) error {
+		draft.Force = in.Force
+		return draft.Apply(&in.Body, in.Pruning)
+	}
 	if in.DryRun {
 		return a.planned(ctx, by, edit)
 	}
@@ -35,18 +40,20 @@ func (a *API) apply(ctx context.Context, by *access.Principal, in *struct {
 }
 
 func (a *API) planned(ctx context.Context, by *access.Principal, edit func(*catalog.Draft) error) (Applied, error) {
-	edits, next, err := a.Catalog.Plan(ctx, by.Organisation, by.Name, edit)
+	draft, err := a.Catalog.Plan(ctx, by.Organisation, by.Name, edit)
 	if err != nil {
 		return Applied{}, err
 	}
-	outdated, err := a.Pipeline.Outdated(next)
-	return Applied{Changes: catalog.Changes(edits), Withdraws: len(outdated)}, err
+	outdated, err := a.Pipeline.Outdated(draft.Snapshot())
+	return Applied{Changes: catalog.Changes(draft.Edits), Withdraws: len(outdated), BrokenTests: draft.BrokenTests}, err
 }
 
-func (a *API) export(_ context.Context, by *access.Principal, _ *struct{}) (*catalog.Document, error) {
+func (a *API) export(_ context.Context, by *access.Principal, in *struct {
+	Variables bool `query:"variables" doc:"Write [secret:NAME] for each secret."`
+}) (*catalog.Document, error) {
 	snapshot, err := a.Catalog.Snapshot(by.Organisation)
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Export(), nil
+	return snapshot.Export(in.Variables), nil
 }

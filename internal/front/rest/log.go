@@ -36,10 +36,15 @@ func (a *API) listCalls(_ context.Context, by *access.Principal, in *struct {
 	Paging
 	store.CallFilter
 }) (store.List[tool.Call], error) {
-	if !by.Can(access.Read) {
-		in.Credential = by.Credential
+	if by.Can(access.Read) {
+		return a.Records.Calls(by.Organisation, in.CallFilter, in.page())
 	}
-	return a.Records.Calls(by.Organisation, in.CallFilter, in.page())
+	in.Credential = by.Credential
+	list, err := a.Records.Calls(by.Organisation, in.CallFilter, in.page())
+	for i := range list.Items {
+		list.Items[i].ForCaller()
+	}
+	return list, err
 }
 
 // visibleCall returns a call that the principal may see: any with the read scope, else its own or one that it may decide.
@@ -51,6 +56,9 @@ func (a *API) visibleCall(by *access.Principal, callID string) (*store.Call, err
 	decides := by.Can(access.Approve) && call.Approval != nil && (by.Agent == "" || by.Agent == call.Ref())
 	if !by.Can(access.Read) && !by.Owns(call.Credential, call.Party) && !decides {
 		return nil, fault.NotFound.New("there is no such call")
+	}
+	if !by.Can(access.Read, access.Approve) {
+		call.ForCaller()
 	}
 	return call, nil
 }
@@ -67,7 +75,7 @@ func (a *API) getCall(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	if wait == 0 {
+	if wait == 0 || call.Status.Finished() {
 		return callProgress(&call.Call, nil)
 	}
 	ctx, cancel := a.untilStopping(ctx)

@@ -29,6 +29,7 @@ func (a *API) mountObjects() {
 	mountKind[catalog.AgentSpec](a, catalog.Agents)
 	mountKind[catalog.App](a, catalog.Apps)
 	mountKind[catalog.Subscription](a, catalog.Webhooks)
+	mountKind[catalog.Test](a, catalog.Tests)
 }
 
 // resource serves one kind of object.
@@ -54,6 +55,9 @@ func mountKind[T any, P interface {
 	route(a, operation{pattern: "POST " + path + "/plan", id: "plan_" + one, summary: "Say what a PUT would do, without saving", scopes: write}, r.plan)
 	action(a, operation{pattern: "DELETE " + path, id: "delete_" + one, summary: "Delete one " + one, scopes: write}, r.delete)
 	route(a, operation{pattern: "GET " + path + "/versions", id: "list_" + one + "_versions", summary: "List the versions of one " + one, scopes: read}, r.versions)
+	register(a, operation{
+		pattern: "POST " + path + "/versions/{version}/restore", id: "restore_" + one, summary: "Make an earlier version the newest", scopes: write,
+	}, r.restore)
 }
 
 type versioned[T any] struct {
@@ -106,19 +110,32 @@ func (r resource[T, P]) get(_ context.Context, by *access.Principal, in *Named) 
 	return r.reply(r.find(by, r.kind, in.Name))
 }
 
-func (r resource[T, P]) create(ctx context.Context, by *access.Principal, in *body[T]) (*versioned[T], error) {
-	name := P(&in.Body).Metadata().Name
+func (r resource[T, P]) create(ctx context.Context, by *access.Principal, in *struct {
+	Forcible
+	Body T
+}) (*versioned[T], error) {
+	return r.add(ctx, by, &in.Body, in.Force)
+}
+
+func (r resource[T, P]) add(ctx context.Context, by *access.Principal, spec P, force bool) (*versioned[T], error) {
+	name := spec.Metadata().Name
 	return r.save(ctx, by, name, func(draft *catalog.Draft) error {
-		if draft.Snapshot().Lookup(r.kind, name) != nil {
+		if draft.Force = force; draft.Snapshot().Lookup(r.kind, name) != nil {
 			return fault.Conflict.New("another %s is named %q", r.kind.Singular(), name)
 		}
-		return draft.Put(r.kind, P(&in.Body))
+		return draft.Put(r.kind, spec)
 	})
+}
+
+// Forcible is a change that stored tests may refuse.
+type Forcible struct {
+	Force bool `query:"force" doc:"Go ahead even if that breaks a stored test."`
 }
 
 // Conditional is the path of an object that is changed only if it is at the version last seen.
 type Conditional struct {
 	Named
+	Forcible
 	IfMatch string `header:"If-Match" doc:"The ETag, or the version, that the change is based on."`
 }
 
@@ -156,6 +173,7 @@ func (r resource[T, P]) replacing(in Conditional, spec P) func(*catalog.Draft) e
 	meta.Name = cmp.Or(meta.Name, in.Name)
 	return func(draft *catalog.Draft) error {
 		previous := draft.Snapshot().Lookup(r.kind, in.Name)
+		draft.Force = in.Force
 		switch err := in.check(previous); {
 		case err != nil:
 			return err
@@ -187,6 +205,7 @@ func (a *API) change(ctx context.Context, by *access.Principal, kind catalog.Kin
 		if err = cmp.Or(err, in.check(entry)); err != nil {
 			return err
 		}
+		draft.Force = in.Force
 		return act(draft, entry)
 	})
 	return err
@@ -201,4 +220,15 @@ func (r resource[T, P]) versions(_ context.Context, by *access.Principal, in *st
 		return store.List[store.Change]{}, err
 	}
 	return r.Records.Versions(by.Organisation, entry, in.page())
+}
+
+func (r resource[T, P]) restore(ctx context.Context, by *access.Principal, in *struct {
+	Conditional
+	Version int `path:"version" minimum:"1"`
+}) (*versioned[T], error) {
+	err := r.change(ctx, by, r.kind, &in.Conditional, func(draft *catalog.Draft, entry *catalog.Entry) error { return draft.Restore(entry, in.Version) })
+	if err != nil {
+		return nil, err
+	}
+	return r.reply(r.find(by, r.kind, in.Name))
 }

@@ -81,6 +81,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	a.mountBinding()
 	a.mountCalls()
 	a.mountLog()
+	a.mountPolicies()
 	a.mountApprovals()
 	a.mountRuns()
 	a.mountApps()

@@ -196,9 +196,11 @@ type ToolNames struct {
 
 func (a *API) moveTools(ctx context.Context, by *access.Principal, in *struct {
 	Named
+	Forcible
 	Body ToolNames
 }) error {
 	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, func(draft *catalog.Draft) error {
+		draft.Force = in.Force
 		return draft.Move(in.Body.Tools, in.Name)
 	})
 	return err

@@ -75,6 +75,7 @@ type ImportRequest struct {
 	Methods []string   `json:"methods,omitempty"`
 	Paths   []string   `json:"paths,omitempty" doc:"Prefixes."`
 	Keys    []string   `json:"keys,omitempty" doc:"Operations, as the preview names them."`
+	Force   bool       `json:"force,omitzero" doc:"Import even if that breaks a stored test."`
 	Auth    *tool.Auth `json:"auth,omitzero" doc:"The new connection's auth; or none, end_user_token or an existing connection. The spec's own, without a secret, unless set."`
 }
 
@@ -116,7 +117,10 @@ func (s *Service) Import(ctx context.Context, organisation, actor string, reques
 	}
 	var edits []catalog.Edit
 	if dryRun {
-		edits, _, err = s.catalog.Plan(ctx, organisation, actor, run.apply)
+		var draft *catalog.Draft
+		if draft, err = s.catalog.Plan(ctx, organisation, actor, run.apply); err == nil {
+			edits = draft.Edits
+		}
 	} else {
 		edits, _, err = s.catalog.Change(ctx, organisation, actor, run.apply)
 	}
@@ -139,6 +143,7 @@ type importing struct {
 
 func (i *importing) apply(draft *catalog.Draft) error {
 	name := i.as.Name
+	draft.Force = i.request.Force
 	i.report = ImportReport{Outline: i.converted.Outline}
 	i.report.Operations = slices.Clone(i.report.Operations)
 	before, err := i.store.Imported(i.organisation, name)

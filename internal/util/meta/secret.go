@@ -80,6 +80,9 @@ func IsCredential(name, value string) bool {
 	return value == Mask || fixed != "" && keyname.HoldsCredential(name, fixed) && (fixed == value || keyname.LooksRandom(fixed))
 }
 
+// Placeholders lists those of a value.
+func Placeholders(value string) []string { return template.FindAllString(value, -1) }
+
 // FixedParts are what an upstream may echo of a secret: its text around any placeholders, and that without a scheme such as Token.
 func FixedParts(value string) (parts []string) {
 	for _, part := range template.Split(value, -1) {

@@ -1,0 +1,41 @@
+package catalog
+
+import (
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+)
+
+// Preview compiles a tool as it would be saved, secrets aside, without saving it.
+func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*Tool, error) {
+	if err := check(definition); err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	stored := snapshot.Lookup(Tools, definition.Name)
+	keepPin(definition, stored)
+	assumeSafety(definition, stored)
+	maskParameters(definition, stored)
+	compiled, err := c.compile(organisation, definition, snapshot.sourceOf(definition))
+	if err != nil {
+		return nil, err
+	}
+	return compiled, snapshot.checkPolicy(definition.Name, compiled.Policies[0], nil)
+}
+
+// maskParameters gives each secret parameter that was left out a stand-in, since one with no value would be an input.
+func maskParameters(definition *tool.Definition, stored *Entry) {
+	var values map[string]string
+	if stored != nil {
+		values = secretsOf(stored.Spec)
+	}
+	meta.EachSecret(definition.Secrets(), func(secret meta.Secret) {
+		if *secret.Value == "" && strings.HasSuffix(secret.Path, "].value") {
+			*secret.Value = tool.Mask + strings.Join(meta.Placeholders(values[secret.Path]), "")
+		}
+	})
+}
