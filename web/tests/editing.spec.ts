@@ -220,3 +220,15 @@ test("an app names its user pool", async ({ app, admin, seeded: _ }) => {
   await save(app);
   expect(JSON.parse(await admin("GET", "apps/site")).user_pool).toBe("customers");
 });
+
+test("a server's users share its session only when that is switched on", async ({ app, admin, shop, refusals }) => {
+  refusals.push(409, 422, 503);
+  await app.goto("/servers");
+  await button(app, "Add server").first().click();
+  await field(app, "Name").fill("docs");
+  await field(app, "Address").fill(shop.url);
+  await field(app, "All users share one session").check();
+  await button(app, "Save").click();
+  await expect(app).toHaveURL(/servers\/docs/);
+  expect(JSON.parse(await admin("GET", "mcp_servers/docs")).shared).toBe(true);
+});

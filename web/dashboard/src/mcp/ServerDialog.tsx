@@ -2,6 +2,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { api, body, unchanged } from "../api/client";
 import type { McpServer } from "../api/types";
 import { AuthFields } from "../connections/AuthFields";
+import { SwitchField } from "../form/choices";
 import { FormDialog } from "../form/Form";
 import { TextField } from "../form/inputs";
 import { useForm } from "../form/useForm";
@@ -32,6 +33,11 @@ export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(
       />
       <AuthFields auth={fields.at("auth")} types={authTypes} storedType={stored?.auth?.type} />
       {!fields.at("auth").value && <p className="hint">If the server has its own OAuth, you set that up next.</p>}
+      <SwitchField
+        bind={fields.at("shared")}
+        label="All users share one session"
+        hint="Only for a server that keeps nothing between calls. Otherwise each user has their own."
+      />
     </FormDialog>
   );
 }
