@@ -153,6 +153,21 @@ agents: [{name: a, tools: [invoice]}]`)
 	c.call("invoice", `{"id":"other"}`).failed("POLICY_DENIED")
 }
 
+func TestAFactIsNeverAListsFirstPage(t *testing.T) {
+	c := quick(t, `
+tools:
+  - {name: refunds, http: {url: "${API}/refunds"}}
+  - name: pay
+    http: {method: POST, url: "${API}/pay"}
+    controls: {facts: [{name: earlier, tool: refunds}], rules: [{when: size(facts.earlier) > 1, then: deny}]}
+agents: [{name: a, tools: [pay]}]`)
+	c.upstream.HandleFunc("/refunds", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Link", `</refunds?page=2>; rel="next"`)
+		_, _ = fmt.Fprint(w, `[{"amount":1}]`)
+	})
+	c.call("pay", `{}`).failed("FACT_UNAVAILABLE")
+}
+
 func TestAnEditWithdrawsOnlyWhatWouldBeSentDifferently(t *testing.T) {
 	const file = `
 tools:

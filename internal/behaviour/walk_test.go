@@ -25,6 +25,7 @@ knowledge_bases: [{name: it, description: ours}]
 mcp_servers: [{name: it, url: "${API}/status/503"}]
 workflows: [{name: it, description: ours, steps: [{name: ours, tool: it, inputs: {id: '"1"'}}]}]
 webhooks: [{name: it, url: "${API}/hook", secret: whsec_plantedplantedplantedplantedplan}]
+tests: [{name: it, description: ours, tool: it, arguments: {id: "1"}, expect: user_approval}]
 identity_providers: [{name: it, issuer: "${API}/ours", agents: [a]}]
 apps: [{name: it, agent: a, public_key: pk_test, secret: ` + appSecret + `, origins: ["https://shop.example.com"], tools: [cart]}]`
 

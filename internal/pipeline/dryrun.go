@@ -11,13 +11,13 @@ import (
 
 // DryRun is what a call would do. Its facts are read, and nothing else is sent, counted or recorded.
 type DryRun struct {
-	Request   *tool.Preview    `json:"request,omitzero" doc:"With secrets masked."`
-	Facts     []policy.Fact    `json:"facts,omitempty"`
+	Request   *tool.Preview        `json:"request,omitzero" doc:"With secrets masked."`
+	Facts     []policy.Fact        `json:"facts,omitempty"`
 	Rules     []policy.RuleOutcome `json:"rules"`
-	Decision  tool.Effect      `json:"decision" enum:"allow,user_approval,staff_approval,deny"`
-	Reasons   []string         `json:"reasons" doc:"Why the call would be refused, or why someone would be asked."`
-	Approvals []tool.Approver  `json:"approvals" doc:"Who would be asked, in order."`
-	Error     *tool.Error      `json:"error,omitzero" doc:"Why the call would be refused."`
+	Decision  tool.Effect          `json:"decision" enum:"allow,user_approval,staff_approval,deny"`
+	Reasons   []string             `json:"reasons" doc:"Why the call would be refused, or why someone would be asked."`
+	Approvals []tool.Approver      `json:"approvals" doc:"Who would be asked, in order."`
+	Error     *tool.Error          `json:"error,omitzero" doc:"Why the call would be refused."`
 }
 
 // DryRun says what a request would do.

@@ -49,6 +49,9 @@ func (c *call) concludeRead(result tool.Result) error {
 	if refusal := c.checkOwner(result); refusal != nil {
 		return c.refuse("shape", refusal)
 	}
+	if len(result.Notes) > 0 {
+		return c.refuse("shape", tool.FactUnavailable.Errorf("a fact needs the whole answer, and this reply is not that: %s", result.Notes[0]))
+	}
 	c.read.whole, c.row.Content = result, "The reply was read as a fact, and is not kept here."
 	return c.finish(nil)
 }
