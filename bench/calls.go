@@ -14,14 +14,23 @@ const (
 )
 
 func measureCalls(ctx context.Context, b *bench, doors, tools []string, callers []int) error {
-	r, err := b.serve(ctx)
+	r, err := b.serve(ctx, setup{})
 	if err != nil {
 		return err
 	}
 	defer r.close()
+	rigs := []*rig{r}
+	if *baseline != "" {
+		before, err := b.serve(ctx, setup{binary: *baseline})
+		if err != nil {
+			return err
+		}
+		defer before.close()
+		rigs = append(rigs, before)
+	}
 	fmt.Printf(rowFormat, "", "connections", "CPU/call", "x proxy", "calls/s", "p50", "p99")
 	for _, connections := range callers {
-		if err := r.compare(ctx, doors, tools, connections); err != nil {
+		if err := compare(ctx, rigs, doors, tools, connections); err != nil {
 			return err
 		}
 		fmt.Println()
@@ -29,17 +38,23 @@ func measureCalls(ctx context.Context, b *bench, doors, tools []string, callers 
 	return nil
 }
 
-func (r *rig) compare(ctx context.Context, doors, tools []string, connections int) error {
-	rows := []row{{name: "proxy", server: r.proxy, requestOf: r.proxied}}
+// compare has a row for each door, tool and server. A second server is the baseline.
+func compare(ctx context.Context, rigs []*rig, doors, tools []string, connections int) error {
+	rows := []row{{name: "proxy", server: rigs[0].proxy, requestOf: rigs[0].proxied}}
 	for _, door := range doors {
 		for _, tool := range tools {
-			rows = append(rows, r.calling(door, tool))
+			for _, r := range rigs {
+				rows = append(rows, r.calling(door, tool))
+			}
 		}
 	}
 	if err := measure(ctx, rows, connections); err != nil {
 		return err
 	}
-	for _, each := range rows {
+	for i, each := range rows {
+		if len(rigs) > 1 && i > 0 && i%2 == 0 {
+			each.name = fmt.Sprintf("  %.2f of baseline", float64(rows[i-1].cpuPerCall())/float64(each.cpuPerCall()))
+		}
 		printRow(each, rows[0], connections)
 	}
 	return nil
@@ -80,10 +95,10 @@ func (r *rig) call(door, tool, user string) request {
 	return call
 }
 
-func printRow(s, baseline row, connections int) {
+func printRow(s, proxy row, connections int) {
 	cpu, ratio := "-", "-"
-	if s.cpu > 0 && baseline.cpu > 0 {
-		cpu, ratio = microseconds(s.cpuPerCall()), fmt.Sprintf("%.1f", float64(s.cpuPerCall())/float64(baseline.cpuPerCall()))
+	if s.cpu > 0 && proxy.cpu > 0 {
+		cpu, ratio = microseconds(s.cpuPerCall()), fmt.Sprintf("%.1f", float64(s.cpuPerCall())/float64(proxy.cpuPerCall()))
 	}
 	fmt.Printf(rowFormat, s.name, connections, cpu, ratio, int(s.perSecond()), microseconds(s.percentile(50)), microseconds(s.percentile(99)))
 }

@@ -19,7 +19,7 @@ const (
 
 // measureCapacity reports what a server holds when it is idle, with paused calls, and with open streams.
 func measureCapacity(ctx context.Context, b *bench) error {
-	r, err := b.serve(ctx)
+	r, err := b.serve(ctx, setup{})
 	if err != nil {
 		return err
 	}

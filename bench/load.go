@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // request is what one connection sends again and again, and what each answer must and must not hold.
@@ -96,8 +98,18 @@ func (r request) send(ctx context.Context, client *http.Client, answer *bytes.Bu
 		return err
 	}
 	has := func(text string) bool { return bytes.Contains(answer.Bytes(), []byte(text)) }
-	if response.StatusCode > http.StatusAccepted || slices.ContainsFunc(r.refuse, has) || slices.ContainsFunc(r.want, func(text string) bool { return !has(text) }) {
+	lacks := func(text string) bool { return !has(text) }
+	if response.StatusCode > http.StatusAccepted || slices.ContainsFunc(r.refuse, has) || slices.ContainsFunc(r.want, lacks) {
 		return fmt.Errorf("%s did not answer with the expected success: %s %s", r.url, response.Status, answer)
 	}
 	return nil
+}
+
+// ask sends a request once, and decodes its answer.
+func ask[T any](ctx context.Context, r request) (value T, _ error) {
+	answer := new(bytes.Buffer)
+	if err := r.send(ctx, http.DefaultClient, answer); err != nil {
+		return value, err
+	}
+	return value, jsonvalue.Load(answer.Bytes(), &value)
 }

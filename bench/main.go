@@ -1,4 +1,4 @@
-// Bench measures what a tool call costs beside a bare reverse proxy, what a server holds, how well tools are selected, and how well specs are imported.
+// Bench takes the measurements that its README reports.
 package main
 
 import (
@@ -22,14 +22,18 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
+var allParts = []string{"rest", "mcp", "scale", "capacity", "tests", "replay", "airline", "selection"}
+
 var (
-	parts       = flag.String("parts", "rest,mcp,scale,capacity,selection", "what to measure; selection runs when -selection is given")
+	parts       = flag.String("parts", "rest,mcp,scale,capacity,selection", "what to measure, of "+strings.Join(allParts, ", "))
 	toolNames   = flag.String("tools", "read,governed_read,governed_write", "which tools to call")
 	connections = flag.String("connections", "1,32", "how many callers run at once")
 	duration    = flag.Duration("duration", 5*time.Second, "how long each row is measured, in ten rounds after one to warm up")
 	binary      = flag.String("binary", "", "the toolcrib binary to measure; built from this module unless given")
+	baseline    = flag.String("baseline", "", "another toolcrib binary, whose calls are measured in turns with this one's")
 	database    = flag.String("database", "", "a postgres:// address, in which each server gets a schema that is dropped afterwards; SQLite unless given")
 
+	airlineFolder   = flag.String("airline", "", "the folder that holds airline.jsonl")
 	selectionFolder = flag.String("selection", "", "a folder of labelled sets, each a subfolder with tools.jsonl and queries.jsonl")
 	embeddingsURL   = flag.String("embeddings-url", "", "an OpenAI-compatible base URL, to measure vector and hybrid selection; its key is read from EMBEDDINGS_API_KEY")
 	embeddingsModel = flag.String("embeddings-model", "", "the embedding model at -embeddings-url")
@@ -48,12 +52,12 @@ func main() {
 
 func run() error {
 	if role := os.Getenv(roleVariable); role != "" {
-		return play(role)
+		return serveAs(role)
 	}
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	chosen, partsErr := choose("parts", *parts, "rest", "mcp", "scale", "capacity", "selection")
+	chosen, partsErr := choose("parts", *parts, allParts...)
 	tools, toolsErr := choose("tools", *toolNames, "read", "governed_read", "governed_write")
 	callers, callersErr := counts(*connections)
 	if err := errors.Join(partsErr, toolsErr, callersErr); err != nil {
@@ -65,6 +69,8 @@ func run() error {
 		return fmt.Errorf("%q is not a flag; -h lists them", flag.Arg(0))
 	case *specs != "":
 		return openapi.Run(ctx, os.Stdout, openapi.Options{Specs: *specs, Root: *specsRoot, Prism: strings.Fields(*prism)})
+	case slices.Contains(chosen, "airline") != (*airlineFolder != ""):
+		return errors.New("-parts airline and -airline FOLDER go together")
 	case *duration <= 0:
 		return errors.New("-duration must be more than 0")
 	case (*embeddingsURL == "") != (*embeddingsModel == ""):
@@ -91,11 +97,13 @@ func measureServer(ctx context.Context, parts, tools []string, callers []int) er
 	if err == nil && len(doors) > 0 {
 		err = measureCalls(ctx, b, doors, tools, callers)
 	}
-	if err == nil && slices.Contains(parts, "capacity") {
-		err = measureCapacity(ctx, b)
+	measures := map[string]func(context.Context, *bench) error{
+		"capacity": measureCapacity, "scale": measureScale, "tests": measureTests, "replay": measureReplay, "airline": measureAirline,
 	}
-	if err == nil && slices.Contains(parts, "scale") {
-		err = measureScale(ctx, b)
+	for _, part := range parts {
+		if measure := measures[part]; measure != nil && err == nil {
+			err = measure(ctx, b)
+		}
 	}
 	return err
 }

@@ -70,3 +70,12 @@ func (p *process) cpu() (total time.Duration) {
 	}
 	return total
 }
+
+// peakMemory is the most bytes that the process has had resident. It is 0 without Linux's /proc.
+func (p *process) peakMemory() int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes int
+	_, _ = fmt.Sscan(rest, &kilobytes)
+	return kilobytes << 10
+}

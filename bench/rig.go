@@ -2,10 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -50,10 +52,8 @@ func (b *bench) open(ctx context.Context) (err error) {
 	if b.upstream, err = start(ctx, []string{roleVariable + "=" + upstreamRole}, self); err != nil {
 		return err
 	}
-	if b.proxy, err = start(ctx, []string{roleVariable + "=" + b.upstream.url}, self); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(b.folder, "toolcrib.yaml"), config, 0o600)
+	b.proxy, err = start(ctx, []string{roleVariable + "=" + b.upstream.url}, self)
+	return err
 }
 
 func (b *bench) close() {
@@ -62,19 +62,37 @@ func (b *bench) close() {
 	_ = os.RemoveAll(b.folder)
 }
 
+// setup is where a server differs from the usual one.
+type setup struct {
+	binary, upstream string
+	config           []byte
+	// database is -database unless set. Where there is none, or sqlite is set, the server uses SQLite.
+	database string
+	sqlite   bool
+}
+
 // rig is one Toolcrib, on an empty database of its own.
 type rig struct {
 	*bench
+	setup    setup
 	name     string
 	toolcrib *process
 }
 
-func (b *bench) serve(ctx context.Context) (*rig, error) {
-	r := &rig{bench: b, name: "bench_" + strings.ToLower(rand.Text())}
-	if err := inPostgres("CREATE SCHEMA " + r.name); err != nil {
+func (b *bench) serve(ctx context.Context, s setup) (*rig, error) {
+	s.binary, s.upstream = cmp.Or(s.binary, b.program), cmp.Or(s.upstream, b.upstream.url)
+	if s.database = cmp.Or(s.database, *database); s.sqlite {
+		s.database = ""
+	}
+	if s.config == nil {
+		s.config = config
+	}
+	r := &rig{bench: b, setup: s, name: "bench_" + strings.ToLower(rand.Text())}
+	file := filepath.Join(b.folder, r.name+".yaml")
+	if err := errors.Join(os.WriteFile(file, s.config, 0o600), r.inPostgres("CREATE SCHEMA "+r.name)); err != nil {
 		return nil, err
 	}
-	err := r.start(ctx, "--config", filepath.Join(b.folder, "toolcrib.yaml"))
+	err := r.start(ctx, "--config", file)
 	if err != nil {
 		r.close()
 	}
@@ -82,27 +100,32 @@ func (b *bench) serve(ctx context.Context) (*rig, error) {
 }
 
 func (r *rig) start(ctx context.Context, flags ...string) error {
-	address, err := url.Parse(*database)
+	address, err := url.Parse(r.setup.database)
 	if err != nil {
 		return err
 	}
-	if query := address.Query(); *database != "" {
+	if query := address.Query(); r.setup.database != "" {
 		query.Set("search_path", r.name)
 		address.RawQuery = query.Encode()
 	}
-	env := []string{"UPSTREAM=" + r.upstream.url, "TOOLCRIB_ADMIN_KEY=" + r.key, "TOOLCRIB_MASTER_KEY=master" + r.key, "TOOLCRIB_DATABASE=" + address.String()}
-	r.toolcrib, err = start(ctx, env, r.program, append([]string{"serve", "--listen", "127.0.0.1:0", "--data", filepath.Join(r.folder, r.name),
-		"--allow-address", strings.TrimPrefix(r.upstream.url, "http://")}, flags...)...)
+	env := []string{
+		"UPSTREAM=" + r.setup.upstream, "TOOLCRIB_DATABASE=" + address.String(),
+		"TOOLCRIB_ADMIN_KEY=" + r.key, "TOOLCRIB_MASTER_KEY=master" + r.key,
+	}
+	r.toolcrib, err = start(ctx, env, r.setup.binary, append([]string{
+		"serve", "--listen", "127.0.0.1:0", "--data", filepath.Join(r.folder, r.name),
+		"--allow-address", strings.TrimPrefix(r.setup.upstream, "http://"),
+	}, flags...)...)
 	return err
 }
 
 func (r *rig) close() {
 	r.toolcrib.stop()
-	_ = inPostgres("DROP SCHEMA " + r.name + " CASCADE")
+	_ = r.inPostgres("DROP SCHEMA " + r.name + " CASCADE")
 }
 
-func inPostgres(statement string) error {
-	if *database == "" {
+func (r *rig) inPostgres(statement string) error {
+	if r.setup.database == "" {
 		return nil
 	}
 	db, err := sql.Open("pgx", *database)

@@ -21,7 +21,7 @@ const (
 	lastSKU = "SKU-0008"
 )
 
-func play(role string) error {
+func serveAs(role string) error {
 	handler := upstream()
 	if role != upstreamRole {
 		target, err := url.Parse(role)

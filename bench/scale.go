@@ -18,7 +18,7 @@ const (
 func measureScale(ctx context.Context, b *bench) error {
 	var rigs [2]*rig
 	for i, factor := range []int{1, 10} {
-		r, err := b.serve(ctx)
+		r, err := b.serve(ctx, setup{})
 		if err != nil {
 			return err
 		}

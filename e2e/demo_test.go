@@ -132,6 +132,24 @@ func TestALargeRefundWaitsForStaffThroughAKill(t *testing.T) {
 	waiting.exits(1, "APPROVAL_DENIED", "Outside the returns period")
 }
 
+func TestTheDemosRefundIsHeldAgainstTheOrder(t *testing.T) {
+	t.Parallel()
+	s := demo(t, nil)
+	refund := func(user, amount string) *process {
+		return s.run("call", "support", "refund_order", "--user", user, "--arguments", `{"order_id":"ord_1001","amount":`+amount+`}`)
+	}
+	s.paste("refund_order.*ord_1002").exits(1, "POLICY_DENIED", "Only an order that has been delivered")
+	refund("cust_2", "5").exits(1, "FACT_UNAVAILABLE")
+	refund("cust_1", "296.01").exits(1, "POLICY_DENIED", "more than what is left")
+
+	// What is left shrinks while staff decide.
+	approval := refund("cust_1", "296").await(`approval_\w+`)
+	refund("cust_1", "1").exits(0)
+	s.run("approvals", "approve", approval).exits(1, "more than what is left")
+	s.paste("call support get_order").exits(0, `"refunded":1.00`)
+	lacks(t, s.run("test", "../examples/shop/toolcrib.yaml").exits(0, "5 passed, 0 failed"), "no test fires")
+}
+
 func TestTheShopsToolsKeepToTheCustomer(t *testing.T) {
 	t.Parallel()
 	s := start(t, withAdminKey, "demo")

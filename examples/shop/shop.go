@@ -24,11 +24,12 @@ var Config []byte
 //go:embed returns-policy.md
 var ReturnsPolicy string
 
-// The agent that Config defines, and a customer with one of their orders.
+// The agent that Config defines, and a customer with an order that has been delivered and one that has not.
 const (
-	Agent    = "support"
-	Customer = "cust_1"
-	Order    = "ord_1001"
+	Agent       = "support"
+	Customer    = "cust_1"
+	Order       = "ord_1001"
+	Undelivered = "ord_1002"
 )
 
 type shop struct {

@@ -69,8 +69,20 @@ tools:
     auth: { type: bearer, token: "${SHOP_TOKEN}" }
     controls:
       timeout: 10s
+      # The order is read before the rules run, and again after an approval. Another customer's
+      # order fails get_order's own check, so its refund is never sent.
+      facts:
+        - { name: order, tool: get_order, inputs: { order_id: args.order_id } }
       rules:
-        - { when: args.amount > 50, then: staff_approval, reason: Refunds over 50 need a member of staff }
+        - name: not_delivered
+          when: facts.order.status != "delivered"
+          then: deny
+          reason: Only an order that has been delivered can be refunded
+        - name: over_what_is_left
+          when: args.amount > facts.order.refundable
+          then: deny
+          reason: The amount is more than what is left to refund of this order
+        - { name: large, when: args.amount > 50, then: staff_approval, reason: Refunds over 50 need a member of staff }
       limits:
         # Many small refunds cannot slip under the rule.
         - { per: user, sum: args.amount, max: 200, window: 24h, then: staff_approval }
@@ -124,3 +136,50 @@ agents:
       Answer questions on returns from search_help, and name the source.
       Before a refund, make sure of the order and the amount.
     tools: [{ toolbox: products }, { toolbox: orders }, search_help]
+
+# `toolcrib test toolcrib.yaml` runs these with no server. A change that breaks one is refused.
+tests:
+  - name: small_refund_goes_through
+    agent: support
+    tool: refund_order
+    user: { id: cust_1 }
+    arguments: { order_id: ord_1, amount: 20 }
+    reads: &delivered
+      - tool: get_order
+        arguments: { order_id: ord_1 }
+        result: { customer_id: cust_1, status: delivered, refundable: 300 }
+    expect: allow
+  - name: large_refund_needs_staff
+    agent: support
+    tool: refund_order
+    user: { id: cust_1 }
+    arguments: { order_id: ord_1, amount: 250 }
+    reads: *delivered
+    expect: staff_approval
+    rules: [large]
+  - name: no_more_than_was_paid
+    agent: support
+    tool: refund_order
+    user: { id: cust_1 }
+    arguments: { order_id: ord_1, amount: 300.01 }
+    reads: *delivered
+    expect: deny
+    rules: [over_what_is_left, large]
+  - name: not_for_another_customer
+    agent: support
+    tool: refund_order
+    user: { id: cust_2 }
+    arguments: { order_id: ord_1, amount: 20 }
+    reads: *delivered
+    expect: deny
+  - name: not_before_delivery
+    agent: support
+    tool: refund_order
+    user: { id: cust_1 }
+    arguments: { order_id: ord_2, amount: 20 }
+    reads:
+      - tool: get_order
+        arguments: { order_id: ord_2 }
+        result: { customer_id: cust_1, status: shipped, refundable: 160 }
+    expect: deny
+    rules: [not_delivered]

@@ -26,6 +26,10 @@ From an MCP client (ask it for the order {{.Order}}):
 
   {"mcpServers":{"shop":{"type":"http","url":"{{.URL}}/mcp/{{.Agent}}","headers":{"Authorization":"Bearer {{.CustomerKey}}"}}}}
 
+A refund is held against the real order. This one has not been delivered, so it is stopped:
+
+  {{$customer}} call {{.Agent}} refund_order --arguments '{"order_id":"{{.Undelivered}}","amount":20}'
+
 A refund over 50 waits for staff, also across a restart. Ask for one, then list it with the admin key:
 
   {{$customer}} call {{.Agent}} refund_order --arguments '{"order_id":"{{.Order}}","amount":50.01}'
@@ -50,9 +54,13 @@ func (d *demo) greet(s *server.Server, model *catalog.Model) error {
 	}
 	var text strings.Builder
 	err := greeting.Execute(&text, struct {
-		URL, Link, Shop, Program, AdminKey, CustomerKey, Agent, Customer, Order string
-		Model                                                                   *catalog.Model
-	}{s.URL, s.OwnerLink, d.state.ShopAddress, program(), adminKey, d.state.CustomerKey, shop.Agent, shop.Customer, shop.Order, model})
+		URL, Link, Shop, Program, AdminKey, CustomerKey string
+		Agent, Customer, Order, Undelivered             string
+		Model                                           *catalog.Model
+	}{
+		s.URL, s.OwnerLink, d.state.ShopAddress, program(), adminKey, d.state.CustomerKey,
+		shop.Agent, shop.Customer, shop.Order, shop.Undelivered, model,
+	})
 	say("%s", &text)
 	return err
 }
