@@ -74,6 +74,8 @@ func (a *Attachment) Withheld(caller *tool.Caller) string {
 	case a.off, a.Unusable != "":
 	case a.MCP != nil && a.MCP.Changed != nil:
 		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
+	case a.Function != nil && a.Function.Changed != nil:
+		return "TOOL_CHANGED: its worker has changed it, and no builder has accepted that yet"
 	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
 		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
 	case a.Event != nil && caller.App == "" && caller.Channel != tool.ChannelTest:
@@ -110,8 +112,9 @@ func (a *Attachment) withheldFrom(auth jsonvalue.Object) string {
 
 // Refusal is [Attachment.Withheld] as a call ends with it.
 func (a *Attachment) Refusal(caller *tool.Caller) *tool.Error {
-	if a.MCP != nil && a.MCP.Changed != nil {
-		return tool.ToolChanged.Errorf("the MCP server %s has changed or removed %s, so it is withheld until a builder accepts that", a.MCP.Server, a.Name)
+	if pin := a.Pin(); pin != nil && pin.Changed != nil {
+		source, _ := describedBy(a.Definition)
+		return tool.ToolChanged.Errorf("the %s has changed or removed %s, so it is withheld until a builder accepts that", source, a.Name)
 	}
 	if reason := a.Withheld(caller); reason != "" {
 		return tool.ToolWithheld.Errorf("%s cannot be used: %s", a.Name, reason)

@@ -86,6 +86,7 @@ func (t *Toolbox) Check() error { return fault.Under("name", meta.CheckName(t.Na
 // The events that an organisation can subscribe to.
 const (
 	ApprovalOpened = "approval.opened"
+	CallHeld       = "call.held"
 	CallFinished   = "call.finished"
 	OutcomeUnknown = "call.outcome_unknown"
 )
@@ -95,7 +96,7 @@ type Subscription struct {
 	meta.Meta
 	URL    string   `json:"url"`
 	Secret string   `json:"secret,omitzero" doc:"Signs each message. Write-only."`
-	Events []string `json:"events,omitempty" doc:"approval.opened, call.finished or call.outcome_unknown; all unless set."`
+	Events []string `json:"events,omitempty" doc:"approval.opened, call.held, call.finished or call.outcome_unknown; all unless set."`
 }
 
 // Wants reports whether an event is subscribed to.
@@ -120,7 +121,7 @@ func (s *Subscription) Check() error {
 		faults.Nest("secret", webhook.CheckSecret(s.Secret))
 	}
 	for i, event := range s.Events {
-		faults.Nest(fault.Index("events", i), fault.OneOf(event, ApprovalOpened, CallFinished, OutcomeUnknown))
+		faults.Nest(fault.Index("events", i), fault.OneOf(event, ApprovalOpened, CallHeld, CallFinished, OutcomeUnknown))
 	}
 	return faults.Err()
 }

@@ -9,19 +9,22 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-// resolve returns an MCP tool as it is called: with its server's auth, and with the pinned
-// description and schemas wherever it has none of its own. Other tools come back as they are.
+// resolve returns a tool as it is called: with its MCP server's auth, and with the pinned
+// description and schemas wherever it has none of its own. A tool that has no pin comes back as it is.
 func resolve(definition *tool.Definition, server *Entry) (*tool.Definition, error) {
-	if definition.MCP == nil {
+	if definition.Pin() == nil {
 		return definition, nil
 	}
-	if server == nil {
-		return nil, fault.At("mcp.server", "there is no MCP server named %.100q", definition.MCP.Server)
+	resolved := *definition
+	if definition.MCP != nil {
+		if server == nil {
+			return nil, fault.At("mcp.server", "there is no MCP server named %.100q", definition.MCP.Server)
+		}
+		source := *definition.MCP
+		source.Resolved = server.Spec.(*tool.MCPServer)
+		resolved.MCP, resolved.Auth = &source, source.Resolved.Auth
 	}
-	resolved, source := *definition, *definition.MCP
-	source.Resolved = server.Spec.(*tool.MCPServer)
-	resolved.MCP, resolved.Auth = &source, source.Resolved.Auth
-	pinned := cmp.Or(source.Pinned, &tool.MCPOffer{InputSchema: []byte(`{"type":"object","additionalProperties":true}`)})
+	pinned := cmp.Or(definition.Pin().Pinned, &tool.MCPOffer{InputSchema: []byte(`{"type":"object","additionalProperties":true}`)})
 	resolved.Description = cmp.Or(resolved.Description, pinned.Description)
 	if len(resolved.InputSchema) == 0 {
 		resolved.InputSchema = pinned.InputSchema
@@ -46,26 +49,37 @@ func ServerTool(server *Entry) *Tool {
 	return &Tool{ID: server.ID, Ref: server.Ref, Definition: &tool.Definition{Meta: spec.Meta, Auth: spec.Auth, MCP: &tool.MCPSource{Resolved: spec}}}
 }
 
-// keepPin gives an MCP tool that names no pinned definition the one that it had. Only [Draft.Offer] marks it as changed.
+// describedBy says who describes a tool that has a pin, and under which name.
+func describedBy(definition *tool.Definition) (source, name string) {
+	if definition.MCP != nil {
+		return "MCP server " + definition.MCP.Server, definition.MCP.Tool
+	}
+	return "worker " + definition.Function.Worker, definition.Function.Name
+}
+
+// keepPin gives a tool that names no pinned definition the one that it had. Only [Draft.Offer] marks it as changed.
 func keepPin(spec meta.Spec, previous *Entry) {
 	definition, ok := spec.(*tool.Definition)
-	if !ok || definition.MCP == nil {
+	if !ok || definition.Pin() == nil {
 		return
 	}
-	source := definition.MCP
-	source.Changed = nil
-	if previous == nil {
+	pin := definition.Pin()
+	pin.Changed = nil
+	if previous == nil || previous.Spec.(*tool.Definition).Pin() == nil {
 		return
 	}
-	if old := previous.Spec.(*tool.Definition).MCP; old != nil && old.Tool == source.Tool && (source.Pinned == nil && old.Server == source.Server || source.Pinned.Same(old.Pinned)) {
-		source.Pinned, source.Changed = old.Pinned, old.Changed
+	old := previous.Spec.(*tool.Definition)
+	source, name := describedBy(definition)
+	oldSource, oldName := describedBy(old)
+	if name == oldName && (pin.Pinned == nil && source == oldSource || pin.Pinned.Same(old.Pin().Pinned)) {
+		*pin = *old.Pin()
 	}
 }
 
-// Offer notes what a tool's server says of it now. The first offer is pinned; a different one waits for a builder.
+// Offer notes what a tool's server or worker says of it now. The first offer is pinned; a different one waits for a builder.
 func (d *Draft) Offer(entry *Entry, offer *tool.MCPOffer) error {
 	definition := entry.Copy().(*tool.Definition)
-	switch source := definition.MCP; {
+	switch source := definition.Pin(); {
 	case source.Pinned == nil && offer.Gone:
 		return errors.New("the server has no such tool")
 	case source.Pinned == nil:
@@ -80,10 +94,10 @@ func (d *Draft) Offer(entry *Entry, offer *tool.MCPOffer) error {
 	return d.Put(Tools, definition)
 }
 
-// Accept pins what a tool's server offers in place of the old definition.
+// Accept pins what a tool's server or worker offers in place of the old definition.
 func (d *Draft) Accept(entry *Entry) error {
 	definition := entry.Copy().(*tool.Definition)
-	switch source := definition.MCP; {
+	switch source := definition.Pin(); {
 	case source == nil || source.Changed == nil:
 		return fault.Conflict.New("%s has no change to accept", entry.Name())
 	case source.Changed.Gone:

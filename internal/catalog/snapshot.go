@@ -31,10 +31,10 @@ type Entry struct {
 // Name is the object's name.
 func (e *Entry) Name() string { return e.Spec.Metadata().Name }
 
-// Description is a tool's own, or else its MCP server's, its workflow's or its action's.
+// Description is a tool's own, or else its MCP server's, its worker's, its workflow's or its action's.
 func (e *Entry) Description() string {
 	definition := e.Spec.(*tool.Definition)
-	if source := definition.MCP; definition.Description == "" && source != nil && source.Pinned != nil {
+	if source := definition.Pin(); definition.Description == "" && source != nil && source.Pinned != nil {
 		return source.Pinned.Description
 	}
 	if definition.Description == "" && e.source.workflow != nil {

@@ -68,6 +68,8 @@ func (c *client) report(call tool.Call, asJSON bool) error {
 		sayJSON(call)
 	case call.Status.Finished():
 		say("%s\n", call.Content)
+	case call.Held:
+		say("The call %s runs when the program that made it resumes it.\n", call.ID)
 	case call.Status == tool.Pending && call.Approval != nil:
 		sayApproval(*call.Approval)
 		c.sayHowToDecide(call.Approval.ID)

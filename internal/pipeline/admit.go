@@ -175,6 +175,9 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 	if c.tool.Traits.Delegates {
 		invocation.Delegate = c.p.delegate
 	}
+	if c.tool.Traits.Function != nil {
+		invocation.Dispatch = c.dispatch
+	}
 	request, err := c.tool.Executor.Prepare(invocation)
 	if named, ok := errors.AsType[*tool.Error](err); ok {
 		return named

@@ -133,15 +133,14 @@ func (c *call) closeApproval(approval *tool.Approval, why *tool.Error) error {
 	return c.finish(answer)
 }
 
-// goOn lets an approved call run, in the background.
+// goOn lets an approved call run, in the background. One that needs its caller's functions waits for them, who may be gone for hours.
 func (c *call) goOn(approval *tool.Approval, remember bool) error {
 	answer := c.recordAnswer(approval, tool.Approved)
 	if answer == nil {
 		return store.ErrSuperseded
 	}
-	c.row.Status, c.row.Content = tool.Running, ""
 	c.grant(approval.Kind, c.state.Asked)
-	err := c.save(store.InOrder(answer, func(tx *store.Tx) error {
+	answer = store.InOrder(answer, func(tx *store.Tx) error {
 		if !remember || !approval.CanRemember {
 			return nil
 		}
@@ -149,14 +148,23 @@ func (c *call) goOn(approval *tool.Approval, remember bool) error {
 			ID: id.New("remembered"), User: c.row.User, UserPool: c.row.UserPool, Tool: c.row.Tool, ToolVersion: c.row.ToolVersion,
 			CreatedAt: approval.DecidedAt,
 		})
-	}))
-	if err != nil {
+	})
+	if c.row.Local {
+		return c.hold(answer)
+	}
+	c.row.Status, c.row.Content = tool.Running, ""
+	if err := c.save(answer); err != nil {
 		return err
 	}
+	c.resumeInBackground()
+	return nil
+}
+
+// resumeInBackground leaves a call to the sweep if a goroutine still has it.
+func (c *call) resumeInBackground() {
 	if _, taken := c.p.active.LoadOrStore(c.row.ID, true); !taken {
 		c.detach(c.resume)
 	}
-	return nil
 }
 
 func expired(approval *tool.Approval) *tool.Error {

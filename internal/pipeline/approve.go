@@ -33,14 +33,17 @@ func (c *call) approve(ctx context.Context) (cleared bool, err error) {
 	if len(decision.Rules) > 0 {
 		c.note("rules", "allowed")
 	}
-	if c.unanswered(decision) == tool.ByNobody {
+	if c.unanswered(decision) == tool.ByNobody && !c.state.Hold {
 		return true, nil
 	}
 	// Nobody should approve a call that a limit then refuses.
 	if err := c.foreseeLimits(&decision); err != nil {
 		return false, err
 	}
-	return c.settle(decision)
+	if cleared, err = c.settle(decision); cleared && c.state.Hold {
+		return false, c.hold(nil)
+	}
+	return cleared, err
 }
 
 // covers reports whether an approval has shown a reason. Those of storage format 8 knew reasons by their words.
@@ -150,7 +153,7 @@ func (c *call) askApproval(who tool.Approver, asks []policy.Ask, used map[string
 		}
 		c.evidence.Shown[approval.ID] = used
 	}
-	c.row.Approval, c.state.Asked, c.state.Sends = approval, keysOf(asks), c.sends()
+	c.row.Approval, c.state.Asked, c.state.Sends, c.state.Hold = approval, keysOf(asks), c.sends(), false
 	c.note("approval", fmt.Sprintf("%s approval asked", who))
 	wait := store.Wait{ID: approval.ID, Kind: store.ForApproval, Deadline: approval.ExpiresAt}
 	return c.pause(fmt.Sprintf("The call has not run. It is waiting for %s approval.", who), func(tx *store.Tx) error {

@@ -48,6 +48,8 @@ type call struct {
 	// govern and execute. term is the one in which the call was leased to this server.
 	term      store.Term
 	refreshed bool
+	// offered is set once this goroutine has offered work to a worker, and tookOver when another may have.
+	offered, tookOver bool
 
 	// record. answered is set once a write has its outcome.
 	answered bool
@@ -80,6 +82,10 @@ func (p *Pipeline) begin(request Request) (*call, error) {
 	}}
 	if caller.Workflow != "" && caller.Step == "" && !caller.ForFact {
 		c.row.ToolRef = caller.Workflow
+	}
+	if caller.Local != nil && !caller.ForFact {
+		own := *caller
+		own.LocalCall, c.state.Caller = c.row.ID, &own
 	}
 	if caller.ForFact {
 		c.row.Fact, c.row.Credential = true, "" // so that the caller cannot read it as their own

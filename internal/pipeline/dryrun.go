@@ -9,6 +9,9 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
+// Undecided is the decision of a dry run that cannot read the facts.
+const Undecided tool.Effect = "unknown"
+
 // DryRun is what a call would do. Its facts are read, and nothing else is sent, counted or recorded.
 type DryRun struct {
 	Request   *tool.Preview        `json:"request,omitzero" doc:"With secrets masked."`
@@ -47,6 +50,10 @@ func (c *call) foresee(ctx context.Context, dry *DryRun) error {
 	preview := c.scrub(tool.Result{Content: jsonvalue.Encode(c.request.Preview()), JSON: true})
 	if err := jsonvalue.Load(preview.Content, &dry.Request); err != nil {
 		return err
+	}
+	if c.factsNeedCaller(c.tool) {
+		dry.Decision, dry.Reasons = Undecided, []string{"its rules read one of the caller's own functions, which runs only for a real call"}
+		return nil
 	}
 	c.row.ID = "" // there will be no record for the facts' reads to point at
 	decision, err := c.judge(ctx)

@@ -40,7 +40,7 @@ func (c *call) first(ctx context.Context, wait time.Duration) (*tool.Call, error
 	if first.Fingerprint != c.row.Fingerprint {
 		return nil, errKeyReused(first)
 	}
-	return c.p.records.Await(ctx, first.Organisation, first.ID, wait, records.Paused)
+	return c.p.records.Await(ctx, first.Organisation, first.ID, waitFor(first.Local, wait), records.Paused)
 }
 
 func errKeyReused(first *store.Call) error {

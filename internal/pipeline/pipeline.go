@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/outbound"
@@ -18,6 +20,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/recent"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
@@ -70,6 +73,8 @@ type Pipeline struct {
 	// shares maps a tool's id to its share of the calls that are underWay.
 	shares   sync.Map
 	underWay atomic.Int64
+	// workersSeen holds the processes that need not be noted again yet.
+	workersSeen recent.Cache[bool]
 }
 
 // New returns a pipeline whose background work ends with life.
@@ -77,7 +82,8 @@ func New(life context.Context, c Config) *Pipeline {
 	p := &Pipeline{
 		store: c.Store, box: c.Box, guard: c.Guard, signals: c.Signals, catalog: c.Catalog, records: c.Records, connections: c.Connections,
 		builtins: map[string]*catalog.Attachment{}, gate: c.Gate, discover: c.Discover, observers: c.Observers, life: life,
-		cache: newCache(),
+		cache:       newCache(),
+		workersSeen: otter.Must(&otter.Options[string, bool]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryCreating[string, bool](seeEvery)}),
 	}
 	for _, builtin := range c.Builtins {
 		p.builtins[builtin.Name] = builtin
@@ -109,7 +115,9 @@ type Request struct {
 	Shed bool
 	// ReadOnly refuses a tool that is not a read.
 	ReadOnly bool
-	// Wait is how long to wait for the call to end or pause.
+	// Hold has a call that needs no approval wait for [Pipeline.Resume], so that nothing is sent.
+	Hold bool
+	// Wait is how long to wait for the call to end or pause. There is none for a call that needs its caller's functions.
 	Wait time.Duration
 	// Refusal records the call as failed without running it.
 	Refusal *tool.Error
@@ -124,7 +132,7 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 	if err != nil {
 		return nil, err
 	}
-	c.state.Trace = telemetry.Parent(ctx)
+	c.state.Trace, c.state.Hold = telemetry.Parent(ctx), request.Hold
 	if first, err := c.repeated(ctx, request); first != nil || err != nil {
 		return first, err
 	}
@@ -133,8 +141,17 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 		p.attend(ctx, organisation, callID)
 	}
 	p.active.Store(callID, true)
-	var detached bool
-	err = fault.Contain(func() (err error) {
+	var detached, local bool
+	err = fault.Contain(func() error {
+		refusal, err := c.admit(ctx, request)
+		if err != nil {
+			return err
+		}
+		if refusal != nil {
+			return c.refuse("admit", refusal)
+		}
+		local = c.needsCaller(c.tool)
+		c.row.Local = local
 		detached, err = c.start(ctx, request)
 		return err
 	})
@@ -148,22 +165,23 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 	case errors.Is(err, store.ErrKeyUsed):
 		return c.first(ctx, request.Wait)
 	case detached, errors.Is(err, store.ErrSuperseded):
-		return p.records.Await(ctx, organisation, callID, request.Wait, records.Paused)
+		return p.records.Await(ctx, organisation, callID, waitFor(local, request.Wait), records.Paused)
 	case err != nil:
 		return nil, err
 	}
 	return &c.row.Call, nil
 }
 
-// start reports whether it left the call to a goroutine of its own.
+// waitFor is no time at all for a call that would in turn wait for its caller.
+func waitFor(local bool, wait time.Duration) time.Duration {
+	if local {
+		return 0
+	}
+	return wait
+}
+
+// start reports whether it left an admitted call to a goroutine of its own.
 func (c *call) start(ctx context.Context, request Request) (detached bool, err error) {
-	refusal, err := c.admit(ctx, request)
-	if err != nil {
-		return false, err
-	}
-	if refusal != nil {
-		return false, c.refuse("admit", refusal)
-	}
 	c.note("admit", "valid")
 	work := c.carryOut
 	if c.tool.ReadsFacts() {
@@ -180,7 +198,7 @@ func (c *call) start(ctx context.Context, request Request) (detached bool, err e
 			release()
 		}
 	}()
-	if Longest(c.tool) <= request.Wait {
+	if Longest(c.tool) <= waitFor(c.row.Local, request.Wait) {
 		return false, work(ctx)
 	}
 	// The caller may be answered before the end, so there must be a record to ask for.

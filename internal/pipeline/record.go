@@ -24,6 +24,7 @@ type state struct {
 	Revision  string        `json:"revision"`
 	Write     bool          `json:"write"`
 	Delegates bool          `json:"workflow"`
+	Function  bool          `json:"function,omitzero"`
 	Edition   tool.Edition  `json:"edition,omitzero"`
 	// Sends is set once the call may outlast its Revision.
 	Sends string `json:"sends,omitzero"`
@@ -33,6 +34,8 @@ type state struct {
 	Charges []charge                   `json:"charges"`
 	// SentAt is set once the request may have left.
 	SentAt time.Time `json:"sent_at,omitzero"`
+	// Hold is set until the call first pauses, if its caller wants nothing sent before that.
+	Hold bool `json:"hold,omitzero"`
 	// Trace is the span that the call was made in.
 	Trace string `json:"trace,omitzero"`
 }
@@ -49,6 +52,7 @@ func (c *call) seal() {
 	if c.request != nil {
 		c.state.Arguments, c.state.Write = jsonvalue.Encode(c.args), !c.tool.Safety.IsRead()
 		c.state.ToolID, c.state.Revision, c.state.Edition = c.tool.ID, c.tool.Revision(), c.tool.Edition()
+		c.state.Function = c.tool.Traits.Function != nil
 		if c.state.Delegates = c.tool.Traits.Delegates; c.state.Delegates && c.state.Sends == "" {
 			c.state.Sends = c.sends()
 		}
@@ -128,7 +132,7 @@ func (c *call) finish(also func(*store.Tx) error) error {
 	if c.row.Approval != nil {
 		finished = func(tx *store.Tx) error { return c.announce(tx, catalog.CallFinished, c.summary()) }
 	}
-	return c.save(store.InOrder(also, c.see(c.row.Error == nil), c.awaitResolution(), finished))
+	return c.save(store.InOrder(also, c.see(c.row.Error == nil), c.awaitResolution(), c.closeWork(), finished))
 }
 
 // summary is the call as a webhook is told of it.

@@ -97,6 +97,9 @@ func (c *call) recover() (work func() error, err error) {
 			return nil, c.concludeSteps()
 		case c.state.Delegates:
 			work, decision = c.replay, "went on from its record"
+		case c.state.Function && refusal == nil && c.tool.Traits.Function != nil:
+			// Its stored work says how far it came.
+			c.tookOver, work = true, func() error { return c.conclude(c.p.life, c.execute(c.p.life, tool.Unsent)) }
 		case c.state.Write && (refusal != nil || !c.repeatable()):
 			refusal = unknownOutcome("the server stopped before it had the answer")
 		default:

@@ -46,6 +46,10 @@ func (p *Pipeline) giveUp(w store.Wait, why *tool.Error) (err error) {
 		err = p.giveUpApproval(w, why)
 	case store.ForEvent:
 		err = p.giveUpEvent(w, why)
+	case store.ForWorker:
+		err = p.giveUpWork(w, why)
+	case store.ForCaller:
+		err = p.giveUpHold(w, why)
 	case store.ForStep: // it ends with the step's own waits
 	}
 	if errors.Is(err, store.ErrSuperseded) || errors.Is(err, errEventOver) {

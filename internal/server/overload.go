@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
 
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	// Streams and waits are GETs. They are many and cheap, and must not crowd out calls.
+	// Streams and waits, which are mostly GETs, are many and cheap, and must not crowd out calls.
 	maxGets   = 10_000
 	maxOthers = 2_000
 
@@ -25,7 +26,7 @@ func (s *Server) shedLoad(next http.Handler) http.Handler {
 	gets, others, bodies := semaphore.NewWeighted(maxGets), semaphore.NewWeighted(maxOthers), semaphore.NewWeighted(maxBodyBytes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		slots := others
-		if r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/claim") || strings.HasSuffix(r.URL.Path, "/resume") {
 			slots = gets
 		}
 		if !slots.TryAcquire(1) {

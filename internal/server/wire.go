@@ -27,6 +27,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tooltype/browser"
 	"github.com/toolcrib/toolcrib/internal/tooltype/download"
 	"github.com/toolcrib/toolcrib/internal/tooltype/event"
+	"github.com/toolcrib/toolcrib/internal/tooltype/function"
 	httptool "github.com/toolcrib/toolcrib/internal/tooltype/http"
 	mcptool "github.com/toolcrib/toolcrib/internal/tooltype/mcp"
 	"github.com/toolcrib/toolcrib/internal/tooltype/retriever"
@@ -97,6 +98,7 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 func toolTypes(guard *outbound.Guard, pool *mcpclient.Pool, turns *agent.Turns, searcher *knowledge.Searcher, keep download.Keep) map[tool.Type]tool.Compiler {
 	return map[tool.Type]tool.Compiler{
 		tool.TypeHTTP:      httptool.Compiler(guard),
+		tool.TypeFunction:  function.Compile,
 		tool.TypeEvent:     event.Compile,
 		tool.TypeConnector: httptool.Compiler(guard),
 		tool.TypeMCP:       mcptool.Compiler(pool),

@@ -15,7 +15,7 @@ func (t *Tx) PutCounter(organisation, counterID string, uses []byte, expires tim
 
 // DeleteExpired frees the rows whose time is over.
 func (t *Tx) DeleteExpired(now time.Time) error {
-	for _, table := range []string{"counters", "sessions", "links", "connect_attempts", "conversations", "addresses"} {
+	for _, table := range []string{"counters", "sessions", "links", "connect_attempts", "conversations", "addresses", "workers"} {
 		if err := t.exec(`DELETE FROM `+table+` WHERE expires_at < $1`, now.UnixMicro()); err != nil {
 			return err
 		}

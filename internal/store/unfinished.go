@@ -36,6 +36,7 @@ func endUnfinished(ctx context.Context, backup *sql.Tx, resume bool) (work Unfin
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	for _, call := range work.Calls {
 		call.Delegates = slices.ContainsFunc(work.Calls, func(step Call) bool { return step.Parent == call.ID && !step.Fact })
+		call.Held = false
 		call.Status, call.Error, call.Content, call.State = tool.Failed, errRestored, errRestored.Error(), nil
 		if call.Approval != nil && call.Approval.Status == tool.Open {
 			call.Approval.Status, call.Approval.DecidedAt = tool.Withdrawn, now

@@ -15,6 +15,10 @@ type WaitKind string
 const (
 	ForApproval WaitKind = "approval"
 	ForEvent    WaitKind = "event"
+	// ForWorker is a [WorkerWait]. Its call keeps running.
+	ForWorker WaitKind = "worker"
+	// ForCaller is a call that may run, once its caller resumes it.
+	ForCaller WaitKind = "caller"
 	// ForStep has the id of a call inside a workflow, and no deadline of its own.
 	ForStep WaitKind = "step"
 )

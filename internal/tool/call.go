@@ -37,6 +37,9 @@ type Call struct {
 	Approval *Approval  `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
 	Event    *PageEvent `json:"event,omitzero" doc:"What the page was asked, and its answer."`
 
+	Local bool `json:"local,omitzero" doc:"It needs a function of its caller's, who must resume it while it runs."`
+	Held  bool `json:"held,omitzero" doc:"It is pending only until its caller resumes it."`
+
 	Resolution *Resolution `json:"resolution,omitzero" doc:"What staff found out after the call ended as OUTCOME_UNKNOWN."`
 
 	Decision Effect   `json:"decision,omitzero" enum:"allow,user_approval,staff_approval,deny" doc:"What the rules last made of the call; limits are no part of it."`

@@ -48,6 +48,9 @@ type Caller struct {
 	Inherited Memory `json:"inherited,omitzero"`
 	// ForFact is set on the calls that read a fact. Nobody is asked about them, and no model or user sees them.
 	ForFact bool `json:"for_fact,omitzero"`
+	// Local is set when the caller runs functions itself. LocalCall is then the call that it made, and so waits on.
+	Local     *Local `json:"local,omitzero"`
+	LocalCall string `json:"local_call,omitzero"`
 	// Trace is the span that a turn was started in.
 	Trace string `json:"trace,omitzero"`
 	// Auth is User.Auth, parsed once.
@@ -68,6 +71,7 @@ func (c *Caller) InStep(callID string, frame Frame) *Caller {
 	if c.Step != "" {
 		inner.Outer = append(slices.Clip(c.Outer), c.Frame)
 	}
+	inner.Local = nil // a workflow goes on without its caller
 	inner.Frame, inner.Parent, inner.Root = frame, callID, cmp.Or(c.Root, callID)
 	return &inner
 }

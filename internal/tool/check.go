@@ -46,7 +46,7 @@ func (t Type) Refusal() string {
 	case "file":
 		return "file tools are not offered: a model would choose which of the server's files to read or write; serve the files through an HTTP API"
 	case "database":
-		return "database tools are not offered: a model would write the queries; put the queries it needs behind an HTTP API"
+		return "database tools are not offered: a model would write the queries; put the queries it needs in function tools, or behind an HTTP API"
 	case "code", "code_execution":
 		return "code execution is not offered: Toolcrib has no sandbox that could run a model's code safely beside your credentials"
 	case "agent", "agent_as_tool":

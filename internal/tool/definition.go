@@ -23,6 +23,7 @@ type Definition struct {
 	Examples      []string         `json:"examples,omitempty" doc:"Requests that this tool answers; they feed selection."`
 	HTTP          *HTTP            `json:"http,omitzero"`
 	Webhook       *Webhook         `json:"webhook,omitzero"`
+	Function      *Function        `json:"function,omitzero"`
 	Event         *EventSpec       `json:"event,omitzero"`
 	Connector     *ConnectorAction `json:"connector,omitzero"`
 	MCP           *MCPSource       `json:"mcp,omitzero"`
@@ -45,6 +46,7 @@ type Type string
 const (
 	TypeHTTP      Type = "http"
 	TypeWebhook   Type = "webhook"
+	TypeFunction  Type = "function"
 	TypeEvent     Type = "event"
 	TypeMCP       Type = "mcp"
 	TypeConnector Type = "connector"

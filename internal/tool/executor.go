@@ -64,6 +64,8 @@ type Invocation struct {
 	// Delegate makes a call for a tool that [Traits.Delegates], and returns when it has ended or paused.
 	// The same key returns the same call.
 	Delegate func(ctx context.Context, caller *Caller, key, tool string, arguments jsonvalue.Raw) (*Call, error)
+	// Dispatch gives a job to a worker of a [Traits.Function], and waits for its answer.
+	Dispatch func(context.Context, Job) (Result, *Failure)
 }
 
 // Request is ready to be sent, once for each attempt.

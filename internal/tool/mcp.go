@@ -69,9 +69,7 @@ func (s *MCPServer) Check() error {
 type MCPSource struct {
 	Server string `json:"server"`
 	Tool   string `json:"tool,omitzero" doc:"Its name at the server; the tool's own unless set."`
-	// Pinned is nil until the server has first been asked.
-	Pinned  *MCPOffer `json:"pinned,omitzero" doc:"The definition that was accepted. It is kept when left out."`
-	Changed *MCPOffer `json:"changed,omitzero" doc:"Set by Toolcrib: what the server offers in its place. The tool is withheld until that is accepted."`
+	Pin
 
 	// Resolved is set in a compiled tool only.
 	Resolved *MCPServer `json:"-"`
@@ -97,9 +95,29 @@ func (m *MCPSource) references() []meta.Reference {
 	return []meta.Reference{{Kind: "mcp_servers", Path: "mcp.server", Name: &m.Server}}
 }
 
-// defaults believes a server's hints only where they make a tool more careful.
-func (m *MCPSource) defaults() defaults {
-	given, hints := defaults{safety: WriteSafe}, m.Pinned.hints()
+func (*MCPSource) traits() Traits { return Traits{Discovered: true} }
+
+// Pin holds a tool that an MCP server or a worker describes to what a builder has accepted.
+type Pin struct {
+	// Pinned is nil until the tool has first been described.
+	Pinned  *MCPOffer `json:"pinned,omitzero" doc:"The definition that was accepted. It is kept when left out."`
+	Changed *MCPOffer `json:"changed,omitzero" doc:"Set by Toolcrib: what is offered in its place. The tool is withheld until that is accepted."`
+}
+
+// Pin is nil unless the tool is described by its source.
+func (d *Definition) Pin() *Pin {
+	switch {
+	case d.MCP != nil:
+		return &d.MCP.Pin
+	case d.Function != nil:
+		return &d.Function.Pin
+	}
+	return nil
+}
+
+// defaults believes a source's hints only where they make a tool more careful.
+func (p *Pin) defaults() defaults {
+	given, hints := defaults{safety: WriteSafe}, p.Pinned.hints()
 	if hints.Destructive != nil && *hints.Destructive && !hints.ReadOnly {
 		given.safety = Destructive
 	}
@@ -109,9 +127,7 @@ func (m *MCPSource) defaults() defaults {
 	return given
 }
 
-func (*MCPSource) traits() Traits { return Traits{Discovered: true} }
-
-// MCPOffer is a tool as its server describes it. All of it is untrusted.
+// MCPOffer is a tool as its server or its worker describes it. All of it is untrusted.
 type MCPOffer struct {
 	Description  string        `json:"description,omitzero"`
 	InputSchema  jsonvalue.Raw `json:"input_schema,omitzero"`

@@ -34,12 +34,12 @@ func (d *Definition) AssumeSafety() {
 		d.Safety, d.SafetyAssumed = SafeRead, false
 		return
 	}
-	if d.MCP == nil {
+	if d.Pin() == nil {
 		d.Safety = ""
 	}
 	d.Safety = d.Safety.AtLeast(given.safety)
 	// Nobody has said that such a write is harmless.
-	d.SafetyAssumed = given.input == "" && (d.Safety == WriteSafe || d.MCP != nil)
+	d.SafetyAssumed = given.input == "" && (d.Safety == WriteSafe || d.Pin() != nil)
 }
 
 // MayDestroy is false for a read, and for a write that a builder said is not destructive.

@@ -39,6 +39,8 @@ type Traits struct {
 	Discovered bool
 	// Event is set when the visitor's page answers.
 	Event *EventSpec
+	// Function is set when a worker answers.
+	Function *Function
 	// AddressInput is the input with which the model picks where the request goes.
 	AddressInput string
 	// Public is for a tool whose results are anybody's, whatever credential it sends.
@@ -57,6 +59,7 @@ type block struct {
 var blocks = []block{
 	{TypeHTTP, func(d *Definition) settings { return given(d.HTTP, d.Connector == nil) }, nil},
 	{TypeWebhook, func(d *Definition) settings { return given(d.Webhook, true) }, nil},
+	{TypeFunction, func(d *Definition) settings { return given(d.Function, true) }, nil},
 	{TypeEvent, func(d *Definition) settings { return given(d.Event, true) }, func(d *Definition) { d.Event = new(EventSpec) }},
 	{TypeConnector, func(d *Definition) settings { return given(d.HTTP, d.Connector != nil) }, nil},
 	{TypeMCP, func(d *Definition) settings { return given(d.MCP, true) }, nil},

@@ -50,7 +50,7 @@ func (s *Service) loadKey(_ context.Context, hashed string) (*Principal, error) 
 // KeyRequest describes a new API key.
 type KeyRequest struct {
 	Name   string         `json:"name"`
-	Scopes []string       `json:"scopes,omitempty" doc:"read, write, call, approve, skip_approval or admin; call unless set."`
+	Scopes []string       `json:"scopes,omitempty" doc:"read, write, call, work, approve, skip_approval or admin; call unless set."`
 	Agent  string         `json:"agent,omitzero" doc:"Ties the key to one agent."`
 	User   *store.KeyUser `json:"user,omitzero" doc:"Ties the key to one end user."`
 
@@ -84,6 +84,8 @@ func (r *KeyRequest) check() error {
 		switch {
 		case r.User != nil && scope == Approve:
 			faults.Add(path, "a key tied to a user cannot approve as staff")
+		case r.User != nil && scope == Work:
+			faults.Add(path, "a worker gets the calls of every user, so a key tied to one cannot have it")
 		case (r.User != nil || r.Agent != "") && slices.Contains([]string{Read, Write, Admin}, scope):
 			faults.Add(path, "%s covers the whole organisation, so a key tied to an agent or a user cannot have it", scope)
 		}

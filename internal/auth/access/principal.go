@@ -21,13 +21,14 @@ const (
 	Read         = "read"
 	Write        = "write"
 	Call         = "call"
+	Work         = "work"
 	Approve      = "approve"
 	SkipApproval = "skip_approval"
 	Admin        = "admin"
 )
 
 // Scopes lists every scope.
-var Scopes = []string{Read, Write, Call, Approve, SkipApproval, Admin}
+var Scopes = []string{Read, Write, Call, Work, Approve, SkipApproval, Admin}
 
 // Principal is an authenticated API key or member.
 type Principal struct {

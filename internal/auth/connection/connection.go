@@ -157,6 +157,27 @@ func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller
 	return source, nil, nil
 }
 
+// Missing has a link, by the name of its connection, for each account that the caller's user must connect before some of the tools work.
+func (s *Service) Missing(
+	ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, tools []*catalog.Attachment,
+) (map[string]*tool.Connect, error) {
+	links, checked := map[string]*tool.Connect{}, map[string]bool{}
+	for _, t := range tools {
+		if !t.Auth.EndUser || checked[t.Auth.Name] {
+			continue
+		}
+		checked[t.Auth.Name] = true
+		_, refusal, err := s.Source(ctx, snapshot, caller, t.Tool)
+		if err != nil {
+			return nil, err
+		}
+		if refusal != nil && refusal.Connect != nil {
+			links[t.Auth.Name] = refusal.Connect
+		}
+	}
+	return links, nil
+}
+
 // required says who must connect, and gives a user the link.
 func (c *Source) required(ctx context.Context) (*tool.Error, error) {
 	if c.user == "" {

@@ -1,7 +1,10 @@
 package rest
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -29,11 +32,16 @@ type BindRequest struct {
 	access.Acting
 	Message string `json:"message,omitzero" doc:"The user's message, for selection."`
 	Format  string `json:"format,omitzero" enum:"openai,openai_responses,anthropic,gemini"`
+
+	Current        bool `json:"current,omitzero" doc:"Keep what the conversation has bound, with what search_tools added, and select only if there is nothing."`
+	IncludeUnbound bool `json:"include_unbound,omitzero" doc:"Fill unbound_tools, for a framework that must know every tool in advance."`
 }
 
 // Bound is the tools for one model call.
 type Bound struct {
-	Tools        []jsonvalue.Raw `json:"tools" doc:"Each is {name, description, input_schema}, or the provider's own shape."`
+	Tools        []jsonvalue.Raw `json:"tools" doc:"Each is {name, description, input_schema, safety, connect?}, or the provider's own shape."`
+	UnboundTools []jsonvalue.Raw `json:"unbound_tools,omitempty"`
+	Connect      []*tool.Connect `json:"connect,omitempty" doc:"The accounts that the user must connect before some of the tools work."`
 	Unbound      []string        `json:"unbound" doc:"Tools that search_tools can bind."`
 	Withheld     []tool.Withheld `json:"withheld"`
 	Instructions string          `json:"instructions,omitzero" doc:"For the model's system prompt: what is bound, and how to bind the rest."`
@@ -58,19 +66,52 @@ func (a *API) bind(ctx context.Context, by *access.Principal, in *struct {
 	if err := a.Pipeline.Hear(ctx, caller, request.Message); err != nil {
 		return nil, err
 	}
-	b, err := a.Selection.Bind(ctx, selection.Request{Caller: caller, Message: request.Message, Format: request.Format})
+	b, err := a.Selection.Bind(ctx, selection.Request{Caller: caller, Message: request.Message, Format: request.Format, Current: request.Current})
 	if err != nil {
 		return nil, err
 	}
 	bound := &Bound{Unbound: b.Unbound, Withheld: b.Withheld, Instructions: b.Instructions(), Warning: b.Warning}
+	agent, err := a.Catalog.AgentOf(caller)
+	if err != nil {
+		return nil, err
+	}
+	links, err := a.Connections.Missing(ctx, agent.Snapshot, caller, b.Tools)
+	if err != nil {
+		return nil, err
+	}
+	bound.Connect = slices.SortedFunc(maps.Values(links), func(a, b *tool.Connect) int { return cmp.Compare(a.Connection, b.Connection) })
 	for _, attachment := range b.Tools {
-		declaration, err := attachment.Declare(request.Format)
+		declaration, err := declare(attachment, request.Format, links)
 		if err != nil {
 			return nil, err
 		}
 		bound.Tools = append(bound.Tools, declaration)
 	}
+	for _, name := range b.Unbound {
+		if attachment := agent.Attachment(name); request.IncludeUnbound && attachment != nil {
+			// One that the provider could not take is withheld once it is selected.
+			if declaration, err := declare(attachment, request.Format, nil); err == nil {
+				bound.UnboundTools = append(bound.UnboundTools, declaration)
+			}
+		}
+	}
 	return bound, nil
+}
+
+// declare adds nothing to a provider's own shape, as the provider would refuse it.
+func declare(attachment *catalog.Attachment, format string, links map[string]*tool.Connect) (jsonvalue.Raw, error) {
+	if format != "" {
+		return attachment.Declare(format)
+	}
+	declared := struct {
+		catalog.Declaration
+		Safety  tool.Safety   `json:"safety"`
+		Connect *tool.Connect `json:"connect,omitzero"`
+	}{Declaration: catalog.Declaration{Name: attachment.Name, Description: attachment.Description, InputSchema: attachment.Visible}}
+	if declared.Safety = attachment.Safety; attachment.Auth.EndUser {
+		declared.Connect = links[attachment.Auth.Name]
+	}
+	return jsonvalue.Encode(declared), nil
 }
 
 func (a *API) toolEmbeddings(_ context.Context, by *access.Principal, in *Named) (list store.List[selection.EmbeddingState], err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/sync/errgroup"
@@ -26,13 +27,18 @@ func (a *API) mountCalls() {
 	register(a, operation{
 		pattern: "POST /api/v1/calls/{id}/cancel", id: "cancel_call", summary: "Cancel a waiting call, or a workflow", scopes: needs(access.Call, access.Write),
 	}, a.cancelCall)
+	register(a, operation{
+		pattern: "POST /api/v1/calls/{id}/resume", id: "resume_call", summary: "Let a held call go on, and wait until it needs you or ends", scopes: call,
+	}, a.resumeCall)
 	route(a, operation{
 		pattern: "POST /api/v1/agents/{agent}/calls/check", id: "check_call", summary: "Say what would be decided of a call, without making it", scopes: call,
 	}, a.checkCall)
 	// huma cannot mark a reference as nullable.
-	properties := a.huma.OpenAPI().Components.Schemas.Map()["Call"].Properties
-	for _, name := range []string{"error", "approval"} {
-		properties[name] = &huma.Schema{OneOf: []*huma.Schema{properties[name], {Type: "null"}}}
+	for _, schema := range []string{"Call", "Attended"} {
+		properties := a.huma.OpenAPI().Components.Schemas.Map()[schema].Properties
+		for _, name := range []string{"error", "approval"} {
+			properties[name] = &huma.Schema{OneOf: []*huma.Schema{properties[name], {Type: "null"}}}
+		}
 	}
 }
 
@@ -60,6 +66,8 @@ type CallRequest struct {
 	Tool         string        `json:"tool"`
 	Arguments    jsonvalue.Raw `json:"arguments,omitzero" doc:"An object, or the JSON text of one."`
 	SkipApproval bool          `json:"skip_approval,omitzero"`
+	Local        *tool.Local   `json:"local,omitzero" doc:"The functions that you run yourself, when the answer has work. Needs the work scope."`
+	Hold         bool          `json:"hold,omitzero" doc:"Ask for any approval, but without one send nothing until the call is resumed."`
 }
 
 func (*CallRequest) holdsArguments() {}
@@ -70,7 +78,12 @@ func (r *CallRequest) request(a *API, by *access.Principal, agent string, waitin
 	}
 	caller, err := a.caller(by, agent, tool.ChannelREST, r.Acting, r.SkipApproval)
 	wait, waitErr := waiting.wait(defaultWait)
-	return pipeline.Request{Caller: caller, Tool: r.Tool, Arguments: r.Arguments, IdempotencyKey: key, Wait: wait}, cmp.Or(err, waitErr)
+	if err = cmp.Or(err, waitErr); err == nil && r.Local != nil {
+		if caller.Local, err = r.Local, by.Need(access.Work); len(r.Local.Functions) > tool.MaxFunctions {
+			err = fault.At("local.functions", "has more than the limit of %d entries", tool.MaxFunctions)
+		}
+	}
+	return pipeline.Request{Caller: caller, Tool: r.Tool, Arguments: r.Arguments, IdempotencyKey: key, Wait: wait, Hold: r.Hold}, err
 }
 
 func callProgress(call *tool.Call, err error) (*progress[*tool.Call], error) {
@@ -85,18 +98,63 @@ func (a *API) call(ctx context.Context, by *access.Principal, in *struct {
 	Waiting
 	Repeatable
 	Body CallRequest
-}) (*progress[*tool.Call], error) {
+}) (*progress[*pipeline.Attended], error) {
 	request, err := in.Body.request(a, by, in.Agent, in.Waiting, in.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}
 	request.Shed = true
-	return callProgress(a.Pipeline.Call(ctx, request))
+	call, err := a.Pipeline.Call(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if call.Held || call.Local && call.Status == tool.Running {
+		return a.resume(ctx, by, call.ID, pipeline.Resumption{Hold: request.Hold}, in.Body.Local != nil, request.Wait)
+	}
+	return progressOf(call.Status.Finished(), &pipeline.Attended{Call: *call}), nil
+}
+
+// ResumeRequest comes back to a call.
+type ResumeRequest struct {
+	pipeline.Resumption
+	Work bool `json:"work,omitzero" doc:"You have the functions that the call was made with. Needs the work scope."`
+}
+
+func (a *API) resumeCall(ctx context.Context, by *access.Principal, in *struct {
+	Identified
+	Waiting
+	Body *ResumeRequest
+}) (*progress[*pipeline.Attended], error) {
+	wait, err := in.wait(defaultWait)
+	if err != nil {
+		return nil, err
+	}
+	call, err := a.Records.Call(by.Organisation, in.ID)
+	switch {
+	case err != nil:
+		return nil, err
+	case !by.Owns(call.Credential, call.Party):
+		return nil, fault.NotFound.New("there is no such call")
+	case in.Body == nil:
+		return a.resume(ctx, by, in.ID, pipeline.Resumption{}, false, wait)
+	case in.Body.Work && !by.Can(access.Work):
+		return nil, by.Need(access.Work)
+	}
+	return a.resume(ctx, by, in.ID, in.Body.Resumption, in.Body.Work, wait)
+}
+
+func (a *API) resume(
+	ctx context.Context, by *access.Principal, callID string, how pipeline.Resumption, works bool, wait time.Duration,
+) (*progress[*pipeline.Attended], error) {
+	ctx, cancel := a.untilStopping(ctx)
+	defer cancel()
+	attended, err := a.Pipeline.Resume(ctx, by.Organisation, callID, how, works, wait)
+	return progressOf(attended.Status.Finished(), attended), err
 }
 
 // Checked is what would be decided of a call.
 type Checked struct {
-	Decision  tool.Effect     `json:"decision" enum:"allow,user_approval,staff_approval,deny"`
+	Decision  tool.Effect     `json:"decision" enum:"allow,user_approval,staff_approval,deny,unknown" doc:"unknown when the rules read a local function."`
 	Reasons   []string        `json:"reasons"`
 	Approvals []tool.Approver `json:"approvals" doc:"Who would be asked, in order."`
 }
@@ -162,6 +220,9 @@ func (a *API) batch(ctx context.Context, by *access.Principal, in *struct {
 	}
 	requests := make([]pipeline.Request, len(in.Body.Calls))
 	for i, call := range in.Body.Calls {
+		if call.Local != nil {
+			return nil, fault.At(fault.Index("calls", i)+".local", "a batch hands out no work; make this call by itself")
+		}
 		if call.User.ID == "" {
 			call.User = in.Body.User
 		}

@@ -14,7 +14,7 @@ func (a *API) mountMCPServers() {
 	write := needs(access.Write)
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/discover", id: "discover_mcp_tools", summary: "Ask a server for its tools now", scopes: write}, a.discover)
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/oauth", id: "set_up_mcp_oauth", summary: "Give a server a connection to the OAuth that it publishes", scopes: write}, a.setUpOAuth)
-	action(a, operation{pattern: "POST /api/v1/tools/{name}/accept", id: "accept_tool_change", summary: "Accept what an MCP tool's server offers now", scopes: write}, a.acceptChange)
+	action(a, operation{pattern: "POST /api/v1/tools/{name}/accept", id: "accept_tool_change", summary: "Accept what a tool's MCP server or worker offers now", scopes: write}, a.acceptChange)
 }
 
 // OfferedTool is one of a server's tools. To pick it, create a tool of this suggested_name with mcp: {server, tool: name, pinned: offer}.

@@ -80,6 +80,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	a.mountConfig()
 	a.mountBinding()
 	a.mountCalls()
+	a.mountWorkers()
 	a.mountLog()
 	a.mountPolicies()
 	a.mountApprovals()

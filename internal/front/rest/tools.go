@@ -39,7 +39,8 @@ type ToolSummary struct {
 	EndUser     bool          `json:"end_user,omitzero" doc:"It acts with each user's own token or connection."`
 	Approval    tool.Approver `json:"approval" enum:"none,user,staff" doc:"Who must approve every call."`
 	MCPServer   string        `json:"mcp_server,omitzero"`
-	Changed     bool          `json:"changed,omitzero" doc:"Its MCP server has changed it, so it is withheld."`
+	Worker      string        `json:"worker,omitzero"`
+	Changed     bool          `json:"changed,omitzero" doc:"Its MCP server or its worker has changed it, so it is withheld."`
 	Rules       int           `json:"rules"`
 	Agents      []string      `json:"agents"`
 	UpdatedAt   time.Time     `json:"updated_at"`
@@ -65,6 +66,9 @@ func (a *API) toolSummaries(_ context.Context, by *access.Principal, _ *struct{}
 		auth := d.Auth
 		if d.MCP != nil {
 			auth, summary.MCPServer, summary.Changed = snapshot.Lookup(catalog.MCPServers, d.MCP.Server).Spec.(*tool.MCPServer).Auth, d.MCP.Server, d.MCP.Changed != nil
+		}
+		if d.Function != nil {
+			summary.Worker, summary.Changed = d.Function.Worker, d.Function.Changed != nil
 		}
 		summary.Auth, summary.EndUser = cmp.Or(auth.Type, tool.AuthNone), auth.IsPersonal()
 		if auth.Type == tool.AuthConnection {

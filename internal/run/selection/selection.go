@@ -65,6 +65,8 @@ type Request struct {
 	Format string
 	// Keep are tools that stay bound whatever the message, within max_tools.
 	Keep []string
+	// Current keeps what the conversation has bound, if anything is.
+	Current bool
 	// PinnedOnly selects nothing, for a caller whose list must stay fixed.
 	PinnedOnly bool
 }
@@ -95,6 +97,13 @@ func (s *Service) Bind(ctx context.Context, request Request) (*Binding, error) {
 	}
 	if request.PinnedOnly {
 		return s.assemble(agent, request, map[string]bool{}), nil
+	}
+	if request.Current {
+		if stored, err := s.stored(agent, caller); err != nil {
+			return nil, err
+		} else if stored != nil {
+			return s.assemble(agent, request, setOf(stored.Tools)), nil
+		}
 	}
 	selected, warning, err := s.choose(ctx, agent, request)
 	if err != nil {

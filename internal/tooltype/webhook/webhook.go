@@ -1,4 +1,4 @@
-// Package webhook posts {type, timestamp, data}, signed per Standard Webhooks.
+// Package webhook posts {type, timestamp, data}, and for a tool {call, user} too, signed per Standard Webhooks.
 package webhook
 
 import (
@@ -31,7 +31,7 @@ func Compiler(guard *outbound.Guard) tool.Compiler {
 		if len(faults) > 0 {
 			return nil, faults
 		}
-		e := &executor{target: target, secret: hook.Secret, event: cmp.Or(hook.Event, definition.Name)}
+		e := &executor{target: target, secret: hook.Secret, event: cmp.Or(hook.Event, definition.Name), cache: definition.Controls.Cache}
 		if !definition.Safety.IsRead() {
 			e.idempotencyHeader = definition.Controls.IdempotencyHeader
 		}
@@ -88,6 +88,7 @@ type executor struct {
 	secret            string
 	event             string
 	idempotencyHeader string
+	cache             tool.Cache
 }
 
 func (*executor) Needs() tool.Needs { return tool.Needs{} }
@@ -95,7 +96,10 @@ func (*executor) Needs() tool.Needs { return tool.Needs{} }
 func (e *executor) Prepare(invocation tool.Invocation) (tool.Request, error) {
 	d := &delivery{
 		target: e.target, secret: e.secret, id: invocation.CallID, event: e.event, at: time.Now(),
-		data: jsonvalue.Encode(invocation.Arguments),
+		data: jsonvalue.Encode(invocation.Arguments), ofCall: true, user: invocation.Caller.User.Told(e.cache),
+	}
+	if d.user != nil {
+		d.user.Claims = nil // the receiver may be a third party
 	}
 	d.target.Credential = invocation.Credential
 	if e.idempotencyHeader != "" {
@@ -111,14 +115,22 @@ type delivery struct {
 	event  string
 	at     time.Time
 	data   jsonvalue.Raw
+	// ofCall is true when id is a call's.
+	ofCall bool
+	user   *tool.User
 }
 
-func (d *delivery) payload(timestamp string) []byte {
+func (d *delivery) payload(id, timestamp string) []byte {
+	if !d.ofCall {
+		id = ""
+	}
 	return jsonvalue.Encode(struct {
 		Type      string        `json:"type"`
 		Timestamp string        `json:"timestamp"`
 		Data      jsonvalue.Raw `json:"data"`
-	}{d.event, timestamp, d.data})
+		Call      string        `json:"call,omitzero"`
+		User      *tool.User    `json:"user,omitzero"`
+	}{d.event, timestamp, d.data, id, d.user})
 }
 
 func (d *delivery) request(body []byte, id, timestamp, signature string) *outbound.Request {
@@ -134,11 +146,11 @@ func (d *delivery) request(body []byte, id, timestamp, signature string) *outbou
 
 // Preview leaves out what differs between equal calls, so that it can serve as a cache key.
 func (d *delivery) Preview() tool.Preview {
-	return d.request(d.payload("[time]"), "[call id]", "[time]", "v1,"+tool.Mask).Preview()
+	return d.request(d.payload("[call id]", "[time]"), "[call id]", "[time]", "v1,"+tool.Mask).Preview()
 }
 
 func (d *delivery) Send(ctx context.Context) (tool.Result, *tool.Failure) {
-	body, now := d.payload(d.at.UTC().Format(time.RFC3339)), time.Now()
+	body, now := d.payload(d.id, d.at.UTC().Format(time.RFC3339)), time.Now()
 	signature, err := sign(d.secret, d.id, now, body)
 	if err != nil {
 		return tool.Result{}, &tool.Failure{Code: tool.ToolWithheld, Message: "the webhook has no usable signing secret", Delivery: tool.Unsent}

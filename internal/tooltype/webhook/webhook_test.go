@@ -53,13 +53,14 @@ func TestToolPostsASignedPayload(t *testing.T) {
 		request, err := executor.Prepare(tool.Invocation{
 			CallID: "call_1", Arguments: jsonvalue.Object{"n": jsonvalue.Number("1234567890123456789")},
 			Credential: tool.Credential{Name: "X-Key", Secret: "hush"},
+			Caller:     &tool.Caller{User: tool.User{ID: "u1", Claims: jsonvalue.Raw(`{"plan":"gold"}`), ToolToken: "token"}},
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
 		result, failure := request.Send(t.Context())
 		got := string(result.Content)
-		if !strings.HasPrefix(got, `call_1 {"type":"lead.created","timestamp":"2`) || !strings.HasSuffix(got, `Z","data":{"n":1234567890123456789}} hush`) {
+		if !strings.HasPrefix(got, `call_1 {"type":"lead.created","timestamp":"2`) || !strings.HasSuffix(got, `Z","data":{"n":1234567890123456789},"call":"call_1","user":{"id":"u1"}} hush`) {
 			t.Errorf("got %s, %+v", got, failure)
 		}
 		if shown := fmt.Sprint(request.Preview()); strings.Contains(shown, "hush") || strings.Contains(shown, secret) {
