@@ -147,7 +147,7 @@ func TestTheDemosRefundIsHeldAgainstTheOrder(t *testing.T) {
 	refund("cust_1", "1").exits(0)
 	s.run("approvals", "approve", approval).exits(1, "more than what is left")
 	s.paste("call support get_order").exits(0, `"refunded":1.00`)
-	lacks(t, s.run("test", "../examples/shop/toolcrib.yaml").exits(0, "5 passed, 0 failed"), "no test fires")
+	lacks(t, s.run("test", abs(t, "../examples/shop/toolcrib.yaml")).exits(0, "5 passed, 0 failed"), "no test fires")
 }
 
 func TestTheShopsToolsKeepToTheCustomer(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
@@ -32,12 +34,18 @@ func tryInstalled(t *testing.T, program string) {
 	contains(t, s.fetch("GET", "/", ""), "<title>Toolcrib")
 }
 
+// trimmed reports whether the tests were built with -trimpath. A build that differs in that shares nothing with them.
+func trimmed() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-trimpath", Value: "true"})
+}
+
 func TestTheArchiveInstalls(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("this unpacks the Linux archive")
 	}
 	dist, name := t.TempDir(), "toolcrib_linux_"+runtime.GOARCH
-	build(t, "..", nil, "go", "run", "./release", "-out", dist, "-targets", "linux/"+runtime.GOARCH, "-trimpath=false")
+	build(t, "..", nil, "go", "run", "./release", "-out", dist, "-targets", "linux/"+runtime.GOARCH, fmt.Sprint("-trimpath=", trimmed()))
 	contains(t, read(t, dist+"/checksums.txt"), fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(read(t, dist+"/"+name+".tar.gz"))), name))
 	build(t, dist, nil, "tar", "-xzf", name+".tar.gz")
 	contains(t, read(t, filepath.Join(dist, name, "licences/modernc.org/sqlite/LICENSE")), "Copyright")

@@ -36,6 +36,10 @@ func TestMain(m *testing.M) {
 }
 
 func withBinary(m *testing.M) error {
+	if flag.Parse(); testing.Short() {
+		fmt.Println("-short skips the tests of the real program")
+		return nil
+	}
 	if binary == "" {
 		folder, err := os.MkdirTemp("", "toolcrib-e2e")
 		if err != nil {

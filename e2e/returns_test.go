@@ -27,8 +27,8 @@ func TestTheDemoQuotesItsPolicyAndReturnsAnOrderThroughAKill(t *testing.T) {
 	s.run("approvals").exits(0, "refund_order", "amount: 296")
 	s.run("approvals", "approve", approval).exits(0)
 	chat.exits(0, `"returned":true`, `"amount":296`, "Too large")
-	if lookUps := strings.Count(s.get("/calls"), `"tool":"get_order"`); lookUps != 2 {
-		t.Errorf("two returns looked up an order %d times", lookUps)
+	if lookUps := s.get("/calls?tool=get_order"); strings.Count(lookUps, `"step":"order"`)-strings.Count(lookUps, `"fact":true`) != 2 {
+		t.Errorf("two returns should each have one step that looks the order up: %s", lookUps)
 	}
 	s.run("call", "support", "get_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1001"}`).exits(0, `"refunded":296.00`)
 }

@@ -11,6 +11,9 @@ import (
 // TestBrowser runs the Playwright tests in tests/, which build the binary unless TOOLCRIB_TEST_BINARY names one.
 func TestBrowser(t *testing.T) {
 	const playwright = "node_modules/@playwright/test/cli.js"
+	if testing.Short() {
+		t.Skip("the browser tests take minutes")
+	}
 	if !onPath("node") {
 		storetest.Missing(t, "node is not on the PATH")
 	}

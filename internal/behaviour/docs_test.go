@@ -58,7 +58,7 @@ func docPages(t *testing.T) map[string]string {
 	reference, _ := filepath.Glob("../../docs/*.md")
 	guides, _ := filepath.Glob("../../docs/*/*.md")
 	pages := map[string]string{}
-	for _, path := range slices.Concat([]string{"../../README.md"}, reference, guides) {
+	for _, path := range slices.Concat([]string{"../../README.md", "../../CONTRIBUTING.md", "../../bench/README.md"}, reference, guides) {
 		text, err := os.ReadFile(path)
 		equal(t, err, nil)
 		pages[path] = string(text)
@@ -84,7 +84,9 @@ func TestTheDocsConfigExamplesApply(t *testing.T) {
 			checked++
 			place := fmt.Sprintf("%s:%d", strings.TrimPrefix(path, "../../"), 1+strings.Count(page[:at[0]], "\n"))
 			file, err := configfile.Read("example", []byte(wholeFile(page[at[2]:at[3]])), variable)
-			if err != nil {
+			if strings.HasSuffix(page[:at[0]], "`tests.yaml`:\n\n") {
+				continue // it needs the guide's other file, with which e2e runs it
+			} else if err != nil {
 				t.Errorf("%s: %v", place, err)
 			} else if got := c.post("/api/v1/apply?dry_run=true", string(file.JSON())); got.status != 200 && !onlyForOperators(got) {
 				t.Errorf("%s: %s", place, got.body)

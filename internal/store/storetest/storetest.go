@@ -4,6 +4,7 @@ package storetest
 import (
 	"crypto/rand"
 	"database/sql"
+	"flag"
 	"net/url"
 	"os"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/store"
 )
 
+var postgresOnly = flag.Bool("postgres-only", false, "skip the tests on SQLite, which the race detector makes very slow")
+
 // Database is a data folder, and a PostgreSQL address unless SQLite is meant.
 type Database struct {
 	Folder   string
@@ -19,7 +22,12 @@ type Database struct {
 }
 
 // SQLite returns an empty data folder.
-func SQLite(t *testing.T) Database { return Database{Folder: t.TempDir()} }
+func SQLite(t *testing.T) Database {
+	if *postgresOnly {
+		t.Skip("-postgres-only is set")
+	}
+	return Database{Folder: t.TempDir()}
+}
 
 // Postgres creates a schema of its own in the database that TOOLCRIB_TEST_POSTGRES names.
 func Postgres(t *testing.T) Database {
