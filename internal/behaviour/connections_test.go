@@ -216,6 +216,23 @@ func TestEachUserActsAsThemselves(t *testing.T) {
 	})
 }
 
+func TestAnAddedScopePromptsForANewSignIn(t *testing.T) {
+	c := quick(t, connectedAgent)
+	oauth := newIssuer(c.upstream)
+	connect := func() {
+		oauth.signIn(c, c.post("/api/v1/connections/site/link", `{}`).text("url"), "team")
+		link := c.call("own", `{}`, user("u")).failed("CONNECTION_REQUIRED").text("error.connect.url")
+		c.confirm(codeOn(oauth.signIn(c, link, "account")), "u").is(200)
+		oauth.expireAll()
+		c.call("own", `{}`, user("u")).succeeded()
+		c.get("/api/v1/connection_states").omits("lacks_scopes")
+	}
+	connect()
+	c.apply(strings.Replace(connectedAgent, "authorize_url:", "scopes: [more], authorize_url:", 1)).is(200)
+	c.get("/api/v1/connection_states").says(`"name":"site","status":"active","end_users":true,"lacks_scopes":true`)
+	connect()
+}
+
 func TestAKeyIsSharedOrTheUsersOwn(t *testing.T) {
 	other := newUpstream(t)
 	c := quick(t, connectedAgent, other.Listener.Addr().String())

@@ -170,6 +170,7 @@ func (s *Service) Return(ctx context.Context, query url.Values) (Step, error) {
 	if failure != nil {
 		return Step{}, fault.Forbidden.New("%s", failure.Message)
 	}
+	a.Tokens.Scopes = append([]string{}, a.holder.auth.Scopes...)
 	return s.signedIn(ctx, a)
 }
 

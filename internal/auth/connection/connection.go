@@ -3,6 +3,7 @@ package connection
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +81,13 @@ type tokens struct {
 	Refresh  string    `json:"refresh,omitzero"`
 	Username string    `json:"username,omitzero"`
 	Renew    time.Time `json:"renew,omitzero"`
+	// Scopes are those that the sign-in asked for. They are nil where that is not known.
+	Scopes []string `json:"scopes,omitzero"`
+}
+
+// lacksScopes reports whether the holder has been given a scope since the sign-in.
+func (t tokens) lacksScopes(h holder) bool {
+	return t.Scopes != nil && slices.ContainsFunc(h.auth.Scopes, func(scope string) bool { return !slices.Contains(t.Scopes, scope) })
 }
 
 func (t tokens) fresh() bool {
@@ -110,7 +118,8 @@ func (s *Service) active(h holder, user string) (store.Grant, bool, error) {
 	if h.machine() {
 		return g, h.auth.HasSecret() && !g.Refused, err
 	}
-	return g, g.ID != "" && !g.Refused && (t.fresh() || t.Refresh != ""), err
+	// A user can be asked to connect again on the spot. The shared account works on until a builder does.
+	return g, g.ID != "" && !g.Refused && (t.fresh() || t.Refresh != "") && (user == "" || !t.lacksScopes(h)), err
 }
 
 // Source gives one call its credential.

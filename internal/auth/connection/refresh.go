@@ -72,6 +72,7 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 	})
 	switch g.Refused = failure != nil && failure.Code == tool.ConnectionRequired; {
 	case failure == nil:
+		next.Scopes = t.Scopes
 		g.State = s.box.Seal(g.ID, jsonvalue.Encode(next))
 	case g.Refused:
 		g.State = s.box.Seal(g.ID, jsonvalue.Encode(tokens{}))

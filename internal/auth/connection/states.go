@@ -21,9 +21,10 @@ func statusOf(active bool) Status {
 
 // State is how a connection's shared credential stands.
 type State struct {
-	Name     string `json:"name"`
-	Status   Status `json:"status" enum:"active,needs_authentication"`
-	EndUsers bool   `json:"end_users" doc:"Users can connect their own accounts, whatever the status."`
+	Name        string `json:"name"`
+	Status      Status `json:"status" enum:"active,needs_authentication"`
+	EndUsers    bool   `json:"end_users" doc:"Users can connect their own accounts, whatever the status."`
+	LacksScopes bool   `json:"lacks_scopes,omitzero" doc:"A scope has been added since the shared account signed in."`
 }
 
 // States returns the state of each of an organisation's connections.
@@ -38,7 +39,11 @@ func (s *Service) States(organisation string) (states []State, err error) {
 		if err != nil {
 			return nil, err
 		}
-		states = append(states, State{h.name, statusOf(active), !h.machine()})
+		_, t, err := s.grant(s.store.Reader, h, "")
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, State{h.name, statusOf(active), !h.machine(), t.lacksScopes(h)})
 	}
 	return states, nil
 }
