@@ -64,3 +64,40 @@ func TestTheServerReadsASpecOnlyThroughTheGuard(t *testing.T) {
 	c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q}`, stockSpec)).is(422).has("errors.0.field", "base_url")
 	c.post("/api/v1/applications/import", `{"spec":"openapi: 3.0.0\npaths: {a: [}"}`).is(422).says("line 2")
 }
+
+func TestImportingAgainKeepsTheAuthThatWasChosen(t *testing.T) {
+	for auth, want := range map[string]string{
+		`{"type":"none"}`:                     `{"type":"none"}`,
+		`{"type":"end_user_token"}`:           `end_user_token`,
+		`{"type":"connection","name":"ours"}`: `"name":"renamed"`,
+	} {
+		t.Run(auth, func(t *testing.T) {
+			c := quick(t, `connections: [{name: ours, hosts: ["${API}"], auth: {type: bearer, token: planted}}]`)
+			c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"base_url":"${API}","tags":["items"],"auth":%s}`, stockSpec, auth)).is(200)
+			c.put("/api/v1/connections/ours", `{"name":"renamed","hosts":["${API}"],"auth":{"type":"bearer"}}`).is(200)
+			c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"base_url":"${API}"}`, stockSpec)).has("changes.*.name", "add_bin list_bins")
+			c.get("/api/v1/tools/list_bins").says(want)
+			c.get("/api/v1/connections").has("items.*.name", "renamed")
+		})
+	}
+}
+
+func TestImportingAgainRemembersAndMoves(t *testing.T) {
+	other := newUpstream(t)
+	c := quick(t, "", other.Listener.Addr().String())
+	c.upstream.answer("/spec.yaml", 200, stockSpec)
+	const path, source, key = "/api/v1/applications/import", `"url":"${API}/spec.yaml?v=2&api_key=planted"`, `"auth":{"type":"bearer","token":"t"}`
+	c.post(path, `{`+source+`,"keys":["GET /items/{id}","GET /bins"],`+key+`}`).is(200)
+	kept := c.get("/api/v1/applications").has("items.0.url", c.upstream.URL+"/spec.yaml?v=2&api_key=[secret]").text("items.0.url")
+	c.post(path, fmt.Sprintf(`{"url":%q}`, kept)).is(422).says("enter it again")
+	c.post("/api/v1/applications/preview", `{`+source+`}`).has("operations.1.left_out", "true")
+	c.post(path, `{`+source+`}`).has("changes", "[]").says("left out of an earlier import")
+
+	moved := source + `,"base_url":"` + other.URL + `"`
+	c.post(path, `{`+moved+`}`).is(422).has("errors.*.field", "auth.token")
+	c.with("Accept", "text/event-stream").post(path, `{`+moved+`}`).is(200).says(`data: {"problem":`, "enter this secret again")
+	c.with("Accept", "text/event-stream").post(path, `{`+moved+`,`+key+`}`).says(`data: {"result":`)
+	c.get("/api/v1/connections/stock").has("hosts.*", other.URL)
+	c.post("/api/v1/tools/list_bins/test", `{}`).succeeded()
+	other.got("/bins", 1)
+}

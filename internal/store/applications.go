@@ -13,19 +13,24 @@ type Application struct {
 	Name       string    `json:"name"`
 	Title      string    `json:"title"`
 	BaseURL    string    `json:"base_url"`
-	URL        string    `json:"url,omitzero" doc:"Where the spec was fetched from, without its query."`
+	URL        string    `json:"url,omitzero" doc:"Where the spec was fetched from, with [secret] for a credential."`
 	ImportedAt time.Time `json:"imported_at"`
 	// Toolbox and Connection are as they are named now. Both have the import's own name until they are renamed.
 	Toolbox       string   `json:"toolbox,omitzero"`
 	ToolboxRef    meta.Ref `json:"toolbox_ref,omitzero"`
 	Connection    string   `json:"connection,omitzero"`
 	ConnectionRef meta.Ref `json:"connection_ref,omitzero"`
+	// Auth holds no secret, and AuthRef is the connection that it names.
+	Auth    *tool.Auth `json:"auth,omitzero" doc:"Chosen in place of a connection of its own: none, end_user_token or another connection."`
+	AuthRef meta.Ref   `json:"auth_ref,omitzero"`
 }
 
-// Imported is the tool that an operation became, and its definition as it was imported.
+// Imported is the tool that an operation became, and its definition as it was imported. One that was left out has neither.
 type Imported struct {
 	ToolID   string           `json:"tool_id"`
 	Baseline *tool.Definition `json:"baseline"`
+	// Unticked is true if it was left out of a list of single operations.
+	Unticked bool `json:"unticked,omitzero"`
 }
 
 // PutApplication stores an application and its imported operations, by their keys.
@@ -46,6 +51,6 @@ func (r Reader) Imported(organisation, name string) (map[string]Imported, error)
 
 // DeleteApplication forgets an import, and leaves its tools.
 func (t *Tx) DeleteApplication(organisation, name string) error {
-	return t.require(fault.NotFound.New("there is no application named %.100q", name),
+	return t.require(fault.NotFound.New("there is no imported API named %.100q", name),
 		`DELETE FROM applications WHERE organisation = $1 AND name = $2`, organisation, name)
 }

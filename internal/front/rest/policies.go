@@ -100,10 +100,7 @@ func (a *API) replay(ctx context.Context, by *access.Principal, in *struct {
 		}), nil
 	}
 	result, err := a.Records.Replay(ctx, draft.Snapshot(), in.CallFilter, func(records.Progress) error { return nil })
-	return &huma.StreamResponse{Body: func(ctx huma.Context) {
-		ctx.SetHeader("Content-Type", "application/json")
-		_ = marshal(ctx.BodyWriter(), result)
-	}}, err
+	return plainJSON(result), err
 }
 
 func (a *API) ruleUsage(_ context.Context, by *access.Principal, in *store.CallFilter) (list store.List[records.RuleUsage], err error) {

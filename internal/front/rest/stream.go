@@ -55,3 +55,11 @@ func (a *API) stream(ctx context.Context, follow func(context.Context, func([]ss
 		}
 	}}
 }
+
+// plainJSON answers a route that can stream, for a client that did not ask for that.
+func plainJSON[T any](value T) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		ctx.SetHeader("Content-Type", "application/json")
+		_ = marshal(ctx.BodyWriter(), value)
+	}}
+}

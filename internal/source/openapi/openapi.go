@@ -49,6 +49,7 @@ type Operation struct {
 	Tags     []string `json:"tags,omitempty"`
 	Skipped  string   `json:"skipped,omitzero" doc:"Why it cannot be imported."`
 	Warnings []string `json:"warnings,omitempty"`
+	LeftOut  bool     `json:"left_out,omitzero" doc:"In a preview: an earlier import passed it over, or its tool has been deleted."`
 }
 
 // Outline is what a spec offers.

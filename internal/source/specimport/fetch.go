@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
@@ -24,6 +25,9 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 	}
 	if _, err := outbound.ParseURL(request.URL); request.URL != "" && err != nil {
 		return fault.Under("url", err)
+	}
+	if strings.Contains(request.URL, tool.Mask) {
+		return fault.At("url", "has %s in place of a credential, which is not kept; enter it again", tool.Mask)
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
