@@ -125,7 +125,10 @@ func (a *Agent) govern(attachment *Attachment) *Attachment {
 
 // Try returns an unsaved version of a tool as the agent would have it.
 func (a *Agent) Try(draft *Tool, stored *Attachment) *Attachment {
-	if stored == nil {
+	switch {
+	case draft.entry != nil:
+		return a.attach(draft, *draft.entry)
+	case stored == nil:
 		return a.attach(draft, AttachmentSpec{})
 	}
 	return a.attach(draft, stored.Spec)

@@ -79,6 +79,22 @@ type AttachmentSpec struct {
 	Inputs       jsonvalue.Raw `json:"inputs,omitempty" doc:"Fixed values or claims, which the model neither sees nor overrides."`
 	SecretInputs []string      `json:"secret_inputs,omitempty" doc:"The bound inputs that are write-only. The server adds those that the tool keeps secret."`
 	Controls     Tightening    `json:"controls,omitzero"`
+	Output       Narrowing     `json:"output,omitzero"`
+}
+
+// Narrowing shapes what the tool's own output settings have let through, and so cannot show more.
+type Narrowing struct {
+	Fields         []string       `json:"fields,omitempty" doc:"Dotted paths to keep, of those that the tool keeps."`
+	Guardrail      tool.Guardrail `json:"guardrail,omitzero"`
+	Redact         []string       `json:"redact,omitempty" doc:"email, phone, card, iban, ssn, ip or secret."`
+	RedactPatterns []string       `json:"redact_patterns,omitempty" doc:"Regular expressions to mask."`
+}
+
+// empty relies on this: a result's media are shown only where no setting reads its text.
+func (n Narrowing) empty() bool { return n.settings().ShowsMedia() }
+
+func (n Narrowing) settings() tool.Output {
+	return tool.Output{Fields: n.Fields, Guardrail: n.Guardrail, Redact: n.Redact, RedactPatterns: n.RedactPatterns}
 }
 
 // Tightening adds to a tool's own controls, and so cannot loosen them.
@@ -130,10 +146,11 @@ func (a *AgentSpec) policy() (*policy.Policy, error) {
 
 func attachmentSecrets(list string, attachments []AttachmentSpec) (secrets []meta.Secret) {
 	for i := range attachments {
-		if a := &attachments[i]; len(a.Inputs)+len(a.Controls.Facts) > 0 {
+		if a := &attachments[i]; len(a.Inputs)+len(a.Controls.Facts) > 0 || a.Output.Guardrail.Check != nil {
 			path := list + "[" + a.Name + "]"
 			secrets = append(secrets, meta.InJSON(path+".inputs", "", &a.Inputs, a.SecretInputs...))
 			secrets = append(secrets, tool.SourceSecrets(path+".controls.facts", a.Controls.Facts)...)
+			secrets = append(secrets, a.Output.Guardrail.Secrets(path+".output.guardrail")...)
 		}
 	}
 	return secrets
@@ -177,6 +194,7 @@ func checkAttachments(attachments []AttachmentSpec) error {
 		seen[attachment.Name] = true
 		controls := attachment.Controls
 		faults.Nest(path+".controls", tool.CheckGovernance(controls.Approval, controls.Rules, controls.Limits))
+		faults.Nest(path+".output.guardrail", attachment.Output.Guardrail.Validate())
 	}
 	return faults.Err()
 }

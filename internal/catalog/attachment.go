@@ -20,8 +20,9 @@ type Attachment struct {
 	Bound jsonvalue.Object
 	// Visible is the input schema without the bound inputs.
 	Visible jsonvalue.Raw
-	// Policies, Claims and Labels are the tool's, and what the agent and its entries add.
+	// Policies, Shapings, Claims and Labels are the tool's, and what the agent and its entries add.
 	Policies       []*policy.Policy
+	Shapings       []Shaping
 	Claims, Labels []string
 	AfterUntrusted tool.Effect
 	// Aliases maps back the short names under which providers see awkward inputs.
@@ -39,13 +40,14 @@ type Attachment struct {
 func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment {
 	a := &Attachment{
 		Tool: t, Spec: spec, Bound: jsonvalue.Object{}, declarations: new(sync.Map),
-		Policies: slices.Clip(t.Policies), Claims: slices.Clip(t.Claims), Labels: t.Labels,
+		Policies: slices.Clip(t.Policies), Shapings: slices.Clip(t.Shapings), Claims: slices.Clip(t.Claims), Labels: t.Labels,
 	}
 	var faults fault.Fields
 	for _, entry := range append([]AttachmentSpec{spec}, around...) {
 		if a.off = a.off || entry.Enabled != nil && !*entry.Enabled; t.Unusable == "" {
 			faults.Nest("inputs", a.bind(entry))
 			faults.Nest("", a.tighten(entry.Controls))
+			faults.Nest("output", a.narrow(entry.Output))
 		}
 	}
 	if t.Unusable != "" {
@@ -66,6 +68,22 @@ func (a *Attachment) tighten(by Tightening) error {
 	added, err := a.compilePolicy(policy.Spec{Place: policy.OnEntry, Approval: by.Approval, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits}, a.Policies[0])
 	a.Policies = append(a.Policies, added)
 	return err
+}
+
+func (a *Attachment) narrow(by Narrowing) error {
+	if by.empty() {
+		return nil
+	}
+	shaping, err := compileShaping(by.settings())
+	if err == nil {
+		a.Shapings = append(a.Shapings, shaping)
+	}
+	return err
+}
+
+// ShowsMedia reports whether a result's media may be passed on.
+func (a *Attachment) ShowsMedia() bool {
+	return !slices.ContainsFunc(a.Shapings, func(s Shaping) bool { return !s.Settings.ShowsMedia() })
 }
 
 // Withheld says why a caller cannot use the tool. It is empty when they can.

@@ -51,11 +51,17 @@ func origins(entry *Entry) map[string]string {
 	if entry == nil {
 		return nil
 	}
-	spec, ok := entry.Spec.(addresser)
-	if !ok {
-		return nil
+	addresses := map[string]string{}
+	if spec, ok := entry.Spec.(addresser); ok {
+		maps.Copy(addresses, spec.Addresses())
 	}
-	addresses := spec.Addresses()
+	for _, list := range attachmentsOf(entry.Spec) {
+		for i, attachment := range *list.specs {
+			if check := attachment.Output.Guardrail.Check; check != nil {
+				addresses[fault.Index(list.path, i)+".output.guardrail.check.url"] = check.URL
+			}
+		}
+	}
 	for field, address := range addresses {
 		addresses[field] = tool.Origin(address)
 	}

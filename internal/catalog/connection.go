@@ -15,7 +15,7 @@ import (
 type Connection struct {
 	meta.Meta
 	Description string    `json:"description,omitzero"`
-	App         string    `json:"app,omitzero" doc:"The connector or the custom application that it is for."`
+	App         string    `json:"app,omitzero" doc:"The connector or the imported API that it is for."`
 	Hosts       []string  `json:"hosts" doc:"Where it may be sent: api.example.com for HTTPS, or a scheme, host and port."`
 	Auth        tool.Auth `json:"auth" doc:"api_key, bearer, basic, header or oauth2. A connection that only end users fill needs no secret."`
 	ReturnURL   string    `json:"return_url,omitzero" doc:"Where an end user who connects outside the widget is sent, with a code to confirm."`

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
@@ -25,6 +26,24 @@ func (c *Catalog) Preview(organisation string, definition *tool.Definition) (*To
 		return nil, err
 	}
 	return compiled, snapshot.checkPolicy(definition.Name, compiled.Policies[0], nil)
+}
+
+// PreviewEntry returns a stored tool that [Agent.Try] joins to an unsaved entry, in place of the agent's own.
+func (c *Catalog) PreviewEntry(organisation, name string, entry AttachmentSpec) (*Tool, error) {
+	snapshot, err := c.Snapshot(organisation)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := snapshot.Find(Tools, name)
+	if err != nil {
+		return nil, err
+	}
+	draft, controls := *stored.Tool(), entry.Controls
+	entry.Name, draft.entry = name, &entry
+	if err := tool.CheckGovernance(controls.Approval, controls.Rules, controls.Limits); err != nil {
+		return nil, fault.Under("controls", err)
+	}
+	return &draft, snapshot.checkAttachment(stored, entry, nil)
 }
 
 // maskParameters gives each secret parameter that was left out a stand-in, since one with no value would be an input.

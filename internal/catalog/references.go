@@ -178,7 +178,8 @@ func (d *Draft) checkEntry(entry *Entry) error {
 	changed := func(e *Entry) bool { return d.base.Lookup(e.Kind, e.Name()) != e }
 	for _, list := range attachmentsOf(entry.Spec) {
 		for i, spec := range *list.specs {
-			customised := len(spec.Inputs)+len(spec.Controls.Facts)+len(spec.Controls.Rules)+len(spec.Controls.Limits) > 0
+			c := spec.Controls
+			customised := len(spec.Inputs)+len(c.Facts)+len(c.Rules)+len(c.Limits) > 0 || !spec.Output.empty()
 			attached := d.next.Lookup(Tools, spec.Name)
 			if customised && attached != nil && len(faults) == 0 && (changed(entry) || changed(attached) || namesTools(entry)) {
 				faults.Nest(fault.Index(list.path, i), d.next.checkAttachment(attached, spec, *list.specs))

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"regexp"
@@ -87,6 +88,9 @@ type Snapshot struct {
 	// derived holds what is worked out from the entries when it is first needed.
 	derived sync.Map
 }
+
+// Tag changes whenever one of the objects does.
+func (s *Snapshot) Tag() string { return fmt.Sprint(s.Organisation, "-", s.revision) }
 
 // Find returns an object, or an error that suggests the nearest name.
 func (s *Snapshot) Find(kind Kind, name string) (*Entry, error) {

@@ -39,6 +39,9 @@ type Tool struct {
 	Scrubber *redact.Scrubber
 	// Secrets are the values that the scrubber masks.
 	Secrets []string
+
+	// entry is set in a preview of an agent's entry for the tool.
+	entry *AttachmentSpec
 }
 
 // Shaping is compiled output settings.

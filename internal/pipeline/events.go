@@ -16,10 +16,16 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
+// timeToType is the least that an event of a test stays open, as a builder answers it by hand.
+const timeToType = 10 * time.Minute
+
 // askPage opens the event that a tool asked for. The call pauses for it, or in async mode ends at once.
 func (c *call) askPage(question *tool.Question) error {
 	caller, now := *c.state.Caller, time.Now().UTC().Truncate(time.Millisecond)
 	caller.User.ToolToken = "" // no call needs it while the event is open
+	if caller.Channel == tool.ChannelTest {
+		question.Wait = max(question.Wait, timeToType)
+	}
 	event := &store.PageEvent{Organisation: caller.Organisation, Credential: caller.Credential, PageEvent: tool.PageEvent{
 		ID: id.New("event"), Name: question.Name, Mode: question.Mode, Status: tool.EventOpen, Input: c.row.Arguments,
 		CreatedAt: now, ExpiresAt: now.Add(question.Wait),

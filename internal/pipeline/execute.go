@@ -101,8 +101,10 @@ func Longest(t *catalog.Attachment) time.Duration {
 	attempt := controls.Timeout.Or(tool.DefaultTimeout)
 	retry := attempt + max(time.Duration(controls.Retry.MaxDelay), time.Duration(controls.Retry.InitialDelay), maxRetryAfter)
 	total := attempt + time.Duration(controls.Retry.Count)*retry
-	if check := t.Output.Guardrail.Check; check != nil {
-		total += check.Timeout.Or(defaultCheckTimeout)
+	for _, shaping := range t.Shapings {
+		if check := shaping.Settings.Guardrail.Check; check != nil {
+			total += check.Timeout.Or(defaultCheckTimeout)
+		}
 	}
 	if t.ReadsFacts() {
 		total += factsTimeout

@@ -37,7 +37,7 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 		}
 		return c.refuse("shape", refusal)
 	}
-	if c.tool.Output.ShowsMedia() {
+	if c.tool.ShowsMedia() {
 		c.row.Media = o.result.Media
 	}
 	c.note("shape", "passed")

@@ -60,7 +60,7 @@ func (p *past) decided() tool.Effect {
 // attachment is the call's tool as a snapshot would give it to the same caller, or nil.
 func (p *past) attachment(snapshot *catalog.Snapshot) *catalog.Attachment {
 	ref := meta.RefOr(p.ToolRef, p.Tool)
-	if direct := p.Ref() == "" && p.Step == "" && p.Channel == tool.ChannelREST; direct {
+	if p.Ref() == "" && p.Step == "" && (p.Channel == tool.ChannelREST || snapshot.ByRef(catalog.Tools, ref) == nil) {
 		if workflow, err := snapshot.WorkflowTool(ref); err == nil {
 			return catalog.Attach(workflow, catalog.AttachmentSpec{})
 		}

@@ -53,11 +53,55 @@ func (s *Service) ofCalls(organisation string, f *store.CallFilter) (*catalog.Sn
 	if err != nil {
 		return nil, err
 	}
-	if workflow := snapshot.Lookup(catalog.Workflows, f.Tool); workflow != nil {
-		f.OrTool = string(workflow.Ref)
+	if part := strings.ToLower(strings.TrimSpace(f.Search)); part != "" && f.Tool == "" {
+		f.Tools, err = calledLike(snapshot, part)
+		return snapshot, err
 	}
-	f.Tool, err = refOf(snapshot, catalog.Tools, f.Tool)
+	workflow := snapshot.Lookup(catalog.Workflows, f.Tool)
+	if f.Tool, err = refOf(snapshot, catalog.Tools, f.Tool); workflow != nil {
+		f.Tools = []string{f.Tool, string(workflow.Ref)}
+	}
 	return snapshot, err
+}
+
+// maxFound keeps a search within what one statement can name.
+const maxFound = 10_000
+
+// calledLike lists the refs of whatever can be called, or once could, and has a part in its name.
+func calledLike(snapshot *catalog.Snapshot, part string) ([]string, error) {
+	names, err := namesOf(snapshot, catalog.Workflows, catalog.Tools)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range []string{tool.SearchTools, tool.ToolHistory, tool.WebSearchTool, tool.ReadPageTool, tool.CreateDocumentTool} {
+		names[snapshot.RefOf(catalog.Tools, name)] = name
+	}
+	refs := []string{string(snapshot.RefOf(catalog.Tools, part))} // a model may have called a name that no tool has
+	for ref, name := range names {
+		if strings.Contains(strings.ToLower(name), part) {
+			refs = append(refs, string(ref))
+		}
+	}
+	if len(refs) > maxFound {
+		return nil, fault.At("q", "is in the names of more than %d tools; give more of the name", maxFound)
+	}
+	return refs, nil
+}
+
+// namesOf maps the refs of the objects of some kinds, deleted ones too, to their last names.
+func namesOf(snapshot *catalog.Snapshot, kinds ...catalog.Kind) (map[meta.Ref]string, error) {
+	names := map[meta.Ref]string{}
+	for _, kind := range kinds {
+		deleted, _, err := snapshot.Deleted(kind)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(names, deleted)
+		for entry := range snapshot.All(kind) {
+			names[entry.Ref] = entry.Name()
+		}
+	}
+	return names, nil
 }
 
 func each[T any](list store.List[T], err error, follow func(*T)) (store.List[T], error) {
@@ -120,16 +164,9 @@ func (s *Service) Usage(organisation string, f store.CallFilter, by string) ([]s
 	if err != nil || kinds == nil {
 		return groups, err
 	}
-	names := map[meta.Ref]string{}
-	for _, kind := range kinds {
-		deleted, _, err := snapshot.Deleted(kind)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(names, deleted)
-		for entry := range snapshot.All(kind) {
-			names[entry.Ref] = entry.Name()
-		}
+	names, err := namesOf(snapshot, kinds...)
+	if err != nil {
+		return nil, err
 	}
 	var merged []store.Usage
 	places := map[string]int{}

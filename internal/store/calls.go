@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -119,6 +118,7 @@ func (s *Store) CallLeases() ([]Lease, error) { return s.leases("calls") }
 type CallFilter struct {
 	Agent        string    `query:"agent"`
 	Tool         string    `query:"tool"`
+	Search       string    `query:"q" maxLength:"200" doc:"Part of the tool's name, in any letter case."`
 	User         string    `query:"user"`
 	Conversation string    `query:"conversation"`
 	Run          string    `query:"run"`
@@ -131,8 +131,8 @@ type CallFilter struct {
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
-	// OrTool is a second value for Tool, as a workflow and its tool often share a name.
-	OrTool string
+	// Tools, if there are any, stand in place of Tool and Search.
+	Tools []string
 }
 
 func (c CallFilter) within(organisation string) *filter {
@@ -141,11 +141,10 @@ func (c CallFilter) within(organisation string) *filter {
 		and("user_id = ? AND user_id <> ''", c.User).and("conversation = ?", c.Conversation).and("run = ? AND run <> ''", c.Run).
 		and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).and("status = ?", c.Status).
 		and("error_code = ?", c.ErrorCode).and("credential = ?", c.Credential)
-	if c.OrTool == "" {
+	if len(c.Tools) == 0 {
 		f.and("tool = ?", c.Tool)
 	} else {
-		f.args = append(f.args, c.OrTool)
-		f.and(fmt.Sprintf("tool IN (?, $%d)", len(f.args)), c.Tool)
+		f.among("tool", c.Tools)
 	}
 	if c.Rule != "" {
 		f.and(`matches <> '' AND replace(matches, ?, '') <> matches`, `{"name":`+encode(c.Rule)+`,`)

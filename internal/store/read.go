@@ -135,6 +135,15 @@ func (f *filter) and(condition, value string) *filter {
 	return f
 }
 
+func (f *filter) among(column string, values []string) {
+	places := make([]string, len(values))
+	for i, value := range values {
+		f.args = append(f.args, value)
+		places[i] = "$" + strconv.Itoa(len(f.args))
+	}
+	f.conditions = append(f.conditions, column+" IN ("+strings.Join(places, ", ")+")")
+}
+
 func (f *filter) where() string { return " WHERE " + strings.Join(f.conditions, " AND ") }
 
 // newest lists the records of a table from the latest, in the order of a column that sorts by time.

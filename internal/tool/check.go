@@ -4,7 +4,6 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
@@ -87,9 +86,7 @@ func (d *Definition) Check() error {
 	if n := d.Output.MaxCharacters; n != 0 && (n < 100 || n > 1_000_000) {
 		faults.Add("output.max_characters", "must be between 100 and 1000000")
 	}
-	if check := d.Output.Guardrail.Check; check != nil {
-		faults.Nest("output.guardrail.check.timeout", check.Timeout.Between(time.Millisecond, time.Minute))
-	}
+	faults.Nest("output.guardrail", d.Output.Guardrail.Validate())
 	faults.Nest("output.labels", checkLabels(d.Output.Labels))
 	faults.Nest("widget.icon", checkIcon(d.Widget.Icon))
 	faults.Nest("widget.visibility", fault.OneOf(d.Widget.Visibility, "hidden", "status", "full"))

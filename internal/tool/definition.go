@@ -88,11 +88,7 @@ func (d *Definition) Addresses() map[string]string {
 // Secrets implements [meta.Spec].
 func (d *Definition) Secrets() []meta.Secret {
 	secrets := append(d.Auth.Secrets(Origin(d.Address())), d.settings().secrets()...)
-	if check := d.Output.Guardrail.Check; check != nil {
-		origin := Origin(check.URL)
-		secrets = append(secrets, meta.InHookURL("output.guardrail.check.url", origin, &check.URL),
-			meta.Secret{Path: "output.guardrail.check.token", Value: &check.Token, Destination: origin, Optional: true})
-	}
+	secrets = append(secrets, d.Output.Guardrail.Secrets("output.guardrail")...)
 	return append(secrets, SourceSecrets("controls.facts", d.Controls.Facts)...)
 }
 

@@ -1,6 +1,11 @@
 package tool
 
-import "github.com/toolcrib/toolcrib/internal/util/meta"
+import (
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
+)
 
 // Output shapes a result before anything stores or shows it.
 type Output struct {
@@ -21,6 +26,29 @@ const DefaultMaxCharacters = 8000
 type Guardrail struct {
 	Block []string        `json:"block,omitempty" doc:"Regular expressions; a result that matches one is blocked."`
 	Check *GuardrailCheck `json:"check,omitzero"`
+}
+
+// Validate finds the mistakes that compiling the patterns does not.
+func (g Guardrail) Validate() error {
+	switch {
+	case g.Check == nil:
+		return nil
+	case g.Check.URL == "":
+		return fault.At("check.url", "is required")
+	}
+	return fault.Under("check.timeout", g.Check.Timeout.Between(time.Millisecond, time.Minute))
+}
+
+// Secrets are those of the check, in a guardrail that stands at path.
+func (g Guardrail) Secrets(path string) []meta.Secret {
+	if g.Check == nil {
+		return nil
+	}
+	origin := Origin(g.Check.URL)
+	return []meta.Secret{
+		meta.InHookURL(path+".check.url", origin, &g.Check.URL),
+		{Path: path + ".check.token", Value: &g.Check.Token, Destination: origin, Optional: true},
+	}
 }
 
 // GuardrailCheck is a service that must answer {"allow": true} for each result.

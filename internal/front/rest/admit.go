@@ -66,8 +66,23 @@ func (a *API) admit(op operation) func(huma.Context, func(huma.Context)) {
 			WriteError(v.response, err)
 			return
 		}
+		if op.ofObjects && a.clientHas(v) {
+			v.response.WriteHeader(http.StatusNotModified)
+			return
+		}
 		next(huma.WithValue(ctx, visitKey{}, v))
 	}
+}
+
+// clientHas tags the reply with the state of the organisation's objects, and reports whether the request named that tag.
+func (a *API) clientHas(v *visit) bool {
+	snapshot, err := a.Catalog.Snapshot(v.principal.Organisation)
+	if err != nil {
+		return false // the route reports it
+	}
+	tag := `"` + snapshot.Tag() + `"`
+	v.response.Header().Set("ETag", tag)
+	return strings.TrimPrefix(v.request.Header.Get("If-None-Match"), "W/") == tag
 }
 
 func (a *API) authenticate(request *http.Request, scopes []string) (principal *access.Principal, err error) {

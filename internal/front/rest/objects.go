@@ -47,7 +47,7 @@ func mountKind[T any, P interface {
 }](a *API, kind catalog.Kind) {
 	r, one := resource[T, P]{a, kind}, kind.Singular()
 	path, read, write := "/api/v1/"+string(kind), needs(access.Read), needs(access.Write)
-	route(a, operation{pattern: "GET " + path, id: "list_" + string(kind), summary: "List " + string(kind), scopes: read}, r.list)
+	route(a, operation{pattern: "GET " + path, id: "list_" + string(kind), summary: "List " + string(kind), scopes: read, ofObjects: true}, r.list)
 	register(a, operation{pattern: "POST " + path, id: "create_" + one, summary: "Create one " + one, scopes: write, status: http.StatusCreated}, r.create)
 	path += "/{name}"
 	register(a, operation{pattern: "GET " + path, id: "get_" + one, summary: "Get one " + one, scopes: read}, r.get)
@@ -58,6 +58,9 @@ func mountKind[T any, P interface {
 	register(a, operation{
 		pattern: "POST " + path + "/versions/{version}/restore", id: "restore_" + one, summary: "Make an earlier version the newest", scopes: write,
 	}, r.restore)
+	route(a, operation{
+		pattern: "POST " + path + "/versions/{version}/plan", id: "plan_restore_" + one, summary: "Say what a restore would do", scopes: write,
+	}, r.planRestore)
 }
 
 type versioned[T any] struct {
@@ -200,15 +203,19 @@ func (r resource[T, P]) delete(ctx context.Context, by *access.Principal, in *Co
 
 // change acts on one object, if it is at the version last seen.
 func (a *API) change(ctx context.Context, by *access.Principal, kind catalog.Kind, in *Conditional, act func(*catalog.Draft, *catalog.Entry) error) error {
-	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, func(draft *catalog.Draft) error {
-		entry, err := draft.Snapshot().Find(kind, in.Name)
-		if err = cmp.Or(err, in.check(entry)); err != nil {
+	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, in.edit(kind, act))
+	return err
+}
+
+func (c Conditional) edit(kind catalog.Kind, act func(*catalog.Draft, *catalog.Entry) error) func(*catalog.Draft) error {
+	return func(draft *catalog.Draft) error {
+		entry, err := draft.Snapshot().Find(kind, c.Name)
+		if err = cmp.Or(err, c.check(entry)); err != nil {
 			return err
 		}
-		draft.Force = in.Force
+		draft.Force = c.Force
 		return act(draft, entry)
-	})
-	return err
+	}
 }
 
 func (r resource[T, P]) versions(_ context.Context, by *access.Principal, in *struct {
@@ -222,13 +229,23 @@ func (r resource[T, P]) versions(_ context.Context, by *access.Principal, in *st
 	return r.Records.Versions(by.Organisation, entry, in.page())
 }
 
-func (r resource[T, P]) restore(ctx context.Context, by *access.Principal, in *struct {
+// Restoring is the path of an earlier version.
+type Restoring struct {
 	Conditional
 	Version int `path:"version" minimum:"1"`
-}) (*versioned[T], error) {
-	err := r.change(ctx, by, r.kind, &in.Conditional, func(draft *catalog.Draft, entry *catalog.Entry) error { return draft.Restore(entry, in.Version) })
-	if err != nil {
+}
+
+func (in *Restoring) restore(draft *catalog.Draft, entry *catalog.Entry) error {
+	return draft.Restore(entry, in.Version)
+}
+
+func (r resource[T, P]) restore(ctx context.Context, by *access.Principal, in *Restoring) (*versioned[T], error) {
+	if err := r.change(ctx, by, r.kind, &in.Conditional, in.restore); err != nil {
 		return nil, err
 	}
 	return r.reply(r.find(by, r.kind, in.Name))
+}
+
+func (r resource[T, P]) planRestore(ctx context.Context, by *access.Principal, in *Restoring) (Applied, error) {
+	return r.planned(ctx, by, in.edit(r.kind, in.restore))
 }

@@ -133,6 +133,8 @@ type operation struct {
 	scopes []string
 	// admit takes the place of scopes on the routes for visitors.
 	admit func(*visit) error
+	// ofObjects marks a reply that changes only with the organisation's objects, and so can be answered with 304.
+	ofObjects bool
 	// status is 200 unless set.
 	status  int
 	maxBody int64

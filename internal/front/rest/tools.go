@@ -17,7 +17,9 @@ import (
 
 func (a *API) mountTools() {
 	read, write := needs(access.Read), needs(access.Write)
-	route(a, operation{pattern: "GET /api/v1/tool_summaries", id: "list_tool_summaries", summary: "List all tools in brief, in one page", scopes: read}, a.toolSummaries)
+	route(a, operation{
+		pattern: "GET /api/v1/tool_summaries", id: "list_tool_summaries", summary: "List all tools in brief, in one page", scopes: read, ofObjects: true,
+	}, a.toolSummaries)
 	route(a, operation{pattern: "POST /api/v1/tools/check", id: "check_tool", summary: "Check an unsaved tool and generate its input schema", scopes: write}, a.checkTool)
 	route(a, operation{pattern: "GET /api/v1/tools/{name}/details", id: "get_tool_details", summary: "Get a tool's generated schema, agents and YAML", scopes: read}, a.toolDetails)
 	register(a, operation{pattern: "POST /api/v1/tools/{name}/test", id: "test_tool", summary: "Call a tool through the real pipeline", scopes: write}, a.testTool)
@@ -83,13 +85,14 @@ func (a *API) toolSummaries(_ context.Context, by *access.Principal, _ *struct{}
 type ToolShape struct {
 	InputSchema jsonvalue.Raw `json:"input_schema,omitzero" doc:"Generated from the placeholders, and refined by the tool's own."`
 	Claims      []string      `json:"claims" doc:"Without these the tool is withheld."`
+	Labels      []string      `json:"labels" doc:"What a conversation gains with a result."`
 	Safety      tool.Safety   `json:"safety" enum:"safe_read,sensitive_read,write_safe,write_sensitive,destructive"`
 	Approval    tool.Approver `json:"approval" enum:"none,user,staff"`
 	Unusable    string        `json:"unusable,omitzero" doc:"Why the tool is withheld from everyone."`
 }
 
 func shapeOf(t *catalog.Tool) ToolShape {
-	shape := ToolShape{Claims: t.Claims, Safety: t.Safety, Approval: t.Approver(), Unusable: t.Unusable}
+	shape := ToolShape{Claims: t.Claims, Labels: t.Labels, Safety: t.Safety, Approval: t.Approver(), Unusable: t.Unusable}
 	if t.Input != nil {
 		shape.InputSchema = t.Input.JSON()
 	}
@@ -164,8 +167,9 @@ func (a *API) testTool(ctx context.Context, by *access.Principal, in *struct {
 // DryRunRequest is a trial that is not sent.
 type DryRunRequest struct {
 	Trial
-	Channel    tool.Channel     `json:"channel,omitzero" doc:"The channel that rules see; rest unless set."`
-	Definition *tool.Definition `json:"definition,omitzero" doc:"An unsaved version to try in place of the stored one."`
+	Channel    tool.Channel            `json:"channel,omitzero" doc:"The channel that rules see; rest unless set."`
+	Definition *tool.Definition        `json:"definition,omitzero" doc:"An unsaved version to try in place of the stored one."`
+	Entry      *catalog.AttachmentSpec `json:"entry,omitzero" doc:"With agent, and in place of definition: an unsaved version of its entry."`
 }
 
 func (a *API) dryRun(ctx context.Context, by *access.Principal, in *struct {
@@ -177,8 +181,15 @@ func (a *API) dryRun(ctx context.Context, by *access.Principal, in *struct {
 		return nil, err
 	}
 	request.Caller.Channel = cmp.Or(in.Body.Channel, tool.ChannelREST)
-	if in.Body.Definition != nil {
-		if request.Draft, err = a.Catalog.Preview(by.Organisation, in.Body.Definition); err != nil {
+	switch definition, entry := in.Body.Definition, in.Body.Entry; {
+	case entry != nil && (definition != nil || in.Body.Agent == ""):
+		return nil, fault.At("entry", "needs an agent, and no definition")
+	case entry != nil:
+		if request.Draft, err = a.Catalog.PreviewEntry(by.Organisation, in.Name, *entry); err != nil {
+			return nil, fault.Under("entry", err)
+		}
+	case definition != nil:
+		if request.Draft, err = a.Catalog.Preview(by.Organisation, definition); err != nil {
 			return nil, fault.Under("definition", err)
 		}
 	}

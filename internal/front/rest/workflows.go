@@ -15,6 +15,7 @@ type WorkflowRequest struct {
 	access.Acting
 	Arguments    jsonvalue.Raw `json:"arguments,omitzero" doc:"An object that fits the workflow's input schema."`
 	SkipApproval bool          `json:"skip_approval,omitzero"`
+	Test         bool          `json:"test,omitzero" doc:"Also run event steps, which you then answer yourself. Needs the write scope."`
 }
 
 func (a *API) runWorkflow(ctx context.Context, by *access.Principal, in *struct {
@@ -35,6 +36,11 @@ func (a *API) runWorkflow(ctx context.Context, by *access.Principal, in *struct 
 	if err != nil {
 		return nil, err
 	}
-	request.Caller.Workflow = workflow.Ref
+	if request.Caller.Workflow = workflow.Ref; in.Body.Test {
+		if err := by.Need(access.Write); err != nil {
+			return nil, err
+		}
+		request.Caller.Channel = tool.ChannelTest
+	}
 	return callProgress(a.Pipeline.Call(ctx, request))
 }
