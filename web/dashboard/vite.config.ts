@@ -12,7 +12,11 @@ export default defineConfig({
       // "use client" means nothing in an app that has no server side.
       onLog: (level, log, report) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : report(level, log)),
       // The build is committed, so its files keep their names and the server revalidates them by ETag.
-      output: { entryFileNames: "assets/dashboard.js", assetFileNames: "assets/dashboard[extname]" },
+      output: {
+        entryFileNames: "assets/dashboard.js",
+        chunkFileNames: "assets/[name].js",
+        assetFileNames: "assets/dashboard[extname]",
+      },
     },
   },
 });

@@ -2,10 +2,10 @@ import { createRootRoute, createRoute, createRouter } from "@tanstack/react-rout
 import { JoinPage } from "./access/JoinPage";
 import { AgentPage } from "./agents/AgentPage";
 import { AgentsPage } from "./agents/AgentsPage";
-import { ApplicationsPage } from "./applications/ApplicationsPage";
 import { AppPage } from "./apps/AppPage";
 import { AppsPage } from "./apps/AppsPage";
 import { ConnectionsPage } from "./connections/ConnectionsPage";
+import { ImportsPage } from "./imports/ImportsPage";
 import { KnowledgeBasePage } from "./knowledge/KnowledgeBasePage";
 import { KnowledgeBasesPage } from "./knowledge/KnowledgeBasesPage";
 import { ServerPage } from "./mcp/ServerPage";
@@ -16,6 +16,8 @@ import { CallsPage } from "./operate/CallsPage";
 import { InboxPage } from "./operate/InboxPage";
 import { OverviewPage } from "./operate/OverviewPage";
 import { RunPage } from "./operate/RunPage";
+import { UnknownPage } from "./operate/UnknownPage";
+import { TestsPage } from "./policy/TestsPage";
 import { SettingsPage } from "./settings/SettingsPage";
 import { CrashPage, NotFoundPage } from "./shell/fallbacks";
 import { Shell } from "./shell/Shell";
@@ -67,7 +69,9 @@ const routeTree = root.addChildren([
     createRoute({ getParentRoute, path: "connections", component: ConnectionsPage }),
     createRoute({ getParentRoute, path: "servers", component: ServersPage }),
     createRoute({ getParentRoute, path: "servers/$name", component: ServerPage }),
-    createRoute({ getParentRoute, path: "applications", component: ApplicationsPage }),
+    createRoute({ getParentRoute, path: "imports", component: ImportsPage }),
+    createRoute({ getParentRoute, path: "tests", component: TestsPage }),
+    createRoute({ getParentRoute, path: "unknown", component: UnknownPage, validateSearch: parameters("agent") }),
     createRoute({
       getParentRoute,
       path: "approvals",
@@ -85,7 +89,18 @@ const routeTree = root.addChildren([
       getParentRoute,
       path: "calls",
       component: CallsPage,
-      validateSearch: parameters("tool", "agent", "user", "status", "channel", "error_code", "period", "conversation"),
+      validateSearch: parameters(
+        "q",
+        "tool",
+        "rule",
+        "agent",
+        "user",
+        "status",
+        "channel",
+        "error_code",
+        "period",
+        "conversation",
+      ),
     }),
     createRoute({ getParentRoute, path: "calls/$id", component: CallPage }),
     createRoute({ getParentRoute, path: "settings/{-$section}", component: SettingsPage }),

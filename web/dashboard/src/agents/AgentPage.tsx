@@ -10,6 +10,8 @@ import { Page } from "../ui/Page";
 import { Pill } from "../ui/Pill";
 import { Loaded } from "../ui/states";
 import { Tabs, tabIn } from "../ui/Tabs";
+import { VersionsButton } from "../ui/Versions";
+import { AgentRules } from "./AgentRules";
 import { AgentSettings } from "./AgentSettings";
 import { AgentTools } from "./AgentTools";
 import { Capabilities } from "./Capabilities";
@@ -18,6 +20,7 @@ import { Connect } from "./Connect";
 const tabs = {
   tools: "Tools",
   capabilities: "Capabilities",
+  rules: "Rules",
   settings: "Settings",
   connect: "Connect",
   chat: "Test chat",
@@ -37,6 +40,7 @@ export function AgentPage() {
 
   const actions = (
     <>
+      {query.data && <VersionsButton kind="agents" stored={query.data} />}
       <Link to="/calls" search={{ agent: name }} className="button">
         <ScrollText /> Calls
       </Link>
@@ -66,6 +70,7 @@ export function AgentPage() {
           >
             {tab === "tools" && <AgentTools agent={agent} />}
             {tab === "capabilities" && <Capabilities stored={agent} />}
+            {tab === "rules" && <AgentRules stored={agent} />}
             {tab === "settings" && <AgentSettings stored={agent} />}
             {tab === "connect" && <Connect agent={agent} />}
             {/* The chat stays, so that a builder can change a setting and carry on talking. */}

@@ -67,6 +67,9 @@ export function AgentSettings({ stored }: { stored: Agent }) {
                 <ParsedField bind={agent.at("max_steps")} codec={number} label="Steps in a turn" placeholder="20" />
               </div>
             )}
+            {model.value && (
+              <SwitchField bind={model.at("reasoning")} label="Ask for reasoning" hint="It is shown in the trace." />
+            )}
             <SwitchField
               bind={agent.at("parallel_tool_calls")}
               fallback

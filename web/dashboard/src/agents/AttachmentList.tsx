@@ -8,7 +8,7 @@ import { OpenButton } from "../ui/actions";
 import { Button, IconButton } from "../ui/Button";
 import { Dialog, Opener } from "../ui/Dialog";
 import { Pill } from "../ui/Pill";
-import { AttachmentFields } from "./ConfigureTool";
+import { AttachmentTabs } from "./AttachmentTabs";
 
 type Tools = Lens<Attachment[]>;
 
@@ -33,12 +33,12 @@ export function AttachmentList({ tools, owner }: { tools: Tools; owner: string }
   const remove = (index: number) => tools.update((old = []) => (old.length > 1 ? old.toSpliced(index, 1) : undefined));
   return (
     <>
-      {tools.value?.map(({ name = "", pinned }, index) => (
+      {tools.value?.map(({ name = "", pinned, enabled }, index) => (
         <fieldset key={name} aria-label={name}>
           <div className="row wrap">
             <span className="grow name truncate">{name}</span>
             {pinned && <Pill>Pinned</Pill>}
-            <SwitchField bind={tools.item(index).at("enabled")} label="On" fallback />
+            <SwitchField bind={tools.item(index).at("enabled")} label={enabled === false ? "Off" : "On"} fallback />
             <OpenButton label="Configure">
               {(close) => (
                 <Dialog
@@ -48,7 +48,7 @@ export function AttachmentList({ tools, owner }: { tools: Tools; owner: string }
                   footer={<Button onClick={close}>Done</Button>}
                 >
                   <p className="muted">These settings hold for this {owner} only, and are saved with it.</p>
-                  <AttachmentFields name={name} attachment={tools.item(index)} />
+                  <AttachmentTabs name={name} attachment={tools.item(index)} />
                 </Dialog>
               )}
             </OpenButton>

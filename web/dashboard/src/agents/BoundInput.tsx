@@ -20,6 +20,12 @@ interface Lookup {
   chosen?: JsonObject;
 }
 
+/** The lookup that a connector's action has for an input, if any. */
+export function lookupFor(input: string, tool: Tool, connector?: Schemas["Connector"], chosen?: JsonObject) {
+  const name = connector?.actions.find(({ name }) => name === tool.connector?.action)?.lookups?.[input];
+  return connector && name ? { connector, name, tool, chosen } : undefined;
+}
+
 interface Props {
   input: Input;
   bind: Lens<unknown>;

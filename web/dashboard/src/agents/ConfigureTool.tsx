@@ -2,21 +2,24 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { useState } from "react";
 import { useCan } from "../access/session";
-import { toolDetailsQuery } from "../api/queries";
+import { agentQuery, toolDetailsQuery, toolQuery } from "../api/queries";
 import type { Attachment } from "../api/types";
-import { SelectField, SwitchField } from "../form/choices";
-import { GroupFaults } from "../form/Field";
-import { FormDialog } from "../form/Form";
-import type { Lens } from "../form/lens";
-import { useForm } from "../form/useForm";
-import { type JsonObject, rebase } from "../lib/json";
-import { Limits, Rules } from "../tools/controls/governance";
-import { inputsOf } from "../tools/inputSchema";
+import { Confirm } from "../form/Confirm";
+import { Lens } from "../form/lens";
+import { useEditor } from "../form/useEditor";
+import { capitalise } from "../lib/format";
+import { rebase } from "../lib/json";
+import { Replay } from "../policy/Replay";
+import { TryOut } from "../tools/controls/TryOut";
+import { withoutInputs } from "../tools/inputSchema";
+import { TestPanel } from "../tools/test/TestPanel";
 import { OpenButton } from "../ui/actions";
-import { Section } from "../ui/Page";
-import { Loaded } from "../ui/states";
-import { atAttachment, changeTools } from "./agents";
-import { BoundInput } from "./BoundInput";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Disclosure } from "../ui/Disclosure";
+import { AttachmentTabs } from "./AttachmentTabs";
+import { atAttachment, changeTools, fromAttachment } from "./agents";
+import { useFaults } from "./useFaults";
 
 interface Props {
   agent: string;
@@ -27,75 +30,95 @@ export const ConfigureButton = ({ label, ...props }: Props & { label: string }) 
   <OpenButton label={label}>{(close) => <ConfigureTool {...props} onClose={close} />}</OpenButton>
 );
 
-/** Edits what one agent says about a tool: its bound inputs and its stricter controls. */
+/** Edits what one agent says about a tool, and tests the tool as that agent has it. */
 function ConfigureTool({ agent, attachment, onClose }: Props & { onClose(): void }) {
   const { name = "" } = attachment;
   const canWrite = useCan("write");
-  const [base] = useState(attachment);
-  const form = useForm(base, async (edited) => {
-    await changeTools(agent, (tools) => {
+  const [leaving, setLeaving] = useState(false);
+  const tool = useQuery(toolQuery(name)).data;
+  const details = useQuery(toolDetailsQuery(name)).data;
+  const storedAgent = useQuery(agentQuery(agent)).data;
+  const stored = { ...(storedAgent?.tools?.find((other) => other.name === name) ?? attachment), name };
+  const editor = useEditor(stored, async (edited, base) => {
+    const saved = await changeTools(agent, (tools) => {
       if (!tools.some((other) => other.name === name)) throw new Error(`Someone has taken ${name} from this agent.`);
-      return tools.map((other) => (other.name === name ? rebase(base, edited, other) : other));
+      return tools.map((other) => (other.name === name ? rebase<Attachment>(base, edited, other) : other));
     }).catch(atAttachment);
-    onClose();
+    return { ...saved.tools?.find((other) => other.name === name), name };
   });
+  const { value: entry, dirty, saving } = editor;
+  const draft = storedAgent && {
+    ...storedAgent,
+    tools: storedAgent.tools?.map((other) => (other.name === name ? entry : other)),
+  };
+  const typos = fromAttachment(useFaults(dirty ? draft : undefined));
+  const [reach, schema] = [{ agent, tool: name }, withoutInputs(details?.input_schema, entry.inputs)];
+  const close = () => (dirty ? setLeaving(true) : onClose());
 
+  const footer = (
+    <>
+      {saving.error && (
+        <p className="grow field-error" role="alert">
+          Not saved. {capitalise(saving.error.message)}
+        </p>
+      )}
+      <Button onClick={onClose}>{dirty ? "Discard" : "Done"}</Button>
+      {dirty && (
+        <Button variant="primary" busy={saving.isPending} onClick={() => saving.mutate(entry, { onSuccess: onClose })}>
+          Save
+        </Button>
+      )}
+    </>
+  );
+  const trying = canWrite && (
+    <>
+      <Disclosure title="Try it out">
+        <TryOut tool={name} draft={{ agent, entry }} schema={schema} />
+      </Disclosure>
+      {draft && <Replay plain draft={{ agents: [draft] }} reach={reach} />}
+    </>
+  );
+  const test = canWrite && tool && (
+    <TestPanel
+      tool={tool}
+      save={dirty ? () => saving.mutateAsync(entry).then(() => tool) : undefined}
+      agent={agent}
+      schema={schema}
+      claims={details?.claims ?? []}
+    />
+  );
   return (
-    <FormDialog
-      title={`Configure ${name}`}
-      size="drawer"
-      form={form}
-      action="Save"
-      disabled={!canWrite}
-      onClose={onClose}
-    >
+    <Dialog title={`Configure ${name}`} size="drawer" onClose={close} guarded footer={footer}>
       <p className="muted">
-        These settings hold for {agent} only. The request and its own controls are on{" "}
-        <Link to="/tools/$name" params={{ name }} onClick={onClose}>
+        These settings hold for {agent} only. They add to those on{" "}
+        <Link
+          to="/tools/$name"
+          params={{ name }}
+          target={dirty ? "_blank" : undefined}
+          onClick={dirty ? undefined : onClose}
+        >
           the tool's page
         </Link>
-        .
+        , and cannot loosen them.
       </p>
-      <AttachmentFields name={name} attachment={form.fields} />
-    </FormDialog>
-  );
-}
-
-export function AttachmentFields({ name, attachment }: { name: string; attachment: Lens<Attachment> }) {
-  const canWrite = useCan("write");
-  const details = useQuery(toolDetailsQuery(name));
-  const controls = attachment.at("controls");
-  const bound = attachment.at("inputs") as Lens<JsonObject>;
-  return (
-    <fieldset className="stack loose" disabled={!canWrite}>
-      <SwitchField
-        bind={attachment.at("pinned")}
-        label="Pinned"
-        hint="Offered to the model whatever the message, when tools are selected."
+      <AttachmentTabs
+        name={name}
+        attachment={new Lens(entry, editor.update, [...editor.faults, ...typos]) as Lens<Attachment>}
+        stored={stored}
+        reach={reach}
+        trying={trying}
+        test={test}
       />
-      <Section plain title="Inputs" description="The model neither sees nor changes a bound value.">
-        <Loaded query={details}>
-          {({ input_schema }) => {
-            const inputs = inputsOf(input_schema);
-            return inputs.length > 0 ? (
-              inputs.map((input) => <BoundInput key={input.name} input={input} bind={bound.at(input.name)} />)
-            ) : (
-              <p className="muted">This tool has no inputs.</p>
-            );
-          }}
-        </Loaded>
-        <GroupFaults of={bound} />
-      </Section>
-      <Section plain title="Stricter controls" description="They add to the tool's own, and cannot loosen them.">
-        <SelectField
-          bind={controls.at("approval")}
-          label="Approval"
-          unset="As the tool says"
-          options={{ user: "Also ask the user", staff: "Also ask staff" }}
-        />
-        <Rules bind={controls.at("rules")} />
-        <Limits bind={controls.at("limits")} />
-      </Section>
-    </fieldset>
+      {leaving && (
+        <Confirm
+          title="Close without saving?"
+          action="Discard and close"
+          onConfirm={async () => onClose()}
+          onClose={() => setLeaving(false)}
+        >
+          <p>Your changes to these settings will be lost.</p>
+        </Confirm>
+      )}
+    </Dialog>
   );
 }

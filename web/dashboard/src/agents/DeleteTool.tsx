@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, named } from "../api/client";
+import { removeObject } from "../api/objects";
 import type { ToolSummary } from "../api/types";
 import { Confirm } from "../form/Confirm";
 import { Radios } from "../form/choices";
@@ -25,7 +25,7 @@ function Question({ agent, tool, onClose }: Props & { onClose(): void }) {
   const remove = () =>
     from === "agent"
       ? changeTools(agent, (tools) => tools.filter(({ name }) => name !== tool.name))
-      : api.DELETE("/api/v1/tools/{name}", named(tool.name));
+      : removeObject("tools", tool.name);
   return (
     <Confirm title="Delete Tool?" action="Delete" onConfirm={remove} onClose={onClose}>
       <p>{deleteQuestion(tool.name)}</p>

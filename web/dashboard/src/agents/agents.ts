@@ -1,11 +1,13 @@
 import { cache } from "../api/cache";
-import { ApiError, api, body, faultsOf, unchanged } from "../api/client";
+import { ApiError, faultsOf } from "../api/client";
+import { replace } from "../api/objects";
 import { agentQuery, readAgent } from "../api/queries";
-import type { Agent, Attachment } from "../api/types";
+import type { Agent, Attachment, Fault } from "../api/types";
+import { describeFault } from "../lib/format";
 
 /** Saves an agent, unless it has changed since it was read as `base`. */
 export async function saveAgent(value: Agent, base: Agent): Promise<Agent> {
-  const saved = await body(api.PUT("/api/v1/agents/{name}", { ...unchanged(base), body: value }));
+  const saved = await replace("agents", base, value);
   cache.setQueryData(agentQuery(saved.name).queryKey, saved);
   return saved;
 }
@@ -13,10 +15,10 @@ export async function saveAgent(value: Agent, base: Agent): Promise<Agent> {
 let earlier: Promise<unknown> = Promise.resolve();
 
 /** Changes the tools of an agent as it is now. Changes take turns, so that quick clicks do not conflict. */
-export function changeTools(name: string, change: (tools: Attachment[]) => Attachment[]): Promise<void> {
+export function changeTools(name: string, change: (tools: Attachment[]) => Attachment[]): Promise<Agent> {
   const done = earlier.then(async () => {
     const agent = await readAgent(name);
-    await saveAgent({ ...agent, tools: change(agent.tools ?? []) }, agent);
+    return saveAgent({ ...agent, tools: change(agent.tools ?? []) }, agent);
   });
   earlier = done.catch(() => undefined);
   return done;
@@ -29,8 +31,12 @@ export const attachTools = (agent: string, names: string[]) =>
     return [...tools, ...names.filter((name) => !had.has(name)).map((name) => ({ name }))];
   });
 
-/** Throws an agent's error again, with paths that start at the attachment. */
+/** An agent's faults, with paths that start at the attachment. */
+export const fromAttachment = (faults: Fault[]) =>
+  faults.map((fault) => ({ ...fault, field: fault.field.replace(/^tools\[[^\]]+\]\./, "") }));
+
+/** Throws an agent's error again, as one of the attachment. */
 export function atAttachment(error: Error): never {
-  const faults = faultsOf(error).map((fault) => ({ ...fault, field: fault.field.replace(/^tools\[\d+\]\./, "") }));
-  throw new ApiError(0, error.message, faults);
+  const faults = fromAttachment(faultsOf(error));
+  throw new ApiError(0, faults.map(describeFault).join("; ") || error.message, faults);
 }

@@ -1,6 +1,6 @@
 import createClient from "openapi-fetch";
 import { describeFault } from "../lib/format";
-import { parseJson, tryParseJson } from "../lib/json";
+import { asObject, parseJson, tryParseJson } from "../lib/json";
 import { currentOrganisation } from "./organisation";
 import type { paths } from "./schema";
 import type { Fault, Schemas } from "./types";
@@ -20,25 +20,32 @@ export const hasStatus = (error: unknown, status: number) => error instanceof Ap
 
 export const faultsOf = (error: unknown): Fault[] => (error instanceof ApiError ? error.faults : []);
 
+/** The latest reply of each list that has a tag, which the server then need not send again. */
+const lists = new Map<string, { tag: string; value: unknown }>();
+
 async function send(request: Request): Promise<Response> {
   const organisation = currentOrganisation();
   if (organisation) request.headers.set("Toolcrib-Organisation", organisation);
+  const had = request.method === "GET" ? lists.get(request.url) : undefined;
+  if (had) request.headers.set("If-None-Match", had.tag);
   const response = await fetch(request).catch(() => {
     throw new ApiError(0, "The server cannot be reached. Check your connection and try again.");
   });
-  if (!response.ok) {
-    const problem = tryParseJson(await response.text()) as Schemas["Problem"] | undefined;
-    const detail = problem?.errors?.map(describeFault).join("; ") ?? problem?.detail;
-    throw new ApiError(response.status, detail ?? `The server answered ${response.status}.`, problem?.errors);
-  }
-  return response.headers.get("Content-Type") === "application/json" ? withExactJson(response) : response;
+  if (had && response.status === 304) return replyOf(had.value, 200);
+  if (!response.ok) throw errorOf(response.status, tryParseJson(await response.text()) as Schemas["Problem"]);
+  if (response.headers.get("Content-Type") !== "application/json") return response;
+  const [value, tag] = [parseJson(await response.text()), response.headers.get("ETag")];
+  if (tag && "items" in asObject(value)) lists.set(request.url, { tag, value });
+  return replyOf(value, response.status);
 }
 
 // openapi-fetch calls json() when it knows the length, and otherwise parses by itself, which rounds.
-async function withExactJson(response: Response): Promise<Response> {
-  const text = await response.text();
-  const known = new Response(text, { status: response.status, headers: { "Content-Length": String(text.length) } });
-  return Object.assign(known, { json: async () => parseJson(text) });
+const replyOf = (value: unknown, status: number): Response =>
+  Object.assign(new Response(null, { status, headers: { "Content-Length": "1" } }), { json: async () => value });
+
+export function errorOf(status: number, problem?: Schemas["Problem"]): ApiError {
+  const detail = problem?.errors?.map(describeFault).join("; ") ?? problem?.detail;
+  return new ApiError(status, detail ?? `The server answered ${status}.`, problem?.errors);
 }
 
 /** The public API. A request that fails throws an ApiError. */

@@ -77,8 +77,8 @@ export const connectorsQuery = queryOptions({
   staleTime: "static",
 });
 
-export const applicationsQuery = queryOptions({
-  queryKey: ["applications"],
+export const importsQuery = queryOptions({
+  queryKey: ["imports"],
   queryFn: async () => (await body(api.GET("/api/v1/applications"))).items,
 });
 

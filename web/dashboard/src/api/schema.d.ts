@@ -395,6 +395,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agents/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_agent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/applications": {
         parameters: {
             query?: never;
@@ -619,6 +653,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_app"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_app"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/audit": {
         parameters: {
             query?: never;
@@ -721,6 +789,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/calls/{id}/resolution": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Record whether a write whose outcome is unknown happened */
+        post: operations["resolve_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/calls/{id}/result": {
         parameters: {
             query?: never;
@@ -732,6 +817,40 @@ export interface paths {
         get: operations["get_call_result"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calls/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let a held call go on, and wait until it needs you or ends */
+        post: operations["resume_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calls/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a test of a logged call, without personal data */
+        post: operations["save_call_as_test"];
         delete?: never;
         options?: never;
         head?: never;
@@ -888,6 +1007,40 @@ export interface paths {
         get: operations["list_connection_versions"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_connection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_connection"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1079,6 +1232,40 @@ export interface paths {
         get: operations["list_identity_provider_versions"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/identity_providers/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_identity_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/identity_providers/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_identity_provider"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1330,6 +1517,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/knowledge_bases/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_knowledge_base"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge_bases/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_knowledge_base"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/learned_requests": {
         parameters: {
             query?: never;
@@ -1481,6 +1702,40 @@ export interface paths {
         get: operations["list_mcp_server_versions"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp_servers/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp_servers/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_mcp_server"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1645,6 +1900,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/providers/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/remembered_approvals": {
         parameters: {
             query?: never;
@@ -1674,6 +1963,40 @@ export interface paths {
         post?: never;
         /** Revoke an always-allow */
         delete: operations["forget_approval"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** See what a config file would have made of past calls */
+        post: operations["replay"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rule_usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count each rule's matches, and what people then decided */
+        get: operations["get_rule_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1834,6 +2157,128 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/test_results": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Run the stored tests */
+        get: operations["run_tests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List tests */
+        get: operations["list_tests"];
+        put?: never;
+        /** Create one test */
+        post: operations["create_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one test */
+        get: operations["get_test"];
+        /** Create, replace or rename one test */
+        put: operations["put_test"];
+        post?: never;
+        /** Delete one test */
+        delete: operations["delete_test"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{name}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the versions of one test */
+        get: operations["list_test_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tool_summaries": {
         parameters: {
             query?: never;
@@ -1939,6 +2384,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/toolboxes/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_toolbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/toolboxes/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_toolbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tools": {
         parameters: {
             query?: never;
@@ -2002,7 +2481,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Accept what an MCP tool's server offers now */
+        /** Accept what a tool's MCP server or worker offers now */
         post: operations["accept_tool_change"];
         delete?: never;
         options?: never;
@@ -2130,6 +2609,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tools/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tools/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/usage": {
         parameters: {
             query?: never;
@@ -2235,6 +2748,125 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/webhooks/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List workers, with their tools and processes */
+        get: operations["list_workers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers/{worker}/calls/{id}/heartbeat": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Keep a claim alive */
+        post: operations["extend_claim"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers/{worker}/calls/{id}/result": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a function's result */
+        post: operations["answer_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers/{worker}/claim": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Wait for calls, and take them */
+        post: operations["claim_calls"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workers/{worker}/functions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Describe a worker's functions */
+        post: operations["declare_functions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workflows": {
         parameters: {
             query?: never;
@@ -2323,6 +2955,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workflows/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -2347,6 +3013,7 @@ export interface components {
             event?: components["schemas"]["EventSpec"];
             /** @description Requests that this tool answers; they feed selection. */
             examples?: string[];
+            function?: components["schemas"]["Function"];
             http?: components["schemas"]["HTTP"];
             /** @description Refines the schema generated from the placeholders. */
             input_schema?: unknown;
@@ -2508,6 +3175,9 @@ export interface components {
             title?: string;
         };
         Application: {
+            /** @description Chosen in place of a connection of its own: none, end_user_token or another connection. */
+            auth?: components["schemas"]["Auth"];
+            auth_ref?: string;
             base_url: string;
             connection?: string;
             connection_ref?: string;
@@ -2517,10 +3187,12 @@ export interface components {
             title: string;
             toolbox?: string;
             toolbox_ref?: string;
-            /** @description Where the spec was fetched from, without its query. */
+            /** @description Where the spec was fetched from, with [secret] for a credential. */
             url?: string;
         };
         Applied: {
+            /** @description In a dry run: the tests for which the change would be refused. */
+            broken_tests?: components["schemas"]["TestResult"][];
             changes: components["schemas"]["Change"][];
             /**
              * Format: int64
@@ -2572,12 +3244,78 @@ export interface components {
             /** @description Fixed values or claims, which the model neither sees nor overrides. */
             inputs?: unknown;
             name?: string;
+            output?: components["schemas"]["Narrowing"];
             /** @description Bound whatever the message. */
             pinned?: boolean;
             /** @description The bound inputs that are write-only. The server adds those that the tool keeps secret. */
             secret_inputs?: string[];
             /** @description In place of name: attaches each tool that is in the toolbox now. */
             toolbox?: string;
+        };
+        Attended: {
+            agent?: string;
+            /** @description Stays the same when the agent is renamed. */
+            agent_ref?: string;
+            approval: components["schemas"]["Approval"] | null;
+            arguments?: unknown;
+            /** Format: int64 */
+            attempts: number;
+            cached: boolean;
+            channel: string;
+            /** @description The text for the model. */
+            content: string;
+            conversation?: string;
+            /** Format: double */
+            cost?: number;
+            /** Format: date-time */
+            created_at: string;
+            /**
+             * @description What the rules last made of the call; limits are no part of it.
+             * @enum {string}
+             */
+            decision?: "allow" | "user_approval" | "staff_approval" | "deny";
+            /** Format: double */
+            duration_ms: number;
+            error: components["schemas"]["Error"] | null;
+            /** @description What the page was asked, and its answer. */
+            event?: components["schemas"]["PageEvent"];
+            /** @description The call read a fact for its parent's rules. */
+            fact?: boolean;
+            /** @description Names the whole result when content is a preview. */
+            handle: string;
+            /** @description It is pending only until its caller resumes it. */
+            held?: boolean;
+            id: string;
+            /** @description The result's. */
+            labels?: string[];
+            /** @description It needs a function of its caller's, who must resume it while it runs. */
+            local?: boolean;
+            /** @description The workflow's call, if this is one of its steps. */
+            parent?: string;
+            /** @description The same request returned this call until its answer was delivered. */
+            resendable?: boolean;
+            /** @description What staff found out after the call ended as OUTCOME_UNKNOWN. */
+            resolution?: components["schemas"]["Resolution"];
+            /** @description The rules that matched. */
+            rules?: components["schemas"]["Match"][];
+            run?: string;
+            /** @enum {string} */
+            safety?: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
+            stages?: components["schemas"]["Stage"][];
+            /** @enum {string} */
+            status: "pending" | "running" | "succeeded" | "failed";
+            /** @description The name of the step, or of the fact. */
+            step?: string;
+            tool: string;
+            /** @description Stays the same when the tool is renamed. */
+            tool_ref?: string;
+            /** Format: int64 */
+            tool_version?: number;
+            user?: string;
+            user_pool?: string;
+            warnings?: string[];
+            /** @description Post each one's result, and resume the call. */
+            work?: components["schemas"]["ClaimedJob"][];
         };
         Auth: {
             /** @description In a connection: people sign in here, with PKCE. Without it, oauth2 uses client credentials. */
@@ -2635,20 +3373,27 @@ export interface components {
         BindRequest: {
             /** @description Any name; it is scoped to the agent and the user. */
             conversation?: string;
+            /** @description Keep what the conversation has bound, with what search_tools added, and select only if there is nothing. */
+            current?: boolean;
             /** @enum {string} */
             format?: "openai" | "openai_responses" | "anthropic" | "gemini";
+            /** @description Fill unbound_tools, for a framework that must know every tool in advance. */
+            include_unbound?: boolean;
             /** @description The user's message, for selection. */
             message?: string;
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
         Bound: {
+            /** @description The accounts that the user must connect before some of the tools work. */
+            connect?: components["schemas"]["Connect"][];
             /** @description For the model's system prompt: what is bound, and how to bind the rest. */
             instructions?: string;
-            /** @description Each is {name, description, input_schema}, or the provider's own shape. */
+            /** @description Each is {name, description, input_schema, safety, connect?}, or the provider's own shape. */
             tools: unknown[];
             /** @description Tools that search_tools can bind. */
             unbound: string[];
+            unbound_tools?: unknown[];
             warning?: string;
             withheld: components["schemas"]["Withheld"][];
         };
@@ -2709,13 +3454,19 @@ export interface components {
             fact?: boolean;
             /** @description Names the whole result when content is a preview. */
             handle: string;
+            /** @description It is pending only until its caller resumes it. */
+            held?: boolean;
             id: string;
             /** @description The result's. */
             labels?: string[];
+            /** @description It needs a function of its caller's, who must resume it while it runs. */
+            local?: boolean;
             /** @description The workflow's call, if this is one of its steps. */
             parent?: string;
             /** @description The same request returned this call until its answer was delivered. */
             resendable?: boolean;
+            /** @description What staff found out after the call ended as OUTCOME_UNKNOWN. */
+            resolution?: components["schemas"]["Resolution"];
             /** @description The rules that matched. */
             rules?: components["schemas"]["Match"][];
             run?: string;
@@ -2752,6 +3503,10 @@ export interface components {
             arguments?: unknown;
             /** @description Any name; it is scoped to the agent and the user. */
             conversation?: string;
+            /** @description Ask for any approval, but without one send nothing until the call is resumed. */
+            hold?: boolean;
+            /** @description The functions that you run yourself, when the answer has work. Needs the work scope. */
+            local?: components["schemas"]["Local"];
             skip_approval?: boolean;
             tool: string;
             /** @description The end user, vouched for by the API key. */
@@ -2803,12 +3558,47 @@ export interface components {
         Checked: {
             /** @description Who would be asked, in order. */
             approvals: string[];
-            /** @enum {string} */
-            decision: "allow" | "user_approval" | "staff_approval" | "deny";
+            /**
+             * @description unknown when the rules read a local function.
+             * @enum {string}
+             */
+            decision: "allow" | "user_approval" | "staff_approval" | "deny" | "unknown";
             reasons: string[];
+        };
+        ClaimRequest: {
+            /** @description Those that it has; all of the worker's unless set. */
+            functions?: string[];
+            /** @description A name for this process, such as its host and id. */
+            instance?: string;
+            /**
+             * Format: int64
+             * @description 1 unless set, and at most 100.
+             */
+            max?: number;
         };
         Claimed: {
             input: unknown;
+        };
+        ClaimedCalls: {
+            /** @description Empty when the wait ends. */
+            calls: components["schemas"]["ClaimedJob"][];
+        };
+        ClaimedJob: {
+            arguments: unknown;
+            /** @description Goes with each heartbeat and with the result. */
+            claim: string;
+            conversation?: string;
+            /**
+             * Format: date-time
+             * @description The claim lapses then, unless a heartbeat extends it.
+             */
+            expires_at: string;
+            /** @description The call's. */
+            id: string;
+            /** @description The function's name. */
+            tool: string;
+            /** @description Without the tool token. */
+            user?: components["schemas"]["User"];
         };
         Confirmation: {
             code: string;
@@ -2826,7 +3616,7 @@ export interface components {
             connection: string;
         };
         Connection: {
-            /** @description The connector or the custom application that it is for. */
+            /** @description The connector or the imported API that it is for. */
             app?: string;
             /** @description api_key, bearer, basic, header or oauth2. A connection that only end users fill needs no secret. */
             auth: components["schemas"]["Auth"];
@@ -2913,6 +3703,20 @@ export interface components {
             /** @description Always allow this tool for this user. */
             remember?: boolean;
         };
+        Declared: {
+            /** @description The worker's tools that are withheld until a builder accepts their change. */
+            changed: string[];
+            /** @description New tools, which no agent has yet. */
+            created: string[];
+        };
+        DeclaredFunction: {
+            description?: string;
+            /** @description Raises a safety level that no builder has chosen. */
+            destructive?: boolean;
+            input_schema?: unknown;
+            name: string;
+            output_schema?: unknown;
+        };
         Definition: {
             auth?: components["schemas"]["Auth"];
             browser?: components["schemas"]["Browser"];
@@ -2925,6 +3729,7 @@ export interface components {
             event?: components["schemas"]["EventSpec"];
             /** @description Requests that this tool answers; they feed selection. */
             examples?: string[];
+            function?: components["schemas"]["Function"];
             http?: components["schemas"]["HTTP"];
             /** @description Refines the schema generated from the placeholders. */
             input_schema?: unknown;
@@ -2974,6 +3779,7 @@ export interface components {
             knowledge_bases?: components["schemas"]["KnowledgeBase"][];
             mcp_servers?: components["schemas"]["MCPServer"][];
             providers?: components["schemas"]["Provider"][];
+            tests?: components["schemas"]["Test"][];
             toolboxes?: components["schemas"]["Toolbox"][];
             tools?: components["schemas"]["Definition"][];
             /**
@@ -3008,6 +3814,8 @@ export interface components {
             conversation?: string;
             /** @description An unsaved version to try in place of the stored one. */
             definition?: components["schemas"]["Definition"];
+            /** @description With agent, and in place of definition: an unsaved version of its entry. */
+            entry?: components["schemas"]["AttachmentSpec"];
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
@@ -3071,6 +3879,10 @@ export interface components {
             /** @description 1s to 1m in wait mode (20s unless set); 1m to 24h in async mode (10m unless set). */
             wait?: string;
         };
+        Extended: {
+            /** Format: date-time */
+            expires_at: string;
+        };
         Fact: {
             error?: string;
             name: string;
@@ -3088,6 +3900,28 @@ export interface components {
             /** @description The best first. */
             passages: components["schemas"]["Passage"][];
             warning?: string;
+        };
+        Function: {
+            /** @description Set by Toolcrib: what is offered in its place. The tool is withheld until that is accepted. */
+            changed?: components["schemas"]["MCPOffer"];
+            /** @description Its name at the worker; the tool's own unless set. */
+            name?: string;
+            /** @description The definition that was accepted. It is kept when left out. */
+            pinned?: components["schemas"]["MCPOffer"];
+            /** @description Any name. The processes that serve the function share it. */
+            worker: string;
+        };
+        FunctionList: {
+            functions: components["schemas"]["DeclaredFunction"][];
+        };
+        FunctionResult: {
+            claim: string;
+            /** @description Beside an error: the function changed nothing. */
+            declined?: boolean;
+            /** @description In place of a result. The model gets it. */
+            error?: string;
+            /** @description Any JSON. A string is the result's text. */
+            result?: unknown;
         };
         Guardrail: {
             /** @description Regular expressions; a result that matches one is blocked. */
@@ -3113,11 +3947,18 @@ export interface components {
             /** @description The styles of the URL's placeholders. */
             path?: components["schemas"]["Parameter"][];
             query?: components["schemas"]["Parameter"][];
+            /** @description The API answers a write that succeeded with 302, so that is followed. */
+            redirects_on_success?: boolean;
             url: string;
         };
         Header: {
             name: string;
             value: string;
+        };
+        Heartbeat: {
+            claim: string;
+            /** @description A name for this process, such as its host and id. */
+            instance?: string;
         };
         Identity: {
             /** @description HS256 with a secret, and RS256 and ES256 with public keys, unless set. */
@@ -3155,6 +3996,11 @@ export interface components {
              */
             version?: number;
         };
+        ImportEvent: {
+            problem?: components["schemas"]["Problem"];
+            progress?: components["schemas"]["Progress"];
+            result?: components["schemas"]["ImportReport"];
+        };
         ImportReport: {
             /** @description The scheme that most operations use, without secrets. */
             auth?: components["schemas"]["Auth"];
@@ -3171,10 +4017,12 @@ export interface components {
             /** @description The new connection's auth; or none, end_user_token or an existing connection. The spec's own, without a secret, unless set. */
             auth?: components["schemas"]["Auth"];
             base_url?: string;
+            /** @description Import even if that breaks a stored test. */
+            force?: boolean;
             /** @description Operations, as the preview names them. */
             keys?: string[];
             methods?: string[];
-            /** @description Of the application, its toolbox and its connection; from the title unless set. */
+            /** @description Of the import, its toolbox and its connection; from the title unless set. */
             name?: string;
             /** @description Prefixes. */
             paths?: string[];
@@ -3261,7 +4109,7 @@ export interface components {
             /** @description Ties the key to one agent. */
             agent?: string;
             name: string;
-            /** @description read, write, call, approve, skip_approval or admin; call unless set. */
+            /** @description read, write, call, work, approve, skip_approval or admin; call unless set. */
             scopes?: string[];
             /** @description Ties the key to one end user. */
             user?: components["schemas"]["KeyUser"];
@@ -3540,6 +4388,11 @@ export interface components {
             /** @description Empty on the last page. */
             next_cursor: string;
         };
+        ListRuleUsage: {
+            items: components["schemas"]["RuleUsage"][];
+            /** @description Empty on the last page. */
+            next_cursor: string;
+        };
         ListRun: {
             items: components["schemas"]["Run"][];
             /** @description Empty on the last page. */
@@ -3565,6 +4418,11 @@ export interface components {
             /** @description Empty on the last page. */
             next_cursor: string;
         };
+        ListTest: {
+            items: components["schemas"]["Test"][];
+            /** @description Empty on the last page. */
+            next_cursor: string;
+        };
         ListToolSummary: {
             items: components["schemas"]["ToolSummary"][];
             /** @description Empty on the last page. */
@@ -3585,10 +4443,19 @@ export interface components {
             /** @description Empty on the last page. */
             next_cursor: string;
         };
+        ListWorker: {
+            items: components["schemas"]["Worker"][];
+            /** @description Empty on the last page. */
+            next_cursor: string;
+        };
         ListWorkflow: {
             items: components["schemas"]["Workflow"][];
             /** @description Empty on the last page. */
             next_cursor: string;
+        };
+        Local: {
+            functions: string[];
+            worker: string;
         };
         Lookup: {
             http: components["schemas"]["HTTP"];
@@ -3631,6 +4498,8 @@ export interface components {
                 [key: string]: string | null;
             };
             name: string;
+            /** @description All users share one session or process. Otherwise each has their own. */
+            shared?: boolean;
             /**
              * Format: date-time
              * @description Set by the server.
@@ -3645,7 +4514,7 @@ export interface components {
             version?: number;
         };
         MCPSource: {
-            /** @description Set by Toolcrib: what the server offers in its place. The tool is withheld until that is accepted. */
+            /** @description Set by Toolcrib: what is offered in its place. The tool is withheld until that is accepted. */
             changed?: components["schemas"]["MCPOffer"];
             /** @description The definition that was accepted. It is kept when left out. */
             pinned?: components["schemas"]["MCPOffer"];
@@ -3688,6 +4557,15 @@ export interface components {
             reasoning?: boolean;
             /** Format: double */
             temperature?: number | null;
+        };
+        Narrowing: {
+            /** @description Dotted paths to keep, of those that the tool keeps. */
+            fields?: string[];
+            guardrail?: components["schemas"]["Guardrail"];
+            /** @description email, phone, card, iban, ssn, ip or secret. */
+            redact?: string[];
+            /** @description Regular expressions to mask. */
+            redact_patterns?: string[];
         };
         NewDocument: {
             /** @description Shown as the source; the URL unless set. Its extension gives the text's format, which is otherwise Markdown. */
@@ -3750,6 +4628,8 @@ export interface components {
         Operation: {
             /** @description The method and the path, as in GET /pets/{id}. */
             key: string;
+            /** @description In a preview: an earlier import passed it over, or its tool has been deleted. */
+            left_out?: boolean;
             method: string;
             /** @description The name of its tool. */
             name: string;
@@ -3888,6 +4768,12 @@ export interface components {
             title: string;
             type: string;
         };
+        Progress: {
+            /** Format: int64 */
+            done: number;
+            /** Format: int64 */
+            total: number;
+        };
         Provider: {
             /** @description Write-only. Optional for openai_compatible. */
             api_key?: string;
@@ -3940,9 +4826,91 @@ export interface components {
             user: string;
             user_pool?: string;
         };
+        Replay: {
+            by_rule: components["schemas"]["ReplayRule"][];
+            /**
+             * Format: int64
+             * @description Those that reached the rules.
+             */
+            calls: number;
+            /** Format: int64 */
+            changed: number;
+            /** @description The earliest first, in UTC. */
+            days: components["schemas"]["ReplayDay"][];
+            /** @description The changed and the undecided calls, the latest first. */
+            items: components["schemas"]["Replayed"][];
+            /**
+             * Format: int64
+             * @description Their records lack something that a rule needs.
+             */
+            undecided: number;
+        };
+        ReplayDay: {
+            /** Format: int64 */
+            allowed: number;
+            /** Format: int64 */
+            asked: number;
+            /** Format: int64 */
+            calls: number;
+            day: string;
+            /** Format: int64 */
+            denied: number;
+            /** Format: int64 */
+            undecided: number;
+        };
+        ReplayEvent: {
+            progress?: components["schemas"]["Progress"];
+            result?: components["schemas"]["Replay"];
+        };
+        ReplayRule: {
+            /** @enum {string} */
+            after: "allow" | "user_approval" | "staff_approval" | "deny";
+            /** Format: int64 */
+            calls: number;
+            /** @description Those that match now or, for a call that is now allowed, those that did. */
+            rules: string[];
+        };
+        Replayed: {
+            /**
+             * @description Left out if the call is undecided.
+             * @enum {string}
+             */
+            after?: "allow" | "user_approval" | "staff_approval" | "deny";
+            /** @enum {string} */
+            before: "allow" | "user_approval" | "staff_approval" | "deny";
+            call: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Those that would match. */
+            rules: string[];
+            tool: string;
+            /** @description What the record lacks, or why the call would be refused other than by a rule. */
+            why?: string;
+        };
+        Resolution: {
+            /**
+             * Format: date-time
+             * @description Set by the server.
+             */
+            at?: string;
+            /** @description Set by the server. */
+            by?: string;
+            /** @description For staff alone. */
+            note?: string;
+            /** @enum {string} */
+            outcome: "happened" | "did_not_happen";
+        };
         Response: {
             hide_status?: boolean;
             hide_tool_name?: boolean;
+        };
+        ResumeRequest: {
+            /** @description Leave a held call as it is. */
+            hold?: boolean;
+            /** @description An approval that the caller knows of, so that the request waits through it. */
+            waiting_for?: string;
+            /** @description You have the functions that the call was made with. Needs the work scope. */
+            work?: boolean;
         };
         Retriever: {
             knowledge_base: string;
@@ -3983,10 +4951,35 @@ export interface components {
             fired: boolean;
             /** @description How records, tests and approvals know the rule; its condition unless set. */
             name?: string;
+            /** @enum {string} */
+            place: "tool" | "entry" | "agent";
             reason?: string;
             /** @enum {string} */
             then: "deny" | "user_approval" | "staff_approval";
             when: string;
+        };
+        RulePlace: {
+            agent?: string;
+            rule: string;
+            tool?: string;
+        };
+        RuleUsage: {
+            /** Format: int64 */
+            approved: number;
+            /**
+             * Format: int64
+             * @description By a person.
+             */
+            denied: number;
+            /** Format: int64 */
+            matched: number;
+            rule: string;
+            tool: string;
+            /**
+             * Format: int64
+             * @description Of those, the calls at which it was not enforced.
+             */
+            watched: number;
         };
         Run: {
             agent?: string;
@@ -4157,6 +5150,8 @@ export interface components {
         State: {
             /** @description Users can connect their own accounts, whatever the status. */
             end_users: boolean;
+            /** @description A scope has been added since the shared account signed in. */
+            lacks_scopes?: boolean;
             name: string;
             /** @enum {string} */
             status: "active" | "needs_authentication";
@@ -4202,7 +5197,7 @@ export interface components {
         Subscription: {
             /** @description Optional secrets to remove, such as auth.token. Write-only. */
             clear_secrets?: string[];
-            /** @description approval.opened or call.finished; all unless set. */
+            /** @description approval.opened, call.held, call.finished or call.outcome_unknown; all unless set. */
             events?: string[];
             name: string;
             /** @description Signs each message. Write-only. */
@@ -4247,6 +5242,90 @@ export interface components {
             /** @description The retrievers that search it. */
             tools: string[];
         };
+        Test: {
+            /** @description Without one, the tool is tested by itself. */
+            agent?: string;
+            arguments?: unknown;
+            /**
+             * @description rest unless set.
+             * @enum {string}
+             */
+            channel?: "rest" | "mcp" | "run" | "widget" | "test";
+            /** @description Optional secrets to remove, such as auth.token. Write-only. */
+            clear_secrets?: string[];
+            conversation?: components["schemas"]["TestConversation"];
+            description?: string;
+            /** @enum {string} */
+            expect: "allow" | "user_approval" | "staff_approval" | "deny";
+            name: string;
+            /**
+             * Format: date-time
+             * @description The time of running the test unless set.
+             */
+            now?: string;
+            /** @description A read that is not here fails the test. */
+            reads?: components["schemas"]["TestRead"][];
+            /** @description If set, exactly these rules must match. */
+            rules?: string[];
+            tool: string;
+            /**
+             * Format: date-time
+             * @description Set by the server.
+             */
+            updated_at?: string;
+            user?: components["schemas"]["TestUser"];
+            /**
+             * Format: int64
+             * @description Set by the server; also the ETag.
+             */
+            version?: number;
+        };
+        TestConversation: {
+            calls?: {
+                [key: string]: number;
+            };
+            labels?: string[];
+            /** @description The call fetches an address that no message or result held. */
+            new_address?: boolean;
+        };
+        TestName: {
+            /** @description From the tool's name unless set. */
+            name?: string;
+        };
+        TestRead: {
+            arguments?: unknown;
+            result: unknown;
+            tool: string;
+        };
+        TestReport: {
+            /** Format: int64 */
+            failed: number;
+            /** Format: int64 */
+            passed: number;
+            results: components["schemas"]["TestResult"][];
+            /** @description Where each of those stands. */
+            untested_places: components["schemas"]["RulePlace"][];
+            /** @description The rules that no test fires. */
+            untested_rules: string[];
+        };
+        TestResult: {
+            /** @description Left out if the test could not be run. */
+            decision?: string;
+            expect: string;
+            /** @description Given for a test that failed. */
+            facts?: components["schemas"]["Fact"][];
+            name: string;
+            passed: boolean;
+            /** @description Why it failed. */
+            problem?: string;
+            reasons?: string[];
+            /** @description Those that matched. */
+            rules: string[];
+        };
+        TestUser: {
+            claims?: unknown;
+            id: string;
+        };
         Tightening: {
             /** @enum {string} */
             approval?: "none" | "user" | "staff";
@@ -4263,6 +5342,8 @@ export interface components {
             errors?: components["schemas"]["Field"][];
             /** @description Generated from the placeholders, and refined by the tool's own. */
             input_schema?: unknown;
+            /** @description What a conversation gains with a result. */
+            labels: string[];
             /** @enum {string} */
             safety: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
             /** @description Why the tool is withheld from everyone. */
@@ -4276,6 +5357,8 @@ export interface components {
             claims: string[];
             /** @description Generated from the placeholders, and refined by the tool's own. */
             input_schema?: unknown;
+            /** @description What a conversation gains with a result. */
+            labels: string[];
             /** @enum {string} */
             safety: "safe_read" | "sensitive_read" | "write_safe" | "write_sensitive" | "destructive";
             /** @description Why the tool is withheld from everyone. */
@@ -4294,7 +5377,7 @@ export interface components {
             approval: "none" | "user" | "staff";
             /** @enum {string} */
             auth: "none" | "api_key" | "bearer" | "basic" | "header" | "end_user_token" | "oauth2" | "connection";
-            /** @description Its MCP server has changed it, so it is withheld. */
+            /** @description Its MCP server or its worker has changed it, so it is withheld. */
             changed?: boolean;
             connection?: string;
             /** @description Its first 200 characters. */
@@ -4312,6 +5395,7 @@ export interface components {
             type: string;
             /** Format: date-time */
             updated_at: string;
+            worker?: string;
         };
         Toolbox: {
             /** @description Optional secrets to remove, such as auth.token. Write-only. */
@@ -4433,6 +5517,25 @@ export interface components {
             name: string;
             reason: string;
         };
+        Worker: {
+            /** @description The processes that are asking for work. */
+            connected: components["schemas"]["WorkerProcess"][];
+            name: string;
+            /**
+             * Format: date-time
+             * @description When one last did, within about a day.
+             */
+            seen_at?: string;
+            tools: string[];
+        };
+        WorkerProcess: {
+            /** @description What it calls itself. */
+            instance: string;
+            key: string;
+            /** Format: date-time */
+            seen_at: string;
+            worker: string;
+        };
         Workflow: {
             /** @description Optional secrets to remove, such as auth.token. Write-only. */
             clear_secrets?: string[];
@@ -4460,6 +5563,8 @@ export interface components {
             /** @description Any name; it is scoped to the agent and the user. */
             conversation?: string;
             skip_approval?: boolean;
+            /** @description Also run event steps, which you then answer yourself. Needs the write scope. */
+            test?: boolean;
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
@@ -4951,7 +6056,10 @@ export interface operations {
     };
     create_agent: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -5045,7 +6153,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Call"];
+                    "application/json": components["schemas"]["Attended"];
                 };
             };
             /** @description Error */
@@ -5286,7 +6394,10 @@ export interface operations {
     };
     put_agent: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5325,7 +6436,10 @@ export interface operations {
     };
     delete_agent: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5357,7 +6471,10 @@ export interface operations {
     };
     plan_agent: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5427,6 +6544,83 @@ export interface operations {
             };
         };
     };
+    plan_restore_agent: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_agent: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentSpec"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_applications: {
         parameters: {
             query?: never;
@@ -5478,6 +6672,7 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ImportReport"];
+                    "text/event-stream": components["schemas"]["ImportEvent"];
                 };
             };
             /** @description Error */
@@ -5557,6 +6752,8 @@ export interface operations {
         parameters: {
             query?: {
                 dry_run?: boolean;
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
                 /** @description Delete the objects that the file's lists lack. A list that it leaves out is left alone. */
                 prune?: boolean;
                 /** @description Let that delete documents and users' connected accounts. */
@@ -5737,7 +6934,10 @@ export interface operations {
     };
     create_app: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -5803,7 +7003,10 @@ export interface operations {
     };
     put_app: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5842,7 +7045,10 @@ export interface operations {
     };
     delete_app: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5874,7 +7080,10 @@ export interface operations {
     };
     plan_app: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -5975,6 +7184,83 @@ export interface operations {
             };
         };
     };
+    plan_restore_app: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_app: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_audit: {
         parameters: {
             query?: {
@@ -6016,6 +7302,8 @@ export interface operations {
                 cursor?: string;
                 agent?: string;
                 tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -6024,6 +7312,10 @@ export interface operations {
                 channel?: string;
                 status?: "pending" | "running" | "succeeded" | "failed";
                 error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
                 since?: string;
                 until?: string;
             };
@@ -6058,6 +7350,8 @@ export interface operations {
             query?: {
                 agent?: string;
                 tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -6066,6 +7360,10 @@ export interface operations {
                 channel?: string;
                 status?: "pending" | "running" | "succeeded" | "failed";
                 error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
                 since?: string;
                 until?: string;
                 format?: "csv" | "jsonl";
@@ -6193,6 +7491,41 @@ export interface operations {
             };
         };
     };
+    resolve_call: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resolution"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Call"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_call_result: {
         parameters: {
             query?: never;
@@ -6211,6 +7544,82 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WholeResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_call: {
+        parameters: {
+            query?: {
+                /** @description How long to wait, up to 10m. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResumeRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Attended"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    save_call_as_test: {
+        parameters: {
+            query?: {
+                /** @description Only show the test. */
+                dry_run?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TestName"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
                 };
             };
             /** @description Error */
@@ -6291,7 +7700,10 @@ export interface operations {
     };
     create_connection: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6390,7 +7802,10 @@ export interface operations {
     };
     put_connection: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -6429,7 +7844,10 @@ export interface operations {
     };
     delete_connection: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -6496,7 +7914,10 @@ export interface operations {
     };
     plan_connection: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -6619,6 +8040,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_connection: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_connection: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connection"];
                 };
             };
             /** @description Error */
@@ -6856,7 +8354,10 @@ export interface operations {
     };
     export: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Write [secret:NAME] for each secret. */
+                variables?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6921,7 +8422,10 @@ export interface operations {
     };
     create_identity_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6987,7 +8491,10 @@ export interface operations {
     };
     put_identity_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7026,7 +8533,10 @@ export interface operations {
     };
     delete_identity_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7058,7 +8568,10 @@ export interface operations {
     };
     plan_identity_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7115,6 +8628,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_identity_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_identity_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IdentityProvider"];
                 };
             };
             /** @description Error */
@@ -7383,7 +8973,10 @@ export interface operations {
     };
     create_knowledge_base: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -7449,7 +9042,10 @@ export interface operations {
     };
     put_knowledge_base: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7488,7 +9084,10 @@ export interface operations {
     };
     delete_knowledge_base: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7730,7 +9329,10 @@ export interface operations {
     };
     plan_knowledge_base: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -7822,6 +9424,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_knowledge_base: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_knowledge_base: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeBase"];
                 };
             };
             /** @description Error */
@@ -8005,7 +9684,10 @@ export interface operations {
     };
     create_mcp_server: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -8071,7 +9753,10 @@ export interface operations {
     };
     put_mcp_server: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8110,7 +9795,10 @@ export interface operations {
     };
     delete_mcp_server: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8212,7 +9900,10 @@ export interface operations {
     };
     plan_mcp_server: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8269,6 +9960,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPServer"];
                 };
             };
             /** @description Error */
@@ -8506,7 +10274,10 @@ export interface operations {
     };
     create_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -8572,7 +10343,10 @@ export interface operations {
     };
     put_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8611,7 +10385,10 @@ export interface operations {
     };
     delete_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8643,7 +10420,10 @@ export interface operations {
     };
     plan_provider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -8748,6 +10528,83 @@ export interface operations {
             };
         };
     };
+    plan_restore_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Provider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_remembered_approvals: {
         parameters: {
             query?: {
@@ -8798,6 +10655,109 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replay: {
+        parameters: {
+            query?: {
+                agent?: string;
+                tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
+                user?: string;
+                conversation?: string;
+                run?: string;
+                /** @description A workflow's call, for the calls of its steps. */
+                parent?: string;
+                channel?: string;
+                status?: "pending" | "running" | "succeeded" | "failed";
+                error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
+                since?: string;
+                until?: string;
+                /** @description As for apply. */
+                prune?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Document"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replay"];
+                    "text/event-stream": components["schemas"]["ReplayEvent"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_rule_usage: {
+        parameters: {
+            query?: {
+                agent?: string;
+                tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
+                user?: string;
+                conversation?: string;
+                run?: string;
+                /** @description A workflow's call, for the calls of its steps. */
+                parent?: string;
+                channel?: string;
+                status?: "pending" | "running" | "succeeded" | "failed";
+                error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
+                since?: string;
+                until?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListRuleUsage"];
+                };
             };
             /** @description Error */
             default: {
@@ -9165,6 +11125,369 @@ export interface operations {
             };
         };
     };
+    run_tests: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_tests: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                /** @description Part of the name. */
+                q?: string;
+                /** @description For tools: only those in this toolbox. */
+                toolbox?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListTest"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Test"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_test: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Test"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Test"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_test_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_test: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_tool_summaries: {
         parameters: {
             query?: never;
@@ -9232,7 +11555,10 @@ export interface operations {
     };
     create_toolbox: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -9298,7 +11624,10 @@ export interface operations {
     };
     put_toolbox: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9337,7 +11666,10 @@ export interface operations {
     };
     delete_toolbox: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9369,7 +11701,10 @@ export interface operations {
     };
     plan_toolbox: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9407,7 +11742,10 @@ export interface operations {
     };
     move_tools: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path: {
                 name: string;
@@ -9472,6 +11810,83 @@ export interface operations {
             };
         };
     };
+    plan_restore_toolbox: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_toolbox: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Toolbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_tools: {
         parameters: {
             query?: {
@@ -9510,7 +11925,10 @@ export interface operations {
     };
     create_tool: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -9609,7 +12027,10 @@ export interface operations {
     };
     put_tool: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9648,7 +12069,10 @@ export interface operations {
     };
     delete_tool: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9680,7 +12104,10 @@ export interface operations {
     };
     accept_tool_change: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9867,7 +12294,10 @@ export interface operations {
     };
     plan_tool: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -9975,11 +12405,90 @@ export interface operations {
             };
         };
     };
+    plan_restore_tool: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_tool: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Definition"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_usage: {
         parameters: {
             query?: {
                 agent?: string;
                 tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -9988,6 +12497,10 @@ export interface operations {
                 channel?: string;
                 status?: "pending" | "running" | "succeeded" | "failed";
                 error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
                 since?: string;
                 until?: string;
                 by?: "tool" | "agent" | "user" | "run" | "error_code" | "minute" | "hour" | "day";
@@ -10087,7 +12600,10 @@ export interface operations {
     };
     create_webhook: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -10153,7 +12669,10 @@ export interface operations {
     };
     put_webhook: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10192,7 +12711,10 @@ export interface operations {
     };
     delete_webhook: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10224,7 +12746,10 @@ export interface operations {
     };
     plan_webhook: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10294,6 +12819,255 @@ export interface operations {
             };
         };
     };
+    plan_restore_webhook: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_webhook: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Subscription"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_workers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListWorker"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    extend_claim: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Heartbeat"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Extended"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer_call: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FunctionResult"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    claim_calls: {
+        parameters: {
+            query?: {
+                /** @description How long to wait, up to 10m. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                worker: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ClaimRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClaimedCalls"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    declare_functions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                worker: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FunctionList"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Declared"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_workflows: {
         parameters: {
             query?: {
@@ -10332,7 +13106,10 @@ export interface operations {
     };
     create_workflow: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -10398,7 +13175,10 @@ export interface operations {
     };
     put_workflow: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10437,7 +13217,10 @@ export interface operations {
     };
     delete_workflow: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10469,7 +13252,10 @@ export interface operations {
     };
     plan_workflow: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
             header?: {
                 /** @description The ETag, or the version, that the change is based on. */
                 "If-Match"?: string;
@@ -10567,6 +13353,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_workflow: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_workflow: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workflow"];
                 };
             };
             /** @description Error */

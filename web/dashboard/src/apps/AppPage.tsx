@@ -2,7 +2,8 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams, useSearch } from "@tanstack/react-router";
 import { useCan } from "../access/session";
 import { cache } from "../api/cache";
-import { api, body, named, unchanged } from "../api/client";
+import { api, body, named } from "../api/client";
+import { replace } from "../api/objects";
 import type { App } from "../api/types";
 import { Lens } from "../form/lens";
 import { SaveBar } from "../form/SaveBar";
@@ -64,7 +65,7 @@ function AppEditor({ stored }: { stored: App }) {
   const tab = tabIn(tabs, useSearch({ from: "/app/apps/$name" }).tab);
   const canWrite = useCan("write");
   const editor = useEditor(stored, async (value, base) => {
-    const saved = await body(api.PUT("/api/v1/apps/{name}", { ...unchanged(base), body: value }));
+    const saved = await replace("apps", base, value);
     cache.setQueryData(appQuery(saved.name).queryKey, saved);
     toast("Saved");
     if (saved.name !== base.name)

@@ -94,5 +94,5 @@ function consequenceOf(before: Connection, after: Connection): string | undefine
   if (!same(signedInUnder(before), signedInUnder(after)))
     return "Saving signs everyone out of this connection, as its hosts, token address or client have changed. Each must connect again.";
   if (after.auth.scopes?.some((scope) => !before.auth.scopes?.includes(scope)))
-    return "Those who have connected keep their old scopes. Each must connect again to get the new ones.";
+    return "A new scope takes a new sign-in. Each user is asked to connect again at their next call, and the shared account keeps its old scopes until you reconnect it.";
 }

@@ -10,7 +10,7 @@ import { IconButton } from "../ui/Button";
 import { Opener } from "../ui/Dialog";
 import { Page, Section } from "../ui/Page";
 import { StatusPill } from "../ui/Pill";
-import { Empty, LoadedList } from "../ui/states";
+import { Empty, LoadedList, Notice } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { CallbackAddress } from "./AuthFields";
 import { ConnectedUsers } from "./ConnectedUsers";
@@ -33,6 +33,15 @@ export function ConnectionsPage() {
         </>
       }
     >
+      {query.data?.map(
+        ({ connection: { name }, lacksScopes }) =>
+          lacksScopes && (
+            <Notice key={name} tone="amber">
+              A scope has been added to <span className="name">{name}</span>. Choose Reconnect to give it to the shared
+              account.
+            </Notice>
+          ),
+      )}
       <LoadedList
         query={query}
         empty={

@@ -42,14 +42,18 @@ function usePopup(onConnected: (code: string) => void) {
 }
 
 /** Signs in to a connection's shared account. Connections that hold a typed secret have no such button. */
-export function ConnectButton({ standing: { connection, status } }: { standing: Standing }) {
+export function ConnectButton({ standing: { connection, status, lacksScopes } }: { standing: Standing }) {
   const { name } = connection;
   const opening = usePopup(() => {
     toast(`${name} is connected`);
     void cache.invalidateQueries();
   });
   // A provider's page can cut the popup off from this one, and then no message comes.
-  useQuery({ ...connectionsQuery, enabled: opening.isSuccess && status !== "active", refetchInterval: 1500 });
+  useQuery({
+    ...connectionsQuery,
+    enabled: opening.isSuccess && (status !== "active" || Boolean(lacksScopes)),
+    refetchInterval: 1500,
+  });
   if (!connection.auth.authorize_url) return null;
   const link = async () => (await body(api.POST("/api/v1/connections/{name}/link", { ...named(name), body: {} }))).url;
   return (

@@ -8,6 +8,8 @@ export interface Standing {
   connection: Connection;
   status: Schemas["State"]["status"];
   endUsers: boolean;
+  /** A scope has been added since the shared account signed in. */
+  lacksScopes?: boolean;
 }
 
 export const connectionsQuery = queryOptions({
@@ -20,7 +22,9 @@ export const connectionsQuery = queryOptions({
     const states = new Map(items.map((state) => [state.name, state]));
     return connections.flatMap((connection) => {
       const state = states.get(connection.name);
-      return state ? [{ connection, status: state.status, endUsers: state.end_users }] : [];
+      return state
+        ? [{ connection, status: state.status, endUsers: state.end_users, lacksScopes: state.lacks_scopes }]
+        : [];
     });
   },
 });

@@ -8,7 +8,7 @@ import type { Submission } from "./useForm";
 export function Form({ form, footer, children }: { form: Submission; footer: ReactNode; children?: ReactNode }) {
   const element = useRef<HTMLFormElement>(null);
   useEffect(() => {
-    if (form.error) element.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+    if (form.error) element.current?.querySelector<HTMLElement>("[aria-invalid=true], [data-invalid=true]")?.focus();
   }, [form.error]);
   return (
     <form

@@ -1,10 +1,12 @@
 import { durationInMilliseconds } from "../lib/format";
-import { isObject, parseJson, prettyJson, tryParseJson } from "../lib/json";
+import { asWritten, isObject, parseJson, prettyJson, tryParseJson } from "../lib/json";
 
 /** Converts between a value and the text that is typed for it. `parse` throws what is wrong with the text. */
 export interface Codec<T> {
   format(value: T): string;
   parse(text: string): T;
+  /** The text is JSON, and gets the code editor. */
+  isJson?: boolean;
 }
 
 function parseNumber(text: string): number {
@@ -28,10 +30,11 @@ export const milliseconds: Codec<string> = {
 };
 
 export const json: Codec<unknown> = {
+  isJson: true,
   format: prettyJson,
   parse(text) {
     try {
-      return parseJson(text);
+      return asWritten(parseJson(text));
     } catch (error) {
       throw new Error(`is not valid JSON: ${(error as Error).message}`);
     }
@@ -39,6 +42,7 @@ export const json: Codec<unknown> = {
 };
 
 export const jsonObject: Codec<unknown> = {
+  isJson: true,
   format: prettyJson,
   parse(text) {
     const value = json.parse(text);

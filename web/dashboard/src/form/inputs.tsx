@@ -1,4 +1,5 @@
 import { type ClipboardEventHandler, type KeyboardEventHandler, useState } from "react";
+import { CodeControl } from "../editor/CodeControl";
 import { same } from "../lib/json";
 import { Check, toggled } from "./choices";
 import type { Codec } from "./codecs";
@@ -116,12 +117,13 @@ export function ParsedField<T>({ bind, codec, ...look }: Look & { bind: Lens<T>;
     bind.set(parsed);
   }
 
+  const Control = codec.isJson ? CodeControl : TextControl;
   if (value instanceof Unparsed) {
-    return <TextControl {...look} text={value.text} onText={onText} faults={[{ field: "", message: value.message }]} />;
+    return <Control {...look} text={value.text} onText={onText} faults={[{ field: "", message: value.message }]} />;
   }
   const formatted = value === undefined ? "" : codec.format(value);
   return (
-    <TextControl
+    <Control
       {...look}
       text={typed && same(typed.value, value) ? typed.text : formatted}
       onText={onText}

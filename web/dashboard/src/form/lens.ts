@@ -48,6 +48,14 @@ export class Lens<T> {
   }
 }
 
+/** A list that stays when its field is emptied, as an empty one means something else than none. */
+export const orEmpty = <T>(list: Lens<T[]>) =>
+  new Lens(
+    list.value?.length ? list.value : undefined,
+    (change) => list.update((old) => change(old) ?? []),
+    list.faults,
+  );
+
 /** Text that does not parse. It stands in the form's value, so that it is neither lost nor sent. */
 export class Unparsed {
   constructor(

@@ -69,17 +69,72 @@ export function freeName(name: string, taken: string[]): string {
 
 const abbreviations = /\b(mcp|http|url|jwks|id|api)\b/g;
 
-/** Turns the server's path of a field into words: steps[2].max_steps is "steps, item 3, max steps". */
-export const fieldInWords = (path: string) =>
-  (path.match(/\[\d+\]|[^.[\]]+/g) ?? [])
-    .map((part, index, parts) => {
-      if (part.startsWith("[")) return `item ${Number(part.slice(1, -1)) + 1}`;
-      // These hold names that the builder chose.
-      if (/^(inputs|arguments|properties|claims)$/.test(parts[index - 1] ?? "")) return part;
-      return part.replaceAll("_", " ").replace(abbreviations, (word) => word.toUpperCase());
-    })
+/** The forms' own words for the fields whose names do not give them. An empty one is a group that no form shows. */
+const labels: Record<string, string> = {
+  controls: "",
+  definition: "",
+  entry: "",
+  http: "",
+  mcp: "",
+  retriever: "",
+  appearance: "",
+  capabilities: "",
+  output: "",
+  auth: "authentication",
+  query: "query parameters",
+  safety: "safety level",
+  max: "at most",
+  window: "within",
+  sum: "total of",
+  ttl: "time to live",
+  count: "retries",
+  cost: "cost of one call",
+  approval_timeout: "approval expires after",
+  max_delay: "maximum delay",
+  max_steps: "steps in a turn",
+  max_tokens: "reply tokens",
+  max_tools: "most tools to bind",
+  max_results: "most results",
+  max_characters: "longest result",
+  error_when: "treat as an error when",
+  require: "the result must satisfy",
+  redact: "mask",
+  redact_patterns: "your own patterns",
+  block: "block results that match",
+  check: "checking service",
+  allow_domains: "allowed domains",
+  deny_domains: "denied domains",
+  authorize_url: "authorization URL",
+  after_untrusted: "after untrusted text",
+  expect: "expected decision",
+  "output.fields": "fields to send",
+  "steps.when": "only when",
+  "facts.when": "only when",
+  "facts.tool": "comes from",
+  "limits.then": "beyond that",
+  "mcp.tool": "its tool",
+  "event.wait": "longest wait",
+  "selection.provider": "embeddings from",
+};
+
+/** Turns the server's path of a field into words: steps[2].max_steps is "step 3, steps in a turn". */
+export function fieldInWords(path: string): string {
+  const parts = path.match(/\[[^\]]+\]|[^.[\]]+/g) ?? [];
+  const words = parts.map((part, index) => {
+    if (part.startsWith("["))
+      return /^\[\d+\]$/.test(part) ? `item ${Number(part.slice(1, -1)) + 1}` : part.slice(1, -1);
+    const parent = parts.slice(0, index).findLast((earlier) => !earlier.startsWith("[")) ?? "";
+    // These hold names that the builder chose.
+    if (/^(inputs|arguments|properties|claims)$/.test(parent)) return part;
+    const label = [`${parent}.${part}`, part].find((key) => Object.hasOwn(labels, key));
+    if (label && (labels[label] || index < parts.length - 1)) return labels[label];
+    return part.replaceAll("_", " ").replace(abbreviations, (word) => word.toUpperCase());
+  });
+  return words
+    .filter(Boolean)
     .join(", ")
-    .replace(/\b(step|rule|limit|header|tool)s, item\b/g, "$1");
+    .replace(/\b(step|rule|fact|read|limit|budget|header|cookie|parameter|host|tool)s, item\b/g, "$1");
+}
 
 export const describeFault = ({ field, message }: { field: string; message: string }) =>
   capitalise(field ? `${fieldInWords(field)}: ${message}` : message);

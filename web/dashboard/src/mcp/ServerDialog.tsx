@@ -1,5 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
-import { api, body, unchanged } from "../api/client";
+import { api, body } from "../api/client";
+import { replace } from "../api/objects";
 import type { McpServer } from "../api/types";
 import { AuthFields } from "../connections/AuthFields";
 import { SwitchField } from "../form/choices";
@@ -11,11 +12,9 @@ import { authTypes } from "../tools/vocabulary";
 export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(): void }) {
   const navigate = useNavigate();
   const form = useForm<McpServer, void>(stored ?? { name: "" }, async (server) => {
-    const { name } = await body(
-      stored
-        ? api.PUT("/api/v1/mcp_servers/{name}", { ...unchanged({ ...server, name: stored.name }), body: server })
-        : api.POST("/api/v1/mcp_servers", { body: server }),
-    );
+    const { name } = await (stored
+      ? replace("mcp_servers", { ...server, name: stored.name }, server)
+      : body(api.POST("/api/v1/mcp_servers", { body: server })));
     onClose();
     await navigate({ to: "/servers/$name", params: { name }, replace: Boolean(stored) });
   });

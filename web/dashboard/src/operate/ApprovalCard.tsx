@@ -9,6 +9,7 @@ import type { Approval, Schemas } from "../api/types";
 import { TextControl } from "../form/inputs";
 import { capitalise } from "../lib/format";
 import { useKept } from "../lib/hooks";
+import { FactValues } from "../policy/FactValues";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Code";
 import { Facts } from "../ui/Page";
@@ -23,11 +24,15 @@ interface Props {
   own?: boolean;
   /** It no longer waits. The card says what became of it, and keeps its size. */
   over?: boolean;
+  /** It is the approval's own record. A call's copy lacks the values that the rules used. */
+  whole?: boolean;
 }
 
-export function ApprovalCard({ approval, own, over }: Props) {
+export function ApprovalCard({ approval, own, over, whole }: Props) {
   const { id, kind, tool } = approval;
   const isStaff = useCan("approve");
+  const record = useQuery({ ...approvalQuery(id), enabled: isStaff && !whole && Boolean(approval.why) }).data;
+  const { facts } = record ?? approval;
   const [reason, setReason] = useState("");
   const [note, setNote] = useState("");
   const deciding = useMutation({
@@ -53,8 +58,12 @@ export function ApprovalCard({ approval, own, over }: Props) {
         </span>
       </div>
       {approval.why?.map((why) => (
-        <p key={why}>{why}</p>
+        <Why key={why} why={why} />
       ))}
+      <FactValues
+        label="Values that the rules used"
+        facts={Object.entries(facts ?? {}).map(([name, value]) => ({ name, value }))}
+      />
       <Code label="What will run" text={approval.prompt.trimEnd()} whole />
       {!own && (
         <Facts
@@ -100,6 +109,20 @@ export function ApprovalCard({ approval, own, over }: Props) {
       </div>
       <ErrorNotice error={deciding.error} />
     </article>
+  );
+}
+
+/** A reason to ask. One that names an earlier call, as untrusted text does, links to it. */
+function Why({ why }: { why: string }) {
+  const [, words, call] = /^(.*) \((call_\w+)\)$/s.exec(why) ?? [];
+  if (!call) return <p>{why}</p>;
+  return (
+    <p>
+      {words}.{" "}
+      <Link to="/calls/$id" params={{ id: call }}>
+        See that result
+      </Link>
+    </p>
   );
 }
 

@@ -73,7 +73,7 @@ function Queue({ query }: { query: UseInfiniteQueryResult<Approval[]> }) {
   return (
     <div className="stack readable">
       {items.map(({ item, gone }) => (
-        <ApprovalCard key={item.id} approval={item} over={gone} />
+        <ApprovalCard key={item.id} approval={item} over={gone} whole />
       ))}
       {items.some(({ gone }) => gone) && (
         <div>

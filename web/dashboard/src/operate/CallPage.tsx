@@ -5,6 +5,8 @@ import { approvalQuery, callQuery, isFinished } from "../api/queries";
 import type { Call } from "../api/types";
 import { formatAmount, formatDateTime, formatMilliseconds } from "../lib/format";
 import { prettyJson } from "../lib/json";
+import { CallPolicy } from "../policy/CallPolicy";
+import { SaveAsTest } from "../policy/SaveAsTest";
 import { Code } from "../ui/Code";
 import { Facts, Page, Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
@@ -12,6 +14,7 @@ import { ApprovalCards } from "./ApprovalCard";
 import { CallResult, CallStatus, channels, Timeline } from "./CallParts";
 import { CancelCall } from "./CancelCall";
 import { EventRecord } from "./events";
+import { isUnknown, Resolution } from "./Resolution";
 import { WorkflowTrace } from "./WorkflowTrace";
 
 export function CallPage() {
@@ -27,6 +30,7 @@ export function CallPage() {
       actions={
         <>
           {call && <CancelCall call={call} />}
+          {call && <SaveAsTest call={call} />}
           {call?.run && (
             <Link to="/runs/$id" params={{ id: call.run }} className="button">
               <ListTree /> Trace of its run
@@ -59,7 +63,7 @@ function CallRecord({ call }: { call: Call }) {
                 {agent}
               </Link>
             ),
-            "Step of a workflow": call.parent && (
+            [call.fact ? "Read as the fact" : "Step of a workflow"]: call.parent && (
               <Link to="/calls/$id" params={{ id: call.parent }}>
                 {call.step}
               </Link>
@@ -77,6 +81,16 @@ function CallRecord({ call }: { call: Call }) {
         />
       </div>
       <ApprovalCards waiting={approval?.status === "pending" ? [approval] : []} />
+      {isUnknown(call) && (
+        <Section title="Did it happen?">
+          <Resolution call={call} />
+        </Section>
+      )}
+      {call.decision && (
+        <Section title="Rules and facts">
+          <CallPolicy call={call} />
+        </Section>
+      )}
       {call.event && <EventRecord event={call.event} />}
       <WorkflowTrace call={call.id} finished={isFinished(call)} title="Steps" />
       <Section title="Timeline">

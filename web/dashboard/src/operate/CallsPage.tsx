@@ -1,4 +1,4 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { Download, ScrollText } from "lucide-react";
 import { api, body } from "../api/client";
@@ -7,9 +7,11 @@ import type { Call } from "../api/types";
 import { download } from "../lib/download";
 import { formatAmount, formatMilliseconds } from "../lib/format";
 import { useSettled } from "../lib/hooks";
+import { ruleUsageQuery } from "../policy/Rules";
 import { Button } from "../ui/Button";
 import { Filter, SearchBox } from "../ui/filters";
 import { Page } from "../ui/Page";
+import { Pill } from "../ui/Pill";
 import { Empty, ErrorNotice, LoadedPages, NoMatches } from "../ui/states";
 import { None, Table } from "../ui/Table";
 import { tabIn } from "../ui/Tabs";
@@ -28,6 +30,7 @@ export function CallsPage() {
   const search = useSearch({ from: "/app/calls" });
   const navigate = useNavigate({ from: "/calls" });
   const agents = useNames(agentsQuery);
+  const rules = [...new Set(useQuery(ruleUsageQuery({})).data?.map(({ rule }) => rule))];
   const settled = useSettled(search, 200);
   const { period, status, ...names } = settled;
   const criteria = () => ({
@@ -50,8 +53,11 @@ export function CallsPage() {
   });
   const filter = (name: keyof typeof search) => ({
     value: search[name],
-    onChange: (value?: string) =>
-      navigate({ search: (others: typeof search) => ({ ...others, [name]: value }), replace: true }),
+    onChange(value?: string) {
+      // A search takes the place of the one tool that a link led to.
+      const dropped = name === "q" ? { tool: undefined } : {};
+      void navigate({ search: (others: typeof search) => ({ ...others, ...dropped, [name]: value }), replace: true });
+    },
   });
 
   const actions = (["csv", "jsonl"] as const).map((format) => (
@@ -74,12 +80,16 @@ export function CallsPage() {
   return (
     <Page title="Calls" description="Every call, from every channel, with what each stage decided." actions={actions}>
       <div className="toolbar crowded">
-        <SearchBox label="Tool name" {...filter("tool")} />
+        <SearchBox label="Tool name" {...filter("q")} />
         <SearchBox label="User ID" {...filter("user")} />
         <Filter label="Agent" all="All agents" options={agents} {...filter("agent")} />
         <Filter label="Status" all="All statuses" options={statuses} {...filter("status")} />
         <Filter label="Channel" all="All channels" options={channels} {...filter("channel")} />
         <Filter<string> label="Period" all="All time" options={periods} {...filter("period")} />
+        {(rules.length > 0 || search.rule) && (
+          <Filter label="Rule" all="All rules" options={rules} {...filter("rule")} />
+        )}
+        {search.tool && <Filter<string> label="Tool" all="All tools" options={[]} {...filter("tool")} />}
         {search.conversation && (
           <Filter<string> label="Conversation" all="All conversations" options={[]} {...filter("conversation")} />
         )}
@@ -102,10 +112,14 @@ const CallTable = ({ calls }: { calls: Call[] }) => (
       {
         title: "Tool",
         kind: "fill",
-        cell: ({ id, tool }) => (
-          <Link to="/calls/$id" params={{ id }} className="row-link name">
-            {tool}
-          </Link>
+        cell: ({ id, tool, fact, rules }) => (
+          <div className="row">
+            <Link to="/calls/$id" params={{ id }} className="row-link name">
+              {tool}
+            </Link>
+            {fact && <Pill>Fact</Pill>}
+            <span className="grow hint truncate">{rules?.map(({ name }) => name).join(", ")}</span>
+          </div>
         ),
       },
       { title: "Status", cell: (call) => <CallStatus call={call} /> },

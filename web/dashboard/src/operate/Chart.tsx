@@ -6,6 +6,8 @@ export interface Point {
   start: number;
   label: string;
   value: number;
+  /** What the value is the sum of, from the bottom of its bar. */
+  parts?: { label: string; tone?: Tone; value: number }[];
 }
 
 interface Props {
@@ -24,7 +26,8 @@ export function Chart({ title, total, note, points, format, tone = "accent" }: P
   const last = points.length - 1;
   const at = Math.min(pointed ?? last, last);
   const top = Math.max(...points.map(({ value }) => value));
-  const reading = `${points[at]?.label}: ${format(points[at]?.value ?? 0)}`;
+  const parts = points[at]?.parts?.flatMap(({ label, value }) => (value > 0 ? `${format(value)} ${label}` : []));
+  const reading = `${points[at]?.label}: ${parts?.join(", ") || format(points[at]?.value ?? 0)}`;
   const move = (index: number) => setPointed(Math.max(0, Math.min(last, index)));
 
   function onPointerMove({ currentTarget, clientX }: PointerEvent) {
@@ -60,9 +63,23 @@ export function Chart({ title, total, note, points, format, tone = "accent" }: P
         {top > 0 && <span className="hint">{format(top)}</span>}
         <svg viewBox={`0 0 ${points.length} 100`} preserveAspectRatio="none" aria-hidden="true">
           {pointed !== undefined && <rect className="pointed" x={at} width={1} height={100} />}
-          {points.map(({ start, value }, index) => {
-            const height = value > 0 ? Math.max(1.5, (100 * value) / top) : 0;
-            return <rect key={start} x={index + 0.14} y={100 - height} width={0.72} height={height} />;
+          {points.flatMap(({ start, value, parts = [{ label: title, tone, value }] }, index) => {
+            const scale = value > 0 ? Math.max(1.5, (100 * value) / top) / value : 0;
+            let y = 100;
+            return parts.map((part) => {
+              const height = part.value * scale;
+              y -= height;
+              return (
+                <rect
+                  key={start + part.label}
+                  data-tone={part.tone}
+                  x={index + 0.14}
+                  y={y}
+                  width={0.72}
+                  height={height}
+                />
+              );
+            });
           })}
         </svg>
       </div>

@@ -6,7 +6,7 @@ import { api, body } from "../api/client";
 import { agentsQuery, providersQuery } from "../api/queries";
 import { Section } from "../ui/Page";
 
-/** Leads a builder from an empty organisation to an agent with a tool. */
+/** Leads a builder from an empty organisation to its first tool, agent and call. */
 export function FirstSteps() {
   const canWrite = useCan("write");
   const tools = useQuery({
@@ -15,7 +15,13 @@ export function FirstSteps() {
   }).data;
   const agents = useQuery(agentsQuery).data;
   const providers = useQuery(providersQuery).data;
-  if (!canWrite || !tools || !agents || !providers || agents.some((agent) => agent.tools)) return null;
+  const called = useQuery({
+    queryKey: ["any agent's call"],
+    queryFn: async () => (await body(api.GET("/api/v1/calls", { params: { query: { limit: 20 } } }))).items,
+  }).data;
+  if (!canWrite || !tools || !agents || !providers || !called) return null;
+  if (called.length === 20 || called.some(({ agent }) => agent)) return null;
+  const equipped = agents.find((agent) => agent.tools);
   const steps = [
     {
       to: "/tools",
@@ -31,16 +37,27 @@ export function FirstSteps() {
     },
     {
       to: "/agents",
-      done: false,
+      done: Boolean(equipped),
       title: "Give the tool to an agent",
-      summary: "Then chat with it, or connect your own client.",
+      summary: "An agent is the set of tools that one model or client gets.",
+    },
+    {
+      to: equipped ? "/agents/$name/{-$tab}" : "/agents",
+      done: false,
+      title: "Make the first call",
+      summary: "Chat with the agent, or connect your own client.",
     },
   ] as const;
   return (
     <Section plain title="Get started">
       <div className="list">
         {steps.map(({ to, done, title, summary }) => (
-          <Link key={to} to={to} className="choice">
+          <Link
+            key={title}
+            to={to}
+            params={{ name: equipped?.name, tab: equipped?.model ? "chat" : "connect" }}
+            className="choice"
+          >
             {done ? <CircleCheck className="done" aria-label="Done" /> : <Circle />}
             <span className="grow lines">
               <span className="strong">{title}</span>

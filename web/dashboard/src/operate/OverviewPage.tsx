@@ -11,7 +11,8 @@ import { tabIn } from "../ui/Tabs";
 import { Breakdown } from "./Breakdown";
 import { Chart } from "./Chart";
 import { FirstSteps } from "./FirstSteps";
-import { type Period, periods, stepsOf } from "./periods";
+import { dayLabels, type Period, periods, stepsOf } from "./periods";
+import { UnknownNotice } from "./UnknownPage";
 
 type Usage = Schemas["Usage"];
 type Series = { start: number; label: string; usage?: Usage }[];
@@ -20,10 +21,7 @@ async function readSeries(period: Period, agent: string | undefined): Promise<Se
   const { by, since, starts } = stepsOf(period);
   const { items } = await body(api.GET("/api/v1/usage", { params: { query: { by, since, agent } } }));
   const groups = new Map(items.map((usage) => [Date.parse(usage.group), usage]));
-  const labels = new Intl.DateTimeFormat(
-    undefined,
-    by === "day" ? { month: "short", day: "numeric", timeZone: "UTC" } : { timeStyle: "short" },
-  );
+  const labels = by === "day" ? dayLabels : new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
   return starts.map((start) => ({ start, label: labels.format(start), usage: groups.get(start) }));
 }
 
@@ -58,6 +56,7 @@ export function OverviewPage() {
   );
   return (
     <Page title="Overview" description="How your tools are doing." actions={actions}>
+      <UnknownNotice agent={agent} />
       <FirstSteps />
       <Loaded query={query}>
         {(series) => (

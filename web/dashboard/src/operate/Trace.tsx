@@ -1,4 +1,4 @@
-import type { PageEvent, Schemas } from "../api/types";
+import type { Call, Schemas } from "../api/types";
 import { capitalise, formatAmount, formatCount, formatMilliseconds } from "../lib/format";
 import { Facts } from "../ui/Page";
 import { Notice } from "../ui/states";
@@ -8,7 +8,6 @@ import { StepCall } from "./StepCall";
 
 export function Trace({ run }: { run: Schemas["Run"] }) {
   const tokens = run.steps.reduce((sum, step) => sum + step.input_tokens + step.output_tokens, 0);
-  const events = run.calls.flatMap(({ event }) => event ?? []);
   return (
     <>
       <Facts
@@ -31,14 +30,15 @@ export function Trace({ run }: { run: Schemas["Run"] }) {
         </li>
         {run.steps.map((step, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a step is known by its number
-          <Step key={index} number={index + 1} step={step} events={events} />
+          <Step key={index} number={index + 1} step={step} calls={run.calls} />
         ))}
       </ol>
     </>
   );
 }
 
-function Step({ number, step, events }: { number: number; step: Schemas["Step"]; events: PageEvent[] }) {
+function Step({ number, step, calls }: { number: number; step: Schemas["Step"]; calls: Call[] }) {
+  const events = calls.flatMap(({ event }) => event ?? []);
   const cached = step.cached_tokens > 0 ? ` (${formatCount(step.cached_tokens)} cached)` : "";
   return (
     <li className="stack tight">
@@ -53,7 +53,7 @@ function Step({ number, step, events }: { number: number; step: Schemas["Step"];
       {step.reasoning && <p className="reply muted">{step.reasoning}</p>}
       {step.text && <p className="reply">{step.text}</p>}
       {step.calls?.map((call) => (
-        <StepCall key={call.id} call={call} events={events} />
+        <StepCall key={call.id} call={call} record={calls.find(({ id }) => id === call.call)} events={events} />
       ))}
     </li>
   );

@@ -17,8 +17,8 @@ type Step = Call | Schemas["Run"];
 async function readSteps(parent: string): Promise<Step[]> {
   const calls = await everything((page) => api.GET("/api/v1/calls", { params: { query: { ...page, parent } } }));
   const runs = await everything((page) => api.GET("/api/v1/runs", { params: { query: { ...page, parent } } }));
-  // The calls that a model step made are in its own trace.
-  const ownCalls = calls.filter((call) => !runs.some(({ id }) => id === call.run));
+  // The calls that a model step made are in its own trace, and a fact's read is no step.
+  const ownCalls = calls.filter((call) => !call.fact && !runs.some(({ id }) => id === call.run));
   const sortable = ({ id }: Step) => id.replace(/^[a-z]+_/, "");
   return [...ownCalls, ...runs].sort((a, b) => (sortable(a) < sortable(b) ? -1 : 1));
 }

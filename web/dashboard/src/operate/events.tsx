@@ -41,7 +41,7 @@ export function EventCard({ event }: { event: PageEvent }) {
           label="A test has no page, so answer in its place with"
           options={{ result: "A result", error: "An error" }}
           value={fails ? "error" : "result"}
-          onChange={(kind) => form.fields.set({ fails: kind === "error" })}
+          onChange={(kind) => form.fields.at("fails").set(kind === "error")}
         />
         {fails ? (
           <TextField bind={form.fields.at("error")} label="Error" required placeholder="The cart is locked" />

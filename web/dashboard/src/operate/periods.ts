@@ -16,6 +16,8 @@ export const periods: Record<Period, string> = {
   "30d": "Last 30 days",
 };
 
+export const dayLabels = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+
 /** The steps of a period that ends now, aligned as the server groups calls. */
 export function stepsOf(period: Period) {
   const { by, count } = spans[period];

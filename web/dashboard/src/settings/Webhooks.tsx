@@ -4,10 +4,9 @@ import { useCan } from "../access/session";
 import { api, named, unchanged } from "../api/client";
 import { everything } from "../api/queries";
 import type { Schemas } from "../api/types";
-import { SelectField } from "../form/choices";
+import { CheckList } from "../form/choices";
 import { FormDialog } from "../form/Form";
 import { TextField } from "../form/inputs";
-import { Lens } from "../form/lens";
 import { SigningSecret } from "../form/SigningSecret";
 import { useForm } from "../form/useForm";
 import { CreateButton, DeleteButton, OpenButton } from "../ui/actions";
@@ -16,6 +15,12 @@ import { Empty, LoadedList } from "../ui/states";
 import { Table } from "../ui/Table";
 
 type Subscription = Schemas["Subscription"];
+
+const events = {
+  "approval.opened": "An approval opens",
+  "call.finished": "A paused call ends",
+  "call.outcome_unknown": "A write's outcome is unknown",
+};
 
 export function Webhooks() {
   const canWrite = useCan("write");
@@ -27,7 +32,7 @@ export function Webhooks() {
     <Section
       plain
       title="Approval webhooks"
-      description="A signed, retried message tells your systems when an approval opens and when a paused call ends."
+      description="A signed, retried message tells your systems when an approval opens, a paused call ends, or a write's outcome is unknown."
       actions={
         <CreateButton label="Add webhook" scope="write">
           {(close) => <WebhookDialog onClose={close} />}
@@ -84,18 +89,11 @@ function WebhookDialog({ stored, onClose }: { stored?: Subscription; onClose(): 
       : api.POST("/api/v1/webhooks", { body: webhook }));
     onClose();
   });
-  const events = form.fields.at("events");
-  const only = new Lens(events.value?.length === 1 ? events.value[0] : undefined, (change) => {
-    const event = change(undefined);
-    events.set(event ? [event] : undefined);
-  });
   return (
     <FormDialog title={stored ? "Edit webhook" : "Add webhook"} form={form} action="Save" onClose={onClose}>
-      <div className="columns">
-        <TextField bind={form.fields.at("name")} label="Name" code placeholder="on_call" />
-        <SelectField bind={only} label="Events" unset="All" options={["approval.opened", "call.finished"]} />
-      </div>
+      <TextField bind={form.fields.at("name")} label="Name" code placeholder="on_call" />
       <TextField bind={form.fields.at("url")} label="URL" code placeholder="https://hooks.example.com/approvals" />
+      <CheckList label="Only these events, if any is ticked" options={events} bind={form.fields.at("events")} />
       <SigningSecret bind={form.fields.at("secret")} stored={Boolean(stored)} />
     </FormDialog>
   );

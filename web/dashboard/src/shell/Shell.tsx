@@ -3,6 +3,7 @@ import { Menu, Search, X } from "lucide-react";
 import { useState } from "react";
 import { Gate } from "../access/Gate";
 import { useShortcut } from "../lib/hooks";
+import { Consequences } from "../policy/Consequences";
 import { IconButton } from "../ui/Button";
 import { Toaster } from "../ui/toast";
 import { Palette } from "./Palette";
@@ -42,6 +43,7 @@ function Frame() {
         <Outlet />
       </main>
       {searching && <Palette onClose={() => setSearching(false)} />}
+      <Consequences />
       <Toaster />
     </div>
   );

@@ -4,8 +4,10 @@ import {
   Bot,
   Boxes,
   ChartColumn,
+  CircleHelp,
   FileUp,
   Inbox,
+  ListChecks,
   Plug,
   ScrollText,
   Server,
@@ -27,6 +29,7 @@ export const navigation = [
       { to: "/knowledge", label: "Knowledge bases", icon: BookOpen },
       { to: "/agents", label: "Agents", icon: Bot },
       { to: "/apps", label: "Apps", icon: AppWindow },
+      { to: "/tests", label: "Tests", icon: ListChecks },
     ],
   },
   {
@@ -34,13 +37,14 @@ export const navigation = [
     pages: [
       { to: "/connections", label: "Connections", icon: Plug },
       { to: "/servers", label: "MCP servers", icon: Server },
-      { to: "/applications", label: "Custom applications", icon: FileUp },
+      { to: "/imports", label: "Imported APIs", icon: FileUp },
     ],
   },
   {
     title: "Operate",
     pages: [
       { to: "/approvals", label: "Approvals", icon: ShieldCheck },
+      { to: "/unknown", label: "Unknown outcomes", icon: CircleHelp },
       { to: "/inbox", label: "Inbox", icon: Inbox },
       { to: "/calls", label: "Calls", icon: ScrollText },
     ],

@@ -1,5 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
-import { api, body, unchanged } from "../api/client";
+import { api, body } from "../api/client";
+import { replace } from "../api/objects";
 import type { Toolbox } from "../api/types";
 import { FormDialog } from "../form/Form";
 import { TextField } from "../form/inputs";
@@ -9,11 +10,9 @@ import { useForm } from "../form/useForm";
 export function ToolboxDialog({ stored, onClose }: { stored?: Toolbox; onClose(): void }) {
   const navigate = useNavigate();
   const form = useForm<Toolbox, void>(stored ?? { name: "" }, async (toolbox) => {
-    const { name } = await body(
-      stored
-        ? api.PUT("/api/v1/toolboxes/{name}", { ...unchanged({ ...toolbox, name: stored.name }), body: toolbox })
-        : api.POST("/api/v1/toolboxes", { body: toolbox }),
-    );
+    const { name } = await (stored
+      ? replace("toolboxes", { ...toolbox, name: stored.name }, toolbox)
+      : body(api.POST("/api/v1/toolboxes", { body: toolbox })));
     onClose();
     await navigate({ to: "/toolboxes/$name", params: { name }, replace: Boolean(stored) });
   });

@@ -4,6 +4,7 @@ import { Pencil, Wrench } from "lucide-react";
 import { useState } from "react";
 import { useCan } from "../access/session";
 import { api, body, named } from "../api/client";
+import { pastTests, removeObject } from "../api/objects";
 import { toolsQuery } from "../api/queries";
 import type { Toolbox } from "../api/types";
 import { matches, plural } from "../lib/format";
@@ -41,7 +42,7 @@ function Actions({ toolbox }: { toolbox: Toolbox }) {
   const { name } = toolbox;
   const navigate = useNavigate();
   async function remove() {
-    await api.DELETE("/api/v1/toolboxes/{name}", named(name));
+    await removeObject("toolboxes", name);
     await navigate({ to: "/toolboxes" });
   }
   return (
@@ -58,7 +59,14 @@ function Actions({ toolbox }: { toolbox: Toolbox }) {
             title="Add existing tools"
             note="A tool is in one toolbox at a time, so these move here."
             offers={(tool) => tool.toolbox !== name}
-            onAdd={(tools) => api.POST("/api/v1/toolboxes/{name}/tools", { ...named(name), body: { tools } })}
+            onAdd={(tools) =>
+              pastTests((force) =>
+                api.POST("/api/v1/toolboxes/{name}/tools", {
+                  params: { path: { name }, query: { force } },
+                  body: { tools },
+                }),
+              )
+            }
             onClose={close}
           />
         )}

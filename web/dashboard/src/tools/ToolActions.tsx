@@ -1,19 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { Bot, ChevronRight, FileCode, History, type LucideIcon, ScrollText, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { Bot, ChevronRight, FileCode, ScrollText, Trash2 } from "lucide-react";
 import { useCan } from "../access/session";
-import { api, named } from "../api/client";
-import { toolDetailsQuery, usePages } from "../api/queries";
+import { removeObject } from "../api/objects";
+import { toolDetailsQuery } from "../api/queries";
 import type { Tool } from "../api/types";
 import { Confirm } from "../form/Confirm";
 import { plural } from "../lib/format";
-import { Button, IconButton } from "../ui/Button";
-import { ChangeList } from "../ui/ChangeList";
+import { IconButton } from "../ui/Button";
 import { Code } from "../ui/Code";
-import { Dialog, Opener } from "../ui/Dialog";
-import { Empty, Loaded, LoadedPages } from "../ui/states";
+import { Drawer, Opener } from "../ui/Dialog";
+import { Empty, Loaded } from "../ui/states";
 import { toast } from "../ui/toast";
+import { VersionsButton } from "../ui/Versions";
 
 export const deleteQuestion = (name: string) =>
   `Are you sure you want to delete the tool '${name}'? This cannot be undone.`;
@@ -21,20 +20,19 @@ export const deleteQuestion = (name: string) =>
 export const leavesOrganisation = (agents: string[]) =>
   `The tool leaves the organisation${agents.length > 0 ? `, and with it ${plural(agents.length, "agent")}: ${agents.join(", ")}` : ""}.`;
 
-export function ToolActions({ tool: { name } }: { tool: Tool }) {
+export function ToolActions({ tool }: { tool: Tool }) {
+  const { name } = tool;
   const navigate = useNavigate();
   const canWrite = useCan("write");
   const details = useQuery(toolDetailsQuery(name));
   async function remove() {
-    await api.DELETE("/api/v1/tools/{name}", named(name));
+    await removeObject("tools", name);
     await navigate({ to: "/tools", ignoreBlocker: true });
     toast("Tool deleted");
   }
   return (
     <>
-      <Drawer title="Versions" icon={History}>
-        <Versions name={name} />
-      </Drawer>
+      <VersionsButton kind="tools" stored={tool} />
       <Drawer title="Agents" icon={Bot}>
         <Loaded query={details}>{({ agents }) => <Agents agents={agents} />}</Loaded>
       </Drawer>
@@ -58,35 +56,6 @@ export function ToolActions({ tool: { name } }: { tool: Tool }) {
         </Opener>
       )}
     </>
-  );
-}
-
-function Drawer({ title, icon, children }: { title: string; icon: LucideIcon; children: ReactNode }) {
-  return (
-    <Opener
-      button={(open) => (
-        <Button icon={icon} onClick={open}>
-          {title}
-        </Button>
-      )}
-    >
-      {(close) => (
-        <Dialog title={title} size="drawer" onClose={close}>
-          {children}
-        </Dialog>
-      )}
-    </Opener>
-  );
-}
-
-function Versions({ name }: { name: string }) {
-  const versions = usePages(["tool versions", name], (query) =>
-    api.GET("/api/v1/tools/{name}/versions", { params: { path: { name }, query } }),
-  );
-  return (
-    <LoadedPages query={versions} empty={<Empty icon={History} title="No versions on record" />}>
-      {(changes) => <ChangeList changes={changes} title={(change) => `Version ${change.version}`} expanded />}
-    </LoadedPages>
   );
 }
 

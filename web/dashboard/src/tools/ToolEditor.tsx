@@ -2,13 +2,15 @@ import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import { useCan } from "../access/session";
 import { changeTools } from "../agents/agents";
 import { cache } from "../api/cache";
-import { api, body, named, unchanged } from "../api/client";
+import { api, body, named } from "../api/client";
+import { replace } from "../api/objects";
 import { toolQuery } from "../api/queries";
 import type { Tool } from "../api/types";
 import { Lens } from "../form/lens";
 import { SaveBar } from "../form/SaveBar";
 import { useEditor } from "../form/useEditor";
 import { ChangeNotice } from "../mcp/changes";
+import { Vocabulary } from "../policy/Vocabulary";
 import { Page } from "../ui/Page";
 import { Pill } from "../ui/Pill";
 import { Notice } from "../ui/states";
@@ -40,11 +42,7 @@ export function ToolEditor({ stored, onRename }: { stored: Tool; onRename?(name:
   const isNew = !stored.version;
 
   const editor = useEditor(stored, async (value, base) => {
-    const saved = await body(
-      isNew
-        ? api.POST("/api/v1/tools", { body: value })
-        : api.PUT("/api/v1/tools/{name}", { ...unchanged(base), body: value }),
-    );
+    const saved = await (isNew ? body(api.POST("/api/v1/tools", { body: value })) : replace("tools", base, value));
     cache.setQueryData(toolQuery(saved.name).queryKey, saved);
     toast(isNew ? "Tool created" : "Saved");
     if (isNew && agent) {
@@ -98,11 +96,24 @@ export function ToolEditor({ stored, onRename }: { stored: Tool; onRename?(name:
       >
         <div className="with-aside">
           <fieldset className="stack" disabled={!canWrite}>
-            {tab === "input" && <InputTab tool={tool} stored={stored} schema={checks.schema} />}
-            {tab === "controls" && <ControlsTab tool={tool} stored={stored} schema={checks.schema} />}
-            {tab === "context" && <ContextTab tool={tool} stored={stored} />}
+            <Vocabulary schema={checks.schema} claims={checks.claims} facts={editor.value.controls?.facts}>
+              {tab === "input" && <InputTab tool={tool} stored={stored} schema={checks.schema} />}
+              {tab === "controls" && (
+                <ControlsTab tool={tool} stored={stored} schema={checks.schema} agents={checks.agents} />
+              )}
+              {tab === "context" && <ContextTab tool={tool} stored={stored} labels={checks.labels} />}
+            </Vocabulary>
           </fieldset>
-          {canWrite && <TestPanel editor={editor} schema={checks.schema} claims={checks.claims} />}
+          {canWrite && (
+            <aside className="aside" aria-label="Test">
+              <TestPanel
+                tool={editor.value}
+                save={editor.dirty ? () => editor.saving.mutateAsync(editor.value) : undefined}
+                schema={checks.schema}
+                claims={checks.claims}
+              />
+            </aside>
+          )}
         </div>
       </Tabs>
       {canWrite && (

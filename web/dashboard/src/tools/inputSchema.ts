@@ -14,9 +14,12 @@ const text = (value: unknown) => (typeof value === "string" ? value : "");
 
 const requiredOf = (schema: JsonObject): unknown[] => (Array.isArray(schema.required) ? schema.required : []);
 
-export function inputsOf(schema: unknown): Input[] {
+/** A schema's inputs. One that it lacks and that has a value in `given` is still sent, so it is listed too. */
+export function inputsOf(schema: unknown, given?: unknown): Input[] {
   const required = requiredOf(asObject(schema));
-  return Object.entries(asObject(asObject(schema).properties)).map(([name, property]) => {
+  const properties = asObject(asObject(schema).properties);
+  const others = Object.keys(asObject(given)).filter((name) => !Object.hasOwn(properties, name));
+  return [...Object.entries(properties), ...others.map((name) => [name, {}] as const)].map(([name, property]) => {
     const { type, description, enum: options } = asObject(property);
     const allText = Array.isArray(options) && options.every(text);
     return {
@@ -48,3 +51,7 @@ function assemble(schema: JsonObject, properties: JsonObject, name: string, isRe
   const required = isRequired ? [...new Set([...before, name])] : before.filter((other) => other !== name);
   return { type: "object", ...schema, properties, required: required.length > 0 ? required : undefined };
 }
+
+/** The schema that the model sees, once some inputs are bound. */
+export const withoutInputs = (schema: unknown, bound: unknown) =>
+  Object.keys(asObject(bound)).reduce(withoutInput, asObject(schema));

@@ -53,6 +53,8 @@ export function useChecks(draft: Tool, stored: Tool) {
   return {
     schema: shape?.input_schema,
     claims: shape?.claims ?? [],
+    labels: (whole && !whole.errors ? whole : details)?.labels ?? [],
+    agents: details?.agents ?? [],
     /** As it is saved. A workflow's tool has at least the level of its riskiest step. */
     safety: details?.safety,
     unusable: details?.unusable,

@@ -12,10 +12,12 @@ export function ChangeList({
   changes,
   title,
   expanded,
+  action,
 }: {
   changes: Change[];
   title(change: Change): ReactNode;
   expanded?: boolean;
+  action?(change: Change): ReactNode;
 }) {
   return (
     <div className="list">
@@ -24,6 +26,7 @@ export function ChangeList({
           key={[change.at, change.kind, change.name, change.version].join()}
           change={change}
           expanded={expanded && change.action === "updated"}
+          action={action?.(change)}
         >
           {title(change)}
         </ChangeRow>
@@ -35,26 +38,31 @@ export function ChangeList({
 function ChangeRow({
   change,
   expanded = false,
+  action,
   children,
 }: {
   change: Change;
   expanded?: boolean;
+  action: ReactNode;
   children: ReactNode;
 }) {
   const [open, setOpen] = useState(expanded);
   return (
-    <details className="disclosure" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <ChevronRight />
-        <StatusPill status={change.action} />
-        <span className="grow truncate">{children}</span>
-        <span className="muted truncate">{change.actor}</span>
-        <span className="muted">
-          <Time at={change.at} />
-        </span>
-      </summary>
-      {open && <Detail change={change} />}
-    </details>
+    <div className="change">
+      <details className="disclosure" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <ChevronRight />
+          <StatusPill status={change.action} />
+          <span className="grow truncate">{children}</span>
+          <span className="muted truncate">{change.actor}</span>
+          <span className="muted">
+            <Time at={change.at} />
+          </span>
+        </summary>
+        {open && <Detail change={change} />}
+      </details>
+      {action && <div className="row end">{action}</div>}
+    </div>
   );
 }
 

@@ -1,7 +1,7 @@
-import { X } from "lucide-react";
+import { type LucideIcon, X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
-import { IconButton } from "./Button";
+import { Button, IconButton } from "./Button";
 
 export interface DialogProps {
   title: string;
@@ -17,8 +17,14 @@ export function Dialog({
   size,
   footer,
   bare,
+  guarded,
   children,
-}: DialogProps & { footer?: ReactNode; bare?: boolean }) {
+}: DialogProps & {
+  footer?: ReactNode;
+  bare?: boolean;
+  /** Escape only asks onClose, which may keep the dialog open. */
+  guarded?: boolean;
+}) {
   const id = useId();
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -34,6 +40,13 @@ export function Dialog({
       className="dialog"
       data-size={size}
       aria-labelledby={id}
+      onKeyDown={(event) => {
+        if (!guarded || event.key !== "Escape" || event.defaultPrevented) return;
+        // React also passes on the keys of a dialog that this one has opened.
+        if (!event.currentTarget.contains(event.target as Node)) return;
+        event.preventDefault();
+        onClose();
+      }}
       onClose={(event) => {
         if (event.target === element.current && !element.current.open) onClose();
       }}
@@ -62,5 +75,24 @@ export function Opener({ button, children }: OpenerProps) {
       {button(() => setOpen(true))}
       {open && children(() => setOpen(false))}
     </>
+  );
+}
+
+/** A button, and a drawer of the same name. */
+export function Drawer({ title, icon, children }: { title: string; icon: LucideIcon; children: ReactNode }) {
+  return (
+    <Opener
+      button={(open) => (
+        <Button icon={icon} onClick={open}>
+          {title}
+        </Button>
+      )}
+    >
+      {(close) => (
+        <Dialog title={title} size="drawer" onClose={close}>
+          {children}
+        </Dialog>
+      )}
+    </Opener>
   );
 }

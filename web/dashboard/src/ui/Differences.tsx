@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/types";
+import { fieldInWords } from "../lib/format";
 import { asObject, isObject, same } from "../lib/json";
 
 type Difference = Schemas["Difference"];
@@ -23,7 +24,9 @@ export function Differences({ differences, whole }: { differences: Difference[];
     <div className="differences">
       {shown.map(({ field, before, after }) => (
         <div key={field}>
-          <span className="muted">{field}</span>
+          <span className="muted" title={field}>
+            {fieldInWords(field)}
+          </span>
           {before !== undefined && (
             <del>
               <Side value={before} other={after} />

@@ -2,6 +2,7 @@ import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import { CircleAlert, Info, type LucideIcon, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { hasStatus } from "../api/client";
+import type { Progress } from "../api/progress";
 import { capitalise } from "../lib/format";
 import { Button } from "./Button";
 import type { Tone } from "./Pill";
@@ -46,6 +47,16 @@ export const NoMatches = ({ what }: { what: string }) => (
     Try other words or fewer filters.
   </Empty>
 );
+
+/** How far long work is. Without a total, it only shows that there is some. */
+export const Meter = ({ progress, children }: { progress?: Progress; children: string }) => (
+  <p className="row muted" ref={reveal}>
+    <progress aria-label={children} value={progress?.total ? progress.done : undefined} max={progress?.total} />
+    {children}
+  </p>
+);
+
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
 export const Skeleton = () => (
   <div className="skeleton" role="status" aria-label="Loading">

@@ -1,5 +1,6 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
+import { useCan } from "../access/session";
 import { cache } from "../api/cache";
 import { api, body } from "../api/client";
 import { toolsQuery } from "../api/queries";
@@ -19,13 +20,14 @@ import { toolsOf } from "./workflows";
 export function RunPanel({ editor }: { editor: Editor<Workflow> }) {
   const [call, setCall] = useState<string>();
   const [asking, setAsking] = useState<{ writes: string[]; run(): Promise<void> }>();
+  const test = useCan("write");
   const isNew = !editor.base.version;
 
   const form = useForm<Schemas["WorkflowRequest"], void>({}, async (request) => {
     const { name, steps } = editor.dirty ? await editor.saving.mutateAsync(editor.value) : editor.value;
     async function run() {
       const params = { path: { name }, query: { wait: "0s" } };
-      setCall((await body(api.POST("/api/v1/workflows/{name}/runs", { params, body: request }))).id);
+      setCall((await body(api.POST("/api/v1/workflows/{name}/runs", { params, body: { ...request, test } }))).id);
     }
     const used = toolsOf(steps);
     const writes = (await cache.fetchQuery({ ...toolsQuery, staleTime: 0 }))

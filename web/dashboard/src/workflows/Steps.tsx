@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
-import { useRef } from "react";
 import { AttachButton, AttachmentList } from "../agents/AttachmentList";
 import { ModelFields } from "../agents/ModelFields";
 import { SelectionFields } from "../agents/SelectionFields";
@@ -11,26 +10,24 @@ import { GroupFaults } from "../form/Field";
 import { TextControl, TextField } from "../form/inputs";
 import type { Lens } from "../form/lens";
 import { Pairs } from "../form/Pairs";
+import { useRenaming } from "../lib/expressions";
 import { freeName } from "../lib/format";
 import { inputsOf } from "../tools/inputSchema";
 import { Button, IconButton } from "../ui/Button";
 import { Section } from "../ui/Page";
 import { ErrorNotice } from "../ui/states";
-import { isStepName, withStepReadAs } from "./stepNames";
+import { withStepReadAs } from "./stepNames";
 
 export function Steps({ workflow }: { workflow: Lens<Workflow> }) {
   const steps = workflow.at("steps");
   const list = steps.value ?? [];
-  // While a name is half typed it may be empty or another step's, and expressions keep the last one that was neither.
-  const halfTyped = useRef<{ index: number; typed: string; readAs: string }>(undefined);
+  const follow = useRenaming(
+    list.map(({ name }) => name),
+    (from, to) => workflow.update((old) => old && withStepReadAs(old, from, to)),
+  );
   function rename(index: number, name: string) {
-    const [typed, half] = [list[index]?.name ?? "", halfTyped.current];
-    const readAs = half?.index === index && half.typed === typed ? half.readAs : typed;
-    const isOwn = (candidate: string) =>
-      isStepName(candidate) && list.every((step, at) => at === index || step.name !== candidate);
-    halfTyped.current = isOwn(name) ? undefined : { index, typed: name, readAs };
     steps.item(index).at("name").set(name);
-    if (isOwn(name) && isOwn(readAs)) workflow.update((old) => old && withStepReadAs(old, readAs, name));
+    follow(index, name);
   }
   const add = (step: WorkflowStep) =>
     steps.set([

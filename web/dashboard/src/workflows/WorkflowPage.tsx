@@ -3,7 +3,8 @@ import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import { Wrench } from "lucide-react";
 import { useCan } from "../access/session";
 import { cache } from "../api/cache";
-import { api, body, named, unchanged } from "../api/client";
+import { api, body, named } from "../api/client";
+import { replace } from "../api/objects";
 import type { Workflow } from "../api/types";
 import { TextField } from "../form/inputs";
 import { Lens } from "../form/lens";
@@ -41,11 +42,9 @@ function WorkflowEditor({ stored, onRename }: { stored: Workflow; onRename?(name
   const canCall = useCan("call");
   const isNew = !stored.version;
   const editor = useEditor(stored, async (value, base) => {
-    const saved = await body(
-      isNew
-        ? api.POST("/api/v1/workflows", { body: value })
-        : api.PUT("/api/v1/workflows/{name}", { ...unchanged(base), body: value }),
-    );
+    const saved = await (isNew
+      ? body(api.POST("/api/v1/workflows", { body: value }))
+      : replace("workflows", base, value));
     cache.setQueryData(workflowQuery(saved.name).queryKey, saved);
     toast(isNew ? "Workflow created" : "Saved");
     if (saved.name !== base.name) {

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { toolQuery } from "../../api/queries";
-import type { Agent, Schemas, Tool } from "../../api/types";
-import { ImportDrawer } from "../../applications/ImportDrawer";
+import type { Agent, ImportedApi, Tool } from "../../api/types";
+import { ImportDrawer } from "../../imports/ImportDrawer";
 import { ToolPicker } from "../../tools/ToolPicker";
 import { Dialog } from "../../ui/Dialog";
 import { Loaded } from "../../ui/states";
@@ -44,7 +44,7 @@ export function AddTool({ agent, onClose }: { agent: Agent; onClose(): void }) {
 
 type Props = StepProps & { agent: string };
 
-function ImportedTool({ app, name, ...step }: Props & { app: Pick<Schemas["Application"], "title">; name: string }) {
+function ImportedTool({ app, name, ...step }: Props & { app: Pick<ImportedApi, "title">; name: string }) {
   const query = useQuery({ ...toolQuery(name), gcTime: 0 });
   if (query.data) return <LastSteps {...step} picked={{ trail: `${app.title} › ${name}`, tool: query.data }} />;
   return (

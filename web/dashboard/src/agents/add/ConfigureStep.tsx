@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body, unchanged } from "../../api/client";
+import { api, body } from "../../api/client";
+import { replace } from "../../api/objects";
 import type { Tool } from "../../api/types";
 import { Faults, GroupFaults } from "../../form/Field";
 import { FormDialog } from "../../form/Form";
@@ -12,7 +13,7 @@ import { Section } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { atAttachment, changeTools } from "../agents";
-import { BoundInput } from "../BoundInput";
+import { BoundInput, lookupFor } from "../BoundInput";
 import type { Picked, StepProps } from "./Step";
 
 export function ConfigureStep({ agent, picked, ...step }: StepProps & { agent: string; picked: Picked }) {
@@ -29,11 +30,9 @@ export function ConfigureStep({ agent, picked, ...step }: StepProps & { agent: s
     { name: tool.name, description: tool.description },
     async ({ name, description, inputs }) => {
       const earlier = saved ?? (tool.version ? tool : undefined);
-      const now = await body(
-        earlier
-          ? api.PUT("/api/v1/tools/{name}", { ...unchanged(earlier), body: { ...earlier, name, description } })
-          : api.POST("/api/v1/tools", { body: { ...tool, name, description } }),
-      );
+      const now = await (earlier
+        ? replace("tools", earlier, { ...earlier, name, description })
+        : body(api.POST("/api/v1/tools", { body: { ...tool, name, description } })));
       setSaved(now);
       await changeTools(agent, (tools) => [...tools, { name, inputs }]).catch(atAttachment);
       toast(`Added ${name}`);
@@ -41,12 +40,6 @@ export function ConfigureStep({ agent, picked, ...step }: StepProps & { agent: s
     },
   );
   const bound = form.fields.at("inputs");
-  const lookups = connector?.actions.find(({ name }) => name === tool.connector?.action)?.lookups;
-
-  function lookupOf(input: string) {
-    const name = lookups?.[input];
-    return connector && name ? { connector, name, tool, chosen: bound.value } : undefined;
-  }
 
   return (
     <FormDialog
@@ -73,7 +66,12 @@ export function ConfigureStep({ agent, picked, ...step }: StepProps & { agent: s
             if (errors) return <Faults faults={errors} />;
             if (inputs.length === 0) return <p className="muted">This tool has no inputs.</p>;
             return inputs.map((input) => (
-              <BoundInput key={input.name} input={input} bind={bound.at(input.name)} lookup={lookupOf(input.name)} />
+              <BoundInput
+                key={input.name}
+                input={input}
+                bind={bound.at(input.name)}
+                lookup={lookupFor(input.name, tool, connector, bound.value)}
+              />
             ));
           }}
         </Loaded>

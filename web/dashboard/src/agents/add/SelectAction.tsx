@@ -15,7 +15,7 @@ import { ChoiceButton, type Picked, type StepProps } from "./Step";
 interface Props extends StepProps {
   app: Source;
   attached: ReadonlySet<string | undefined>;
-  /** An imported application's action is the name of its tool. */
+  /** An imported API's action is the name of its tool. */
   onPick(action: Picked | string): void;
 }
 

@@ -3,8 +3,8 @@ import { useNavigate } from "@tanstack/react-router";
 import { Boxes, FileUp } from "lucide-react";
 import { useState } from "react";
 import { useSession } from "../../access/session";
-import { applicationsQuery, connectorsQuery } from "../../api/queries";
-import type { Schemas } from "../../api/types";
+import { connectorsQuery, importsQuery } from "../../api/queries";
+import type { ImportedApi, Schemas } from "../../api/types";
 import { matches } from "../../lib/format";
 import { creatableTypes } from "../../tools/toolTypes";
 import { Dialog } from "../../ui/Dialog";
@@ -13,8 +13,8 @@ import { Section } from "../../ui/Page";
 import { ErrorNotice, Loaded } from "../../ui/states";
 import { ChoiceButton } from "./Step";
 
-/** A connector, or an imported application. */
-export type Source = Schemas["Connector"] | Pick<Schemas["Application"], "name" | "title">;
+/** A connector, or an imported API. */
+export type Source = Schemas["Connector"] | Pick<ImportedApi, "name" | "title">;
 
 export type Choice = Source | "existing" | "import";
 
@@ -28,15 +28,15 @@ export function SelectApp({ agent, onChoose, onClose }: Props) {
   const navigate = useNavigate();
   const types = creatableTypes(useSession().tool_types);
   const connectors = useQuery(connectorsQuery);
-  const applications = useQuery(applicationsQuery);
+  const imports = useQuery(importsQuery);
   const [search, setSearch] = useState<string>();
   return (
     <Dialog title="Select the app you want to connect" size="drawer" onClose={onClose}>
       <SearchBox label="Search apps" value={search} onChange={setSearch} />
-      <ErrorNotice error={applications.error} />
+      <ErrorNotice error={imports.error} />
       <Loaded query={connectors}>
         {(ready) => {
-          const imported = (applications.data ?? []).map((app) => ({
+          const imported = (imports.data ?? []).map((app) => ({
             ...app,
             description: `Imported as ${app.name}.`,
           }));
@@ -66,7 +66,7 @@ export function SelectApp({ agent, onChoose, onClose }: Props) {
             onClick={() => onChoose("existing")}
           />
           <ChoiceButton
-            title="Import a custom application"
+            title="Import an API"
             summary="Turn a Swagger or OpenAPI document into tools."
             tile={<FileUp />}
             onClick={() => onChoose("import")}

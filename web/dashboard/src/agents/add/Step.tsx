@@ -7,7 +7,7 @@ export interface StepProps {
   onClose(): void;
 }
 
-/** An action, as the tool that it becomes. An imported application's is stored already, and has no connector. */
+/** An action, as the tool that it becomes. An imported API's is stored already, and has no connector. */
 export interface Picked {
   /** The app and the action, in words. */
   trail: string;

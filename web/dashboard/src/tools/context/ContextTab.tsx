@@ -5,12 +5,13 @@ import { Section } from "../../ui/Page";
 import type { TypeFormProps } from "../toolTypes";
 import { EmbeddingsSection } from "./EmbeddingsSection";
 import { IdentitySection } from "./IdentitySection";
+import { LabelsSection } from "./LabelsSection";
 import { LearnedRequests } from "./LearnedRequests";
 import { RedactionSection } from "./RedactionSection";
 import { ResponseSection } from "./ResponseSection";
 import { WidgetSection } from "./WidgetSection";
 
-export function ContextTab({ tool, stored }: TypeFormProps) {
+export function ContextTab({ tool, stored, labels }: TypeFormProps & { labels: string[] }) {
   return (
     <>
       <IdentitySection tool={tool} />
@@ -35,7 +36,8 @@ export function ContextTab({ tool, stored }: TypeFormProps) {
         {stored.version && <LearnedRequests tool={stored.name} />}
       </Section>
       <ResponseSection output={tool.at("output")} stored={stored} />
-      <RedactionSection output={tool.at("output")} stored={stored} />
+      <LabelsSection bind={tool.at("output").at("labels")} automatic={labels} />
+      <RedactionSection output={tool.at("output")} stored={stored.output} />
       <WidgetSection widget={tool.at("widget")} name={tool.value?.name} />
       {stored.version && <EmbeddingsSection tool={stored.name} />}
     </>

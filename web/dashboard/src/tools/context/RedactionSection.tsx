@@ -1,4 +1,4 @@
-import type { Schemas, Tool } from "../../api/types";
+import type { Schemas } from "../../api/types";
 import { CheckList } from "../../form/choices";
 import { lines } from "../../form/codecs";
 import { ParsedField, SecretField, TextField } from "../../form/inputs";
@@ -15,12 +15,22 @@ const classes = {
   secret: "Secrets",
 };
 
-export function RedactionSection({ output, stored }: { output: Lens<Schemas["Output"]>; stored: Tool }) {
+interface Props {
+  output: Lens<Schemas["Narrowing"]>;
+  stored?: Schemas["Narrowing"];
+  plain?: boolean;
+}
+
+export function RedactionSection({ output, stored, plain }: Props) {
   const guardrail = output.at("guardrail");
   const check = guardrail.at("check");
   return (
     <>
-      <Section title="Redaction" description="Masked in results and errors, before anything is stored or shown.">
+      <Section
+        plain={plain}
+        title="Redaction"
+        description="Masked in results and errors, before anything is stored or shown."
+      >
         <CheckList label="Mask" options={classes} bind={output.at("redact")} />
         <ParsedField
           bind={output.at("redact_patterns")}
@@ -32,7 +42,7 @@ export function RedactionSection({ output, stored }: { output: Lens<Schemas["Out
           hint="One regular expression on each line."
         />
       </Section>
-      <Section title="Guardrail" description="Keeps a whole result from the model.">
+      <Section plain={plain} title="Guardrail" description="Keeps a whole result from the model.">
         <ParsedField
           bind={guardrail.at("block")}
           codec={lines}
@@ -51,11 +61,7 @@ export function RedactionSection({ output, stored }: { output: Lens<Schemas["Out
         />
         {check.value && (
           <div className="columns">
-            <SecretField
-              bind={check.at("token")}
-              label="Its bearer token"
-              stored={Boolean(stored.output?.guardrail?.check)}
-            />
+            <SecretField bind={check.at("token")} label="Its bearer token" stored={Boolean(stored?.guardrail?.check)} />
             <TextField bind={check.at("timeout")} label="Its timeout" placeholder="5s" />
           </div>
         )}

@@ -1,47 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body } from "../../api/client";
-import { wholeResult } from "../../api/queries";
 import type { Schemas, Tool } from "../../api/types";
+import { ExpressionField } from "../../editor/CodeControl";
 import { Check, Radios } from "../../form/choices";
 import { lines, number } from "../../form/codecs";
-import { ParsedField, TextField } from "../../form/inputs";
+import { ParsedField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
-import { tryParseJson } from "../../lib/json";
 import { Section } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
-import { covers, fieldsOf, isUnder, type ResultField, unknownPaths, withField } from "./resultFields";
+import { covers, isUnder, type ResultField, resultFieldsQuery, unknownPaths, withField } from "./resultFields";
 
 export function ResponseSection({ output, stored }: { output: Lens<Schemas["Output"]>; stored: Tool }) {
-  const fields = output.at("fields");
-  const [picking, setPicking] = useState(Boolean(fields.value));
-  const partial = picking || Boolean(fields.value);
-  function choose(mode: "full" | "partial") {
-    setPicking(mode === "partial");
-    if (mode === "full") fields.set(undefined);
-  }
   return (
     <Section title="Response" description="Less text makes for quicker, cheaper and better answers.">
-      <Radios
-        label="What the model receives"
-        options={{ full: "Send full response", partial: "Send partial response" }}
-        value={partial ? "partial" : "full"}
-        onChange={choose}
-      />
-      {partial && (
-        <>
-          <FieldPicker tool={stored} fields={fields} />
-          <ParsedField
-            bind={fields}
-            codec={lines}
-            label="Fields to send"
-            code
-            rows={2}
-            placeholder="lines.sku"
-            hint="One path on each line. With none, the full response is sent."
-          />
-        </>
-      )}
+      <ResponseFields fields={output.at("fields")} tool={stored.version ? stored.name : ""} />
       <div className="columns">
         <ParsedField
           bind={output.at("max_characters")}
@@ -50,10 +22,10 @@ export function ResponseSection({ output, stored }: { output: Lens<Schemas["Outp
           placeholder="8000"
           hint="A longer one becomes a preview that the model can page through."
         />
-        <TextField
+        <ExpressionField
           bind={output.at("error_when")}
           label="Treat as an error when"
-          code
+          also={["result"]}
           placeholder="result.ok == false"
           hint="In CEL, for an API that fails with a 200."
         />
@@ -62,18 +34,50 @@ export function ResponseSection({ output, stored }: { output: Lens<Schemas["Outp
   );
 }
 
-function FieldPicker({ tool, fields }: { tool: Tool; fields: Lens<string[]> }) {
-  // Several tests are merged, as those since fields were first picked hold only the picked ones.
-  const query = useQuery({
-    queryKey: ["result fields", tool.name],
-    async queryFn() {
-      if (!tool.version) return [];
-      const query = { tool: tool.name, channel: "test", status: "succeeded", limit: 10 } as const;
-      const { items } = await body(api.GET("/api/v1/calls", { params: { query } }));
-      const results = await Promise.all(items.map((call) => (call.handle ? wholeResult(call.id) : call.content)));
-      return fieldsOf(results.toReversed().map(tryParseJson));
-    },
-  });
+/** `whole` names the choice of no fields. */
+export function ResponseFields({
+  fields,
+  tool,
+  whole = "Send full response",
+}: {
+  fields: Lens<string[]>;
+  tool: string;
+  whole?: string;
+}) {
+  const [picking, setPicking] = useState(Boolean(fields.value));
+  const partial = picking || Boolean(fields.value);
+  function choose(mode: "full" | "partial") {
+    setPicking(mode === "partial");
+    if (mode === "full") fields.set(undefined);
+  }
+  return (
+    <>
+      <Radios
+        label="What the model receives"
+        options={{ full: whole, partial: "Send partial response" }}
+        value={partial ? "partial" : "full"}
+        onChange={choose}
+      />
+      {partial && (
+        <>
+          <FieldPicker tool={tool} fields={fields} />
+          <ParsedField
+            bind={fields}
+            codec={lines}
+            label="Fields to send"
+            code
+            rows={2}
+            placeholder="lines.sku"
+            hint="One path on each line. With none, nothing is left out."
+          />
+        </>
+      )}
+    </>
+  );
+}
+
+function FieldPicker({ tool, fields }: { tool: string; fields: Lens<string[]> }) {
+  const query = useQuery(resultFieldsQuery(tool, "test"));
   const picked = fields.value ?? [];
   return (
     <Loaded query={query}>

@@ -1,4 +1,7 @@
-import { isObject } from "../../lib/json";
+import { queryOptions } from "@tanstack/react-query";
+import { api, body } from "../../api/client";
+import { wholeResult } from "../../api/queries";
+import { isObject, tryParseJson } from "../../lib/json";
 
 export interface ResultField {
   /** As `output.fields` writes it: keys joined by dots, with no index for a list. */
@@ -9,6 +12,22 @@ export interface ResultField {
 }
 
 const mostFields = 500;
+
+/** The fields of a tool's latest results. Several are merged, as each holds only those that were picked at the time. */
+export const resultFieldsQuery = (tool: string, channel?: "test") =>
+  queryOptions({
+    queryKey: ["result fields", tool, channel],
+    async queryFn() {
+      if (!tool) return [];
+      const query = { tool, channel, status: "succeeded", limit: 10 } as const;
+      const { items } = await body(api.GET("/api/v1/calls", { params: { query } }));
+      const results = await Promise.all(items.map((call) => (call.handle ? wholeResult(call.id) : call.content)));
+      return fieldsOf(results.toReversed().map(tryParseJson));
+    },
+  });
+
+export const pathsOf = (fields: ResultField[]): string[] =>
+  fields.flatMap(({ path, children }) => [path, ...pathsOf([...children.values()])]);
 
 /** Merges the fields of some results into one tree. */
 export function fieldsOf(results: unknown[]): ResultField[] {
@@ -36,9 +55,7 @@ export function fieldsOf(results: unknown[]): ResultField[] {
 
 /** The paths that lead to none of the fields. A tree that was cut short proves nothing. */
 export function unknownPaths(paths: string[], tree: ResultField[]): string[] {
-  const flatten = (fields: ResultField[]): string[] =>
-    fields.flatMap(({ path, children }) => [path, ...flatten([...children.values()])]);
-  const known = flatten(tree);
+  const known = pathsOf(tree);
   return known.length < mostFields ? paths.filter((path) => !known.includes(path.trim())) : [];
 }
 

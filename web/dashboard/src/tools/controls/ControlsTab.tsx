@@ -1,11 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
+import { useCan } from "../../access/session";
 import { api, named } from "../../api/client";
 import type { Schemas, Tool } from "../../api/types";
+import { ExpressionField } from "../../editor/CodeControl";
 import { Check, SelectField, SwitchField } from "../../form/choices";
 import { milliseconds, number } from "../../form/codecs";
 import { Faults, GroupFaults } from "../../form/Field";
 import { ParsedField, TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
+import { FactFields } from "../../policy/FactFields";
+import { Replay } from "../../policy/Replay";
+import { Rules } from "../../policy/Rules";
 import { Button } from "../../ui/Button";
 import { Disclosure } from "../../ui/Disclosure";
 import { Section } from "../../ui/Page";
@@ -13,7 +18,7 @@ import { ErrorNotice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import type { TypeFormProps } from "../toolTypes";
 import { defaultApprover, isRead, type Safety, safetyLevels, safetyOf } from "../vocabulary";
-import { Limits, Rules } from "./governance";
+import { Limits } from "./governance";
 import { TryOut } from "./TryOut";
 
 interface Props {
@@ -29,10 +34,12 @@ const safetyHints: Record<Safety, string> = {
   destructive: "Cannot be undone. It asks the user by default, and the answer is never remembered.",
 };
 
-export function ControlsTab({ tool, stored, schema }: TypeFormProps & { schema: unknown }) {
+export function ControlsTab({ tool, stored, schema, agents }: TypeFormProps & { schema: unknown; agents: string[] }) {
   const draft = tool.value as Tool;
   const controls = tool.at("controls");
   const safety = safetyOf(draft);
+  const canWrite = useCan("write");
+  const reach = stored.version ? { tool: stored.name } : undefined;
   return (
     <>
       <Section title="Safety">
@@ -56,26 +63,38 @@ export function ControlsTab({ tool, stored, schema }: TypeFormProps & { schema: 
         <ApprovalFields controls={controls} safety={safety} />
       </Section>
       <Section
+        title="Facts"
+        description="What the rules read from your records, as the same user. Each can read the ones above it."
+      >
+        <FactFields of={tool} tool={stored.name} />
+      </Section>
+      <Section
         title="Governance"
         description={
           <>
-            Rules in CEL over <code>args</code>, <code>auth</code>, <code>tool</code>, <code>agent</code>,{" "}
-            <code>channel</code> and <code>now</code>. The strictest match wins.
+            Rules in CEL over <code>args</code>, <code>auth</code>, <code>facts</code>, <code>conversation</code>,{" "}
+            <code>tool</code>, <code>agent</code>, <code>channel</code> and <code>now</code>. The strictest match wins.
           </>
         }
       >
-        <Rules bind={controls.at("rules")} />
-        <TextField
+        <Rules bind={controls.at("rules")} stored={stored.controls?.rules} reach={reach} />
+        <ExpressionField
           bind={tool.at("output").at("require")}
           label="The result must satisfy"
-          code
+          also={["result"]}
           placeholder="result.customer_id == auth.user_id"
           hint="Any other result reaches neither the model nor the record."
         />
         <Disclosure title="Try it out">
-          <TryOut tool={draft} storedName={stored.name} schema={schema} />
+          <TryOut
+            tool={stored.name || draft.name || "unnamed"}
+            draft={{ definition: { ...draft, name: draft.name || "unnamed" } }}
+            schema={schema}
+            agents={agents}
+          />
         </Disclosure>
       </Section>
+      {reach && canWrite && <Replay draft={{ tools: [{ ...draft, name: stored.name }] }} reach={reach} />}
       <Section
         title="Rate Limit Policy"
         description="Caps the number of calls, or a running total such as the amount refunded."

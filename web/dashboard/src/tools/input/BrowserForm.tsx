@@ -34,7 +34,7 @@ export function BrowserForm({ tool, stored }: TypeFormProps) {
     <>
       <Section
         title="Browser"
-        description="A page's text is untrusted, so put approvals on the writes of an agent that reads it."
+        description="A page's text is untrusted, so a write that follows it needs what its agent says."
       >
         <Radios
           label="Action"

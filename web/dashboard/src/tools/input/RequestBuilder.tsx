@@ -1,7 +1,7 @@
 import { ClipboardPaste } from "lucide-react";
 import { type ClipboardEvent, useRef, useState } from "react";
 import type { Schemas, Tool } from "../../api/types";
-import { SelectField } from "../../form/choices";
+import { SelectField, SwitchField } from "../../form/choices";
 import { json, plainText } from "../../form/codecs";
 import { GroupFaults } from "../../form/Field";
 import { FormDialog } from "../../form/Form";
@@ -109,6 +109,13 @@ export function RequestBuilder({ tool }: TypeFormProps) {
       <Parameters label="Headers" noun="header" bind={parameters("headers")} />
       <Parameters label="Cookies" noun="cookie" bind={parameters("cookies")} />
       {(!["GET", "HEAD"].includes(method) || http.value?.body !== undefined) && <Body http={http} />}
+      {(!["GET", "HEAD"].includes(method) || http.value?.redirects_on_success) && (
+        <SwitchField
+          bind={http.at("redirects_on_success")}
+          label="The API redirects on success"
+          hint="Otherwise a write that is answered with 302 has an unknown outcome."
+        />
+      )}
       {command !== undefined && <CurlDialog command={command} onFill={fill} onClose={() => setCommand(undefined)} />}
     </Section>
   );

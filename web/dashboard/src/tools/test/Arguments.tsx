@@ -3,17 +3,14 @@ import { Check } from "../../form/choices";
 import { jsonObject } from "../../form/codecs";
 import { ParsedField } from "../../form/inputs";
 import { type Lens, unparsedFaults } from "../../form/lens";
-import { asObject, type JsonObject } from "../../lib/json";
+import type { JsonObject } from "../../lib/json";
 import { ArgumentField } from "../ArgumentField";
 import { inputsOf } from "../inputSchema";
 
 /** A call's arguments, as one field for each input or as JSON. */
 export function Arguments({ bind, schema }: { bind: Lens<unknown>; schema: unknown }) {
   const [asJson, setAsJson] = useState(false);
-  const declared = inputsOf(schema);
-  // A value whose input has gone is still sent, so it stays in sight.
-  const others = Object.keys(asObject(bind.value)).filter((name) => !declared.some((input) => input.name === name));
-  const inputs = [...declared, ...others.map((name) => ({ name, type: "", description: "", required: false }))];
+  const inputs = inputsOf(schema, bind.value);
   return (
     <>
       {asJson ? (

@@ -5,7 +5,6 @@ import type { Schemas, Tool } from "../../api/types";
 import { Confirm } from "../../form/Confirm";
 import { Form } from "../../form/Form";
 import { UserFields } from "../../form/UserFields";
-import type { Editor } from "../../form/useEditor";
 import { useForm } from "../../form/useForm";
 import { isCartAction } from "../../shopify/stores";
 import { Button } from "../../ui/Button";
@@ -22,13 +21,23 @@ interface Test {
   call?: string;
 }
 
-export function TestPanel({ editor, schema, claims }: { editor: Editor<Tool>; schema: unknown; claims: string[] }) {
-  const [test, setTest] = useState<Test>({});
-  const isNew = !editor.base.version;
+interface Props {
+  tool: Tool;
+  /** Set while there are changes, which a test saves first. */
+  save?(): Promise<Tool>;
+  /** Whose entry for the tool holds too. */
+  agent?: string;
+  schema: unknown;
+  claims: string[];
+}
 
-  const form = useForm<Schemas["Trial"], void>({}, async (trial) => {
+export function TestPanel({ tool: shown, save, agent, schema, claims }: Props) {
+  const [test, setTest] = useState<Test>({});
+  const isNew = !shown.version;
+
+  const form = useForm<Schemas["Trial"], void>({}, async (typed) => {
     setTest({});
-    const tool = editor.dirty ? await editor.saving.mutateAsync(editor.value) : editor.value;
+    const [tool, trial] = [save ? await save() : shown, { ...typed, agent }];
     const { request, error } = await body(
       api.POST("/api/v1/tools/{name}/dry_run", { ...named(tool.name), body: { ...trial, channel: "test" } }),
     );
@@ -47,24 +56,28 @@ export function TestPanel({ editor, schema, claims }: { editor: Editor<Tool>; sc
 
   const footer = (
     <>
-      <p className="grow hint">{isNew ? "Create the tool to test it." : editor.dirty && "Saves your changes first."}</p>
+      <p className="grow hint">{isNew ? "Create the tool to test it." : save && "Saves your changes first."}</p>
       <Button type="submit" variant="primary" icon={Play} busy={form.pending} disabled={isNew}>
         Run test
       </Button>
     </>
   );
   return (
-    <aside className="aside" aria-label="Test">
-      <Section title="Test" description="A real call, through the same controls and outbound guard as an agent's.">
+    <>
+      <Section
+        plain={Boolean(agent)}
+        title="Test"
+        description="A real call, through the same controls and outbound guard as an agent's."
+      >
         <Form form={form} footer={footer}>
           <Arguments bind={form.fields.at("arguments")} schema={schema} />
           <UserFields
             bind={form.fields.at("user")}
-            needed={claims.length > 0 || editor.value.auth?.type === "end_user_token" || editor.value.auth?.end_user}
+            needed={claims.length > 0 || shown.auth?.type === "end_user_token" || shown.auth?.end_user}
           />
         </Form>
         {test.call && test.request && <RequestPreview request={test.request} />}
-        {test.call && <Outcome id={test.call} hasSteps={Boolean(editor.value.workflow)} />}
+        {test.call && <Outcome id={test.call} hasSteps={Boolean(shown.workflow)} />}
       </Section>
       {test.send && (
         <Confirm
@@ -77,6 +90,6 @@ export function TestPanel({ editor, schema, claims }: { editor: Editor<Tool>; sc
           {test.request && <RequestPreview request={test.request} />}
         </Confirm>
       )}
-    </aside>
+    </>
   );
 }

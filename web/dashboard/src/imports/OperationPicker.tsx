@@ -14,7 +14,8 @@ const distinct = (names: string[]) => [...new Set(names)].sort();
 /** The operations to import: those that pass the filters, less the unticked. */
 export function usePicking(operations: Operation[]) {
   const [filter, setFilter] = useState<Partial<Record<"tag" | "method" | "path", string>>>({});
-  const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
+  const leftOut = operations.filter(({ left_out }) => left_out);
+  const [unticked, setUnticked] = useState<ReadonlySet<string>>(() => new Set(leftOut.map(({ key }) => key)));
   const { tag, method, path } = filter;
   const offered = useMemo(
     () => ({
@@ -40,9 +41,9 @@ export function usePicking(operations: Operation[]) {
       for (const { key } of some) next[on ? "delete" : "add"](key);
       setUnticked(next);
     },
-    /** Operations are named only where need be, as naming one brings back a tool that was deleted. */
+    /** Only naming an operation brings back one that was left out, or whose tool was deleted. */
     filters: (): Schemas["ImportRequest"] =>
-      path || ticked.length < shown.length
+      path || leftOut.length > 0 || ticked.length < shown.length
         ? { keys: ticked.map(({ key }) => key) }
         : { tags: tag ? [tag] : undefined, methods: method ? [method] : undefined },
   };

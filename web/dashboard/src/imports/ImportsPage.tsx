@@ -3,7 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { FileUp } from "lucide-react";
 import { useCan } from "../access/session";
 import { api, named } from "../api/client";
-import { applicationsQuery } from "../api/queries";
+import { importsQuery } from "../api/queries";
 import { CreateButton, DeleteButton, OpenButton } from "../ui/actions";
 import { Page } from "../ui/Page";
 import { Empty, LoadedList } from "../ui/states";
@@ -11,13 +11,13 @@ import { PagedTable } from "../ui/Table";
 import { Time } from "../ui/Time";
 import { ImportDrawer } from "./ImportDrawer";
 
-export function ApplicationsPage() {
+export function ImportsPage() {
   const canWrite = useCan("write");
-  const query = useQuery(applicationsQuery);
+  const query = useQuery(importsQuery);
   return (
     <Page
-      title="Custom applications"
-      description="APIs imported from Swagger or OpenAPI. Each is a toolbox, and an app under an agent's Add tool."
+      title="Imported APIs"
+      description="From Swagger or OpenAPI. Each is a toolbox, and is offered under an agent's Add tool."
       actions={
         <CreateButton label="Import" scope="write">
           {(close) => <ImportDrawer onImported={close} onClose={close} />}
@@ -27,19 +27,19 @@ export function ApplicationsPage() {
       <LoadedList
         query={query}
         empty={
-          <Empty icon={FileUp} title="No applications yet">
+          <Empty icon={FileUp} title="No imported APIs yet">
             Import a spec from a file or a URL, and pick the operations that become tools.
           </Empty>
         }
       >
-        {(applications) => (
+        {(imports) => (
           <PagedTable
-            label="Custom applications"
-            rows={applications}
+            label="Imported APIs"
+            rows={imports}
             rowKey={({ name }) => name}
             columns={[
               {
-                title: "Application",
+                title: "API",
                 kind: "fill",
                 cell: ({ name, title }) => (
                   <div className="lines">
@@ -55,15 +55,15 @@ export function ApplicationsPage() {
               canWrite && {
                 title: "Actions",
                 kind: "actions",
-                cell: (application) => (
+                cell: (imported) => (
                   <div className="row">
                     <OpenButton label="Import again">
-                      {(close) => <ImportDrawer earlier={application} onImported={close} onClose={close} />}
+                      {(close) => <ImportDrawer earlier={imported} onImported={close} onClose={close} />}
                     </OpenButton>
                     <DeleteButton
                       verb="Forget"
-                      what={application.name}
-                      onConfirm={() => api.DELETE("/api/v1/applications/{name}", named(application.name))}
+                      what={imported.name}
+                      onConfirm={() => api.DELETE("/api/v1/applications/{name}", named(imported.name))}
                     >
                       Its tools and its connection stay, but a later import no longer updates them.
                     </DeleteButton>
