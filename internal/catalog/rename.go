@@ -44,7 +44,11 @@ func (r rewrite) all(spec meta.Spec) {
 		r.controls("", Tightening{Rules: spec.Rules})
 	case *Workflow:
 		for i := range spec.Steps {
-			r.sources(workflowSubject+spec.Name, &spec.Steps[i].Source)
+			step, subject := &spec.Steps[i], workflowSubject+spec.Name
+			r.sources(subject, &step.Source)
+			if step.Require = r(subject, step.Require); step.Undo != nil {
+				r.sources(subject, new(step.UndoSource()))
+			}
 		}
 		spec.Output = r(workflowSubject+spec.Name, spec.Output)
 	}

@@ -23,12 +23,36 @@ type Workflow struct {
 	Output      string         `json:"output,omitzero" doc:"CEL over args, auth and steps; the result of the last step that ran unless set."`
 }
 
-// WorkflowStep calls one tool, works out a value, or has a model work with a toolbox node.
+// WorkflowStep calls one tool, works out a value, requires something, or has a model work with a toolbox node.
 type WorkflowStep struct {
 	tool.Source
 	Prompt  string       `json:"prompt,omitzero" doc:"In place of tool: the instructions of a model step."`
 	Model   *Model       `json:"model,omitzero"`
 	Toolbox *ToolboxNode `json:"toolbox,omitzero"`
+
+	Parallel int    `json:"parallel,omitzero" doc:"How many elements of for_each run or wait at once; 1 unless set."`
+	Require  string `json:"require,omitzero" doc:"In place of tool: CEL that must hold, or the workflow stops."`
+	Reason   string `json:"reason,omitzero" doc:"What the caller is told when require does not hold."`
+	Undo     *Undo  `json:"undo,omitzero"`
+}
+
+// Undo is the call that reverses one call of a step.
+type Undo struct {
+	Tool   string                 `json:"tool"`
+	Inputs map[string]tool.Scalar `json:"inputs,omitempty" doc:"CEL, which can also read the call's result and its item."`
+}
+
+// UndoSource is the undo as a source with the step's name.
+func (s *WorkflowStep) UndoSource() tool.Source {
+	return tool.Source{Name: s.Name, Tool: s.Undo.Tool, Inputs: s.Undo.Inputs}
+}
+
+// UndoScope is what the inputs of the undo can read.
+func (s *WorkflowStep) UndoScope() rule.Scope {
+	if s.ForEach != "" {
+		return rule.InWorkflow | rule.WithResult | rule.WithItem
+	}
+	return rule.InWorkflow | rule.WithResult
 }
 
 // ToolboxNode is where a model step's tools are bound.
@@ -37,7 +61,11 @@ type ToolboxNode struct {
 	Selection Selection        `json:"selection,omitzero"`
 }
 
-const maxWorkflowSteps = 100
+const (
+	maxWorkflowSteps = 100
+	maxParallel      = 50
+	maxStepReason    = 2000
+)
 
 // Check implements [meta.Spec].
 func (w *Workflow) Check() error {
@@ -91,9 +119,14 @@ func (s *WorkflowStep) check(scope expressions) error {
 	for _, e := range compiled.Expressions() {
 		faults.Nest(e.Path, scope.check(e.Program))
 	}
-	switch asksNoModel := s.Tool != "" || s.Value != ""; {
+	faults.Nest("", s.checkRequirement(scope))
+	faults.Nest("undo", s.checkUndo(scope))
+	if s.Parallel != 0 && (s.Parallel < 1 || s.Parallel > maxParallel || s.ForEach == "") {
+		faults.Add("parallel", "must be 1 to %d, beside a for_each", maxParallel)
+	}
+	switch asksNoModel := s.Tool != "" || s.Value != "" || s.Require != ""; {
 	case asksNoModel == (s.Prompt != ""):
-		faults.Add("", "needs either a tool or a prompt, or else a value")
+		faults.Add("", "needs either a tool or a prompt, or else a value or a require")
 	case asksNoModel && (s.Model != nil || s.Toolbox != nil):
 		faults.Add("", "calls a tool, so it takes no model and no toolbox")
 	case asksNoModel:
@@ -111,10 +144,50 @@ func (s *WorkflowStep) check(scope expressions) error {
 	return faults.Err()
 }
 
+func (s *WorkflowStep) checkRequirement(scope expressions) error {
+	switch {
+	case s.Require == "" && s.Reason != "":
+		return fault.At("reason", "belongs to a step with a require")
+	case s.Require == "":
+		return nil
+	case s.Tool != "" || s.Value != "" || s.ForEach != "" || len(s.Inputs) > 0:
+		return fault.At("require", "is a step of its own, with no tool, value, inputs or for_each")
+	case len(s.Reason) > maxStepReason:
+		return fault.At("reason", "is longer than the limit of %d bytes", maxStepReason)
+	}
+	program, err := rule.InWorkflow.Condition(s.Require)
+	if err = cmp.Or(err, scope.check(program)); err != nil {
+		return fault.At("require", "%v", err)
+	}
+	return nil
+}
+
+func (s *WorkflowStep) checkUndo(scope expressions) error {
+	var faults fault.Fields
+	switch {
+	case s.Undo == nil:
+	case s.Tool == "":
+		faults.Add("", "belongs to a step that calls a tool")
+	case s.Undo.Tool == "":
+		faults.Add("tool", "is required")
+	default:
+		undo := s.UndoSource()
+		undo.Name = "undo" // a fault of the name is the step's
+		compiled, err := policy.CompileSource(undo, s.UndoScope())
+		faults.Nest("", err)
+		for _, e := range compiled.Expressions() {
+			faults.Nest(e.Path, scope.check(e.Program))
+		}
+	}
+	return faults.Err()
+}
+
 // agent is the step as the pipeline and the turn loop see it: an agent with just the step's tools.
-func (s *WorkflowStep) agent() *AgentSpec {
+func (s *WorkflowStep) agent(undoing bool) *AgentSpec {
 	spec := &AgentSpec{Instructions: s.Prompt, Model: s.Model}
-	if s.Tool != "" {
+	if undoing && s.Undo != nil {
+		spec.Tools = []AttachmentSpec{{Name: s.Undo.Tool}}
+	} else if s.Tool != "" {
 		spec.Tools = []AttachmentSpec{{Name: s.Tool}}
 	} else if s.Toolbox != nil {
 		spec.Tools, spec.Selection = s.Toolbox.Tools, s.Toolbox.Selection
@@ -126,6 +199,9 @@ func (w *Workflow) references() (references []meta.Reference) {
 	for i := range w.Steps {
 		step, path := &w.Steps[i], fault.Index("steps", i)
 		references = append(references, required(Tools, path+".tool", &step.Tool))
+		if step.Undo != nil {
+			references = append(references, required(Tools, path+".undo.tool", &step.Undo.Tool))
+		}
 		if step.Model != nil {
 			references = append(references, required(Providers, path+".model.provider", &step.Model.Provider))
 		}
@@ -140,6 +216,9 @@ func (w *Workflow) references() (references []meta.Reference) {
 func (w *Workflow) Secrets() (secrets []meta.Secret) {
 	for i := range w.Steps {
 		step := &w.Steps[i]
+		if step.Undo != nil {
+			secrets = append(secrets, new(step.UndoSource()).Secrets("undo")...)
+		}
 		if secrets = append(secrets, step.Secrets("steps")...); step.Toolbox != nil {
 			secrets = append(secrets, attachmentSecrets("steps["+step.Name+"].toolbox.tools", step.Toolbox.Tools)...)
 		}

@@ -127,7 +127,7 @@ func (s *Snapshot) step(frame tool.Frame) (*AgentSpec, error) {
 	if i < 0 {
 		return nil, fault.NotFound.New("the workflow %q no longer has a step named %q", workflow.Name, frame.Step)
 	}
-	spec := workflow.Steps[i].agent()
+	spec := workflow.Steps[i].agent(frame.Undo)
 	spec.Name = workflow.Name + "." + frame.Step
 	return spec, nil
 }
@@ -195,6 +195,9 @@ func (s *Snapshot) checkWorkflow(entry *Entry) error {
 	for i, step := range entry.Spec.(*Workflow).Steps {
 		if called := s.Lookup(Tools, step.Tool); called != nil {
 			faults.Nest(fault.Index("steps", i)+".inputs", called.Tool().checkMapped(step.Inputs))
+		}
+		if step.Undo != nil && s.Lookup(Tools, step.Undo.Tool) != nil {
+			faults.Nest(fault.Index("steps", i)+".undo.inputs", s.Lookup(Tools, step.Undo.Tool).Tool().checkMapped(step.Undo.Inputs))
 		}
 	}
 	return faults.Err()

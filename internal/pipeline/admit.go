@@ -173,7 +173,7 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 		Agent: c.row.Agent, Box: c.p.box,
 	}
 	if c.tool.Traits.Delegates {
-		invocation.Delegate = c.p.delegate
+		invocation.Delegate, invocation.Course = c.p.delegate, &c.state.Course
 	}
 	if c.tool.Traits.Function != nil {
 		invocation.Dispatch = c.dispatch

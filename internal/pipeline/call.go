@@ -89,6 +89,8 @@ func (p *Pipeline) begin(request Request) (*call, error) {
 	}
 	if caller.ForFact {
 		c.row.Fact, c.row.Credential = true, "" // so that the caller cannot read it as their own
+	} else {
+		c.row.Undoes = caller.Undoes
 	}
 	return c, nil
 }

@@ -29,16 +29,19 @@ var riskOrder = map[tool.Delivery]int{tool.Unsent: 0, tool.Rejected: 1, tool.Ans
 // execute sends the request until it succeeds or may not be sent again. worst is what is known
 // of the attempts before a restart.
 func (c *call) execute(ctx context.Context, worst tool.Delivery) *outcome {
-	controls := c.tool.Controls
+	timeout := c.tool.Controls.Timeout.Or(tool.DefaultTimeout)
+	if c.state.Course.Cause != nil {
+		timeout = max(timeout, tool.WorkflowTimeout) // a short timeout may be the very cause
+	}
 	ctx = outbound.WithTurns(c.traced(ctx), c.share().largeReplies)
 	if len(c.tool.Secrets)+len(c.secrets) > 0 {
 		ctx = outbound.WithQuerySecrets(ctx, slices.Concat(c.tool.Secrets, c.secrets)...)
 	}
 	for retries := 0; ; retries++ {
-		attempt, cancel := context.WithTimeout(ctx, controls.Timeout.Or(tool.DefaultTimeout))
+		attempt, cancel := context.WithTimeout(ctx, timeout)
 		result, failure := c.sendFenced(attempt)
 		cancel()
-		if c.row.Attempts++; len(result.Waiting) > 0 {
+		if c.row.Attempts++; len(result.Waiting) > 0 || result.TurnsBack {
 			return &outcome{result: result}
 		}
 		if failure == nil && result.Question == nil {

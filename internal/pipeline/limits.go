@@ -70,6 +70,9 @@ func (c *call) charges() ([]charge, *tool.Error) {
 		add(c.state.Caller.Scope(), calls, tool.One, asyncEvents)
 	}
 	if root := c.state.Caller.Root; root != "" && c.read == nil {
+		if c.state.Caller.Undoing() {
+			root += " undone" // a workflow that has used its calls up must still be able to undo them
+		}
 		add(root, steps, tool.One, allSteps)
 	}
 	if c.agent != nil && c.tool.Controls.Cost > 0 {

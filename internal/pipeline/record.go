@@ -26,6 +26,7 @@ type state struct {
 	Delegates bool          `json:"workflow"`
 	Function  bool          `json:"function,omitzero"`
 	Edition   tool.Edition  `json:"edition,omitzero"`
+	Course    tool.Course   `json:"course,omitzero"`
 	// Sends is set once the call may outlast its Revision.
 	Sends string `json:"sends,omitzero"`
 	// Asked are the keys of the reasons that the open approval shows. Granted maps who has approved to theirs.
@@ -45,7 +46,7 @@ func (c *call) seal() {
 	if !c.evidence.Empty() {
 		c.row.Evidence = c.p.box.Seal(c.row.ID, jsonvalue.Encode(&c.evidence))
 	}
-	if c.row.Status.Finished() {
+	if c.row.Steps = c.state.Course.Steps; c.row.Status.Finished() {
 		c.row.State = nil
 		return
 	}

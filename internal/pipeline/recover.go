@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -64,7 +65,13 @@ func (p *Pipeline) load(organisation, callID string) (*call, error) {
 	return c, err
 }
 
+// maxStages keeps the record of a workflow that pauses often from growing with each pause.
+const maxStages = 24
+
 func (p *Pipeline) revive(row *store.Call) (c *call, err error) {
+	if over := len(row.Stages) - maxStages; over > 0 && len(row.Steps) > 0 && !row.Status.Finished() {
+		row.Stages = slices.Delete(row.Stages, maxStages/2, maxStages/2+over)
+	}
 	c = &call{p: p, row: *row, lap: time.Now(), leg: leg{began: time.Now(), firstStage: len(row.Stages)}}
 	if !row.Status.Finished() {
 		c.state, err = p.unseal(row.ID, row.State)

@@ -27,6 +27,9 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 	if len(o.result.Waiting) > 0 {
 		return c.awaitSteps(o.result.Waiting)
 	}
+	if o.result.TurnsBack {
+		return c.turnBack()
+	}
 	if c.read != nil {
 		return c.concludeRead(o.result)
 	}

@@ -21,7 +21,7 @@ const stepWait = 24 * time.Hour
 func (p *Pipeline) delegate(ctx context.Context, caller *tool.Caller, key, toolName string, arguments jsonvalue.Raw) (*tool.Call, error) {
 	// A step that has a record is never compared with its inputs, which a mapping may give in another order.
 	made, err := p.Find(caller, key)
-	if fault.NotFound.Has(err) {
+	if fault.NotFound.Has(err) && arguments != nil {
 		if err := p.store.CheckWanted(caller); err != nil {
 			return nil, err
 		}
@@ -65,12 +65,34 @@ func (c *call) replay() error {
 	return c.conclude(c.p.life, c.execute(c.p.life, tool.Unsent))
 }
 
-// changedAnything reports whether a write among the calls that this one delegated has taken effect, or may have.
+// turnBack withdraws what waits inside a workflow that has stopped, and stores that it has before anything is undone.
+// Otherwise it could go forward again after a crash.
+func (c *call) turnBack() error {
+	if err := c.p.Stop(c.row.Organisation, c.row.ID); err != nil {
+		return err
+	}
+	c.state.SentAt = time.Now()
+	c.note("execute", "stopped, and began to undo its steps")
+	if err := c.save(nil); err != nil {
+		return err
+	}
+	return c.replay()
+}
+
+// changedAnything reports whether a write among the calls that this one delegated stands, or may.
 func (c *call) changedAnything() (bool, error) {
-	inner, err := c.p.store.Calls(c.row.Organisation, store.CallFilter{Parent: c.row.ID}, store.Page{Limit: 2 * tool.MaxSteps})
-	return slices.ContainsFunc(inner.Items, func(step tool.Call) bool {
-		return !step.Safety.IsRead() && step.Status != tool.Pending && (step.Error == nil || step.Error.TookEffect || step.Error.Code == tool.OutcomeUnknown)
-	}), err
+	var written, undone []string
+	err := c.p.store.EachCall(c.row.Organisation, store.CallFilter{Parent: c.row.ID}, func(step *store.Call) error {
+		switch {
+		case step.Undoes != "" && step.Status == tool.Succeeded:
+			undone = append(undone, step.Undoes)
+		case step.Safety.IsRead() || step.Status == tool.Pending:
+		case step.Error == nil || step.Error.TookEffect || step.Error.Code == tool.OutcomeUnknown:
+			written = append(written, step.ID)
+		}
+		return nil
+	})
+	return slices.ContainsFunc(written, func(callID string) bool { return !slices.Contains(undone, callID) }), err
 }
 
 // concludeSteps ends a workflow that failed. Whatever still waits inside it has nobody to go on for.

@@ -114,8 +114,22 @@ var ErrMoved = errors.New("the call moved on")
 // StillWaiting checks that a pending call is as it was seen. Hold the waiter's lock, which waking takes too.
 func StillWaiting(tx *store.Tx, organisation string, seen *tool.Call) error {
 	now, err := tx.Call(organisation, seen.ID)
-	if err == nil && (now.Status != tool.Pending || len(now.Stages) != len(seen.Stages)) {
+	if err == nil && (now.Status != tool.Pending || awaited(&now.Call) != awaited(seen)) {
 		return ErrMoved
 	}
 	return err
+}
+
+// awaited names what a pending call waits for.
+func awaited(call *tool.Call) (what [3]string) {
+	if call.Approval != nil {
+		what[0] = call.Approval.ID
+	}
+	if call.Event != nil {
+		what[1] = call.Event.ID
+	}
+	if call.Held {
+		what[2] = holdID(call.ID)
+	}
+	return what
 }

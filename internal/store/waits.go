@@ -71,6 +71,7 @@ func (r Reader) AwaitingApproval(organisation string) ([]Call, error) {
 }
 
 // CancelWork marks a call and the unfinished calls inside it, so that nothing more starts there. It returns their ids.
+// A call that undoes a step is left alone.
 func (t *Tx) CancelWork(organisation, callID string) ([]string, error) {
 	marked := []string{callID}
 	for i := 0; i < len(marked); i++ {
@@ -80,12 +81,16 @@ func (t *Tx) CancelWork(organisation, callID string) ([]string, error) {
 		if err := t.exec(`UPDATE calls SET cancelled = 1 WHERE organisation = $1 AND id = $2`, organisation, marked[i]); err != nil {
 			return nil, err
 		}
-		inner, err := all(t.Reader, scalar[string],
-			`SELECT id FROM calls WHERE organisation = $1 AND parent = $2 AND parent <> '' AND `+unfinished, organisation, marked[i])
+		inner, err := all(t.Reader, record[tool.Call],
+			`SELECT record FROM calls WHERE organisation = $1 AND parent = $2 AND parent <> '' AND `+unfinished, organisation, marked[i])
 		if err != nil {
 			return nil, err
 		}
-		marked = append(marked, inner...)
+		for _, call := range inner {
+			if call.Undoes == "" {
+				marked = append(marked, call.ID)
+			}
+		}
 	}
 	return marked, nil
 }
@@ -109,9 +114,9 @@ func (r Reader) CheckWanted(caller *tool.Caller) error {
 		refusal        error
 		query, subject string
 	}{
-		{caller.Run != "", ErrTurnCancelled, `SELECT count(*) FROM runs WHERE organisation = $1 AND id = $2 AND phase = 'ended'`, caller.Run},
+		{caller.Run != "" && !caller.Undoing(), ErrTurnCancelled, `SELECT count(*) FROM runs WHERE organisation = $1 AND id = $2 AND phase = 'ended'`, caller.Run},
 		{
-			caller.Parent != "", ErrWorkflowCancelled,
+			caller.Parent != "" && !caller.Undo, ErrWorkflowCancelled,
 			`SELECT count(*) FROM calls WHERE organisation = $1 AND id = $2 AND (cancelled = 1 OR NOT ` + unfinished + `)`, caller.Parent,
 		},
 		{

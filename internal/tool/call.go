@@ -54,6 +54,8 @@ type Call struct {
 	Run          string        `json:"run,omitzero"`
 	Parent       string        `json:"parent,omitzero" doc:"The workflow's call, if this is one of its steps."`
 	Step         string        `json:"step,omitzero" doc:"The name of the step, or of the fact."`
+	Undoes       string        `json:"undoes,omitzero" doc:"The call of that step which this one reverses."`
+	Steps        []StepState   `json:"steps,omitempty" doc:"The steps that a workflow had reached at its last pause, or at its end."`
 	Fact         bool          `json:"fact,omitzero" doc:"The call read a fact for its parent's rules."`
 	Channel      Channel       `json:"channel"`
 	Arguments    jsonvalue.Raw `json:"arguments,omitzero"`

@@ -41,6 +41,8 @@ type Caller struct {
 	// Workflow alone is set when one is run by itself.
 	Frame
 	Parent string `json:"parent,omitzero"`
+	// Undoes is the call of the step that is being reversed.
+	Undoes string `json:"undoes,omitzero"`
 	// Outer are the steps around this one, and Root is the call of the outermost workflow.
 	Outer []Frame `json:"outer,omitempty"`
 	Root  string  `json:"root,omitzero"`
@@ -63,6 +65,12 @@ type Caller struct {
 type Frame struct {
 	Edition
 	Step string `json:"step,omitzero"`
+	Undo bool   `json:"undo,omitzero"`
+}
+
+// Undoing reports whether the caller reverses a step, which goes on after a cancel.
+func (c *Caller) Undoing() bool {
+	return c.Undo || slices.ContainsFunc(c.Outer, func(f Frame) bool { return f.Undo })
 }
 
 // InStep returns the caller of a step of the workflow that a call runs.
@@ -79,7 +87,7 @@ func (c *Caller) InStep(callID string, frame Frame) *Caller {
 // OutsideSteps returns the caller as it was before any workflow.
 func (c *Caller) OutsideSteps() *Caller {
 	outer := *c
-	outer.Frame, outer.Parent, outer.Outer, outer.Root = Frame{}, "", nil, ""
+	outer.Frame, outer.Parent, outer.Undoes, outer.Outer, outer.Root = Frame{}, "", "", nil, ""
 	return &outer
 }
 

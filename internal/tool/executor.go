@@ -62,8 +62,10 @@ type Invocation struct {
 	// Agent is the name that the caller's agent had when the call began.
 	Agent string
 	// Delegate makes a call for a tool that [Traits.Delegates], and returns when it has ended or paused.
-	// The same key returns the same call.
+	// The same key returns the same call. Without arguments it makes none, and only looks.
 	Delegate func(ctx context.Context, caller *Caller, key, tool string, arguments jsonvalue.Raw) (*Call, error)
+	// Course is such a tool's to change, and is kept with its call.
+	Course *Course
 	// Dispatch gives a job to a worker of a [Traits.Function], and waits for its answer.
 	Dispatch func(context.Context, Job) (Result, *Failure)
 }
@@ -109,6 +111,8 @@ type Result struct {
 	Question *Question
 	// Waiting is set, and nothing else, when a workflow cannot go on until one of these calls of its own does.
 	Waiting []*Call
+	// TurnsBack is set, and nothing else, when a workflow has stopped, and is to be sent again to undo its steps.
+	TurnsBack bool
 	// Labels are those that the content came with, beside the tool's.
 	Labels []string
 }

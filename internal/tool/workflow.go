@@ -28,6 +28,39 @@ type Edition struct {
 	Version  int      `json:"workflow_version,omitzero"`
 }
 
+// Course is how far a workflow has come. It is stored at each pause, so that going on looks at no earlier step.
+type Course struct {
+	Steps []StepState `json:"steps"`
+	// Cause is set once the workflow has stopped, and only undoes.
+	Cause *Error `json:"cause,omitzero"`
+	// StepsBack counts the steps that undoing has passed, and CallsBack the calls of the next one.
+	StepsBack int `json:"steps_back,omitzero"`
+	CallsBack int `json:"calls_back,omitzero"`
+}
+
+// StepStatus is what has become of a workflow's step.
+type StepStatus string
+
+// The statuses of a step.
+const (
+	StepWaiting StepStatus = "waiting"
+	StepDone    StepStatus = "done"
+	StepSkipped StepStatus = "skipped"
+	StepFailed  StepStatus = "failed"
+	StepUndone  StepStatus = "undone"
+)
+
+// StepState is one step of a workflow's run.
+type StepState struct {
+	Name      string     `json:"name"`
+	Status    StepStatus `json:"status" enum:"waiting,done,skipped,failed,undone"`
+	Calls     int        `json:"calls,omitzero" doc:"How many it has to make: one, or one for each element."`
+	Succeeded int        `json:"succeeded,omitzero"`
+	Undone    int        `json:"undone,omitzero"`
+	Unknown   int        `json:"unknown,omitzero" doc:"Its calls, and their undoing, that ended as OUTCOME_UNKNOWN."`
+	UndoError Code       `json:"undo_error,omitzero" doc:"Why a call could not be undone."`
+}
+
 func (w *WorkflowSource) check(d *Definition) error {
 	var faults fault.Fields
 	w.Name = cmp.Or(w.Name, d.Name)

@@ -92,14 +92,14 @@ func (s *Source) Evaluate(variables rule.Variables, fetch Fetch) (value jsonvalu
 			return nil, false, nil
 		}
 	}
-	items, err := s.items(&variables)
+	items, err := s.Items(&variables)
 	if err != nil {
 		return nil, false, err
 	}
 	values, inputs := jsonvalue.Array{}, []jsonvalue.Object{}
 	for _, variables.Item = range items {
 		if s.value == nil {
-			next, err := s.inputsFor(&variables)
+			next, err := s.InputsFor(&variables)
 			if err != nil {
 				return nil, false, err
 			}
@@ -122,8 +122,8 @@ func (s *Source) Evaluate(variables rule.Variables, fetch Fetch) (value jsonvalu
 	return values, true, nil
 }
 
-// items is one empty element when there is no for_each.
-func (s *Source) items(variables *rule.Variables) (jsonvalue.Array, error) {
+// Items is one empty element when there is no for_each.
+func (s *Source) Items(variables *rule.Variables) (jsonvalue.Array, error) {
 	if s.forEach == nil {
 		return jsonvalue.Array{nil}, nil
 	}
@@ -140,7 +140,8 @@ func (s *Source) items(variables *rule.Variables) (jsonvalue.Array, error) {
 	return items, nil
 }
 
-func (s *Source) inputsFor(variables *rule.Variables) (jsonvalue.Object, error) {
+// InputsFor works out the inputs for one element.
+func (s *Source) InputsFor(variables *rule.Variables) (jsonvalue.Object, error) {
 	inputs := jsonvalue.Object{}
 	for name, mapping := range s.inputs {
 		value, present, err := mapping.Value(variables)

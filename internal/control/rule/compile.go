@@ -152,7 +152,7 @@ func (p purpose) explainIssue(issue *cel.Error) error {
 	name, undeclared := strings.CutPrefix(message, "undeclared reference to ")
 	switch name, _, _ = strings.Cut(strings.TrimPrefix(name, "'"), "'"); {
 	case undeclared && name == "result":
-		message = "result is known only in output.require"
+		message = "result is known only in output.require, output.error_when and the inputs of an undo"
 	case undeclared && name == "item":
 		message = "item is known only in the inputs or the value beside a for_each"
 	case undeclared && name == "conversation" && p.scope&InRule != 0:

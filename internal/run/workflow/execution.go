@@ -3,13 +3,11 @@ package workflow
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/control/policy"
-	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -20,9 +18,8 @@ import (
 type execution struct {
 	*workflow
 	tool.Invocation
-	// at is the step under way, and finished are those that succeeded.
-	at       string
-	finished []string
+	// held are the results that are in memory.
+	held jsonvalue.Object
 }
 
 // waiting ends a pass through the steps at calls that need someone.
@@ -35,75 +32,98 @@ func (e *execution) Preview() tool.Preview {
 }
 
 func (e *execution) Send(ctx context.Context) (tool.Result, *tool.Failure) {
+	undoing := e.Course.Cause != nil
+	var result tool.Result
+	err := outlastOutage(ctx, func() (err error) {
+		if undoing {
+			return e.back(ctx)
+		}
+		result, err = e.forward(ctx)
+		return err
+	})
+	switch calls, paused := errors.AsType[waiting](err); {
+	case paused:
+		return tool.Result{Waiting: calls}, nil
+	case undoing && err != nil && ctx.Err() != nil:
+		return tool.Result{TurnsBack: true}, nil // with new time
+	case undoing:
+		return tool.Result{}, e.failure()
+	case err == nil:
+		return result, nil
+	}
+	e.stop(e.causeOf(ctx, err))
+	if slices.ContainsFunc(e.steps[:len(e.Course.Steps)], func(s *step) bool { return s.undo != nil || s.parallel > 1 }) {
+		return tool.Result{TurnsBack: true}, nil
+	}
+	return tool.Result{}, e.failure()
+}
+
+func outlastOutage(ctx context.Context, try func() error) error {
 	for {
-		result, err := e.pass(ctx)
-		if err == nil {
-			return result, nil
-		}
-		if calls, paused := errors.AsType[waiting](err); paused {
-			return tool.Result{Waiting: calls}, nil
-		}
+		err := try()
 		if !errors.Is(err, store.ErrUnavailable) {
-			return tool.Result{}, e.failure(ctx, err)
+			return err
 		}
 		select {
 		case <-time.After(time.Second):
 		case <-ctx.Done():
-			return tool.Result{}, e.failure(ctx, err)
+			return err
 		}
 	}
 }
 
-func (e *execution) pass(ctx context.Context) (tool.Result, error) {
-	// The clock and the agent's name stand still, so that each pass makes the same choices.
-	variables := rule.Variables{
-		Args: e.Arguments, Auth: e.Auth, Agent: e.Agent, Channel: string(e.Caller.Channel), Now: e.Started, Steps: jsonvalue.Object{},
-		Tool: rule.Tool{Name: e.name, Type: string(tool.TypeWorkflow)},
-	}
-	e.finished = nil
-	var last jsonvalue.Value = "The workflow ended, and no step had to run."
-	for _, step := range e.steps {
-		e.at = step.Name
-		value, ran, err := step.Evaluate(variables, func(inputs []jsonvalue.Object) (jsonvalue.Array, error) {
-			return e.take(ctx, step, &variables, inputs)
-		})
-		if err != nil {
+// forward goes on from the first step that has not ended.
+func (e *execution) forward(ctx context.Context) (tool.Result, error) {
+	for i, step := range e.steps {
+		if i == len(e.Course.Steps) {
+			e.Course.Steps = append(e.Course.Steps, tool.StepState{Name: step.Name, Status: tool.StepWaiting})
+		}
+		if e.Course.Steps[i].Status != tool.StepWaiting {
+			continue
+		}
+		if err := e.take(ctx, i); err != nil {
 			return tool.Result{}, err
 		}
-		if ran {
-			last, variables.Steps[step.Name], e.finished = value, value, append(e.finished, step.Name)
-		}
 	}
-	if e.at = ""; e.output != nil {
-		var err error
-		if last, _, err = e.output.Value(&variables); err != nil {
-			return tool.Result{}, tool.InvalidArguments.Errorf("the workflow's output could not be worked out: %v", err)
-		}
+	value, err := e.result(ctx)
+	if text, ok := value.(string); ok {
+		return tool.Result{Content: []byte(text)}, err
 	}
-	return resultOf(last), nil
+	return tool.Result{Content: jsonvalue.Encode(value), JSON: true}, err
 }
 
-func (e *execution) failure(ctx context.Context, err error) *tool.Failure {
+func (e *execution) result(ctx context.Context) (jsonvalue.Value, error) {
+	if e.output == nil {
+		for i, state := range slices.Backward(e.Course.Steps) {
+			if state.Status == tool.StepDone && e.steps[i].refusal == nil {
+				return e.valueOf(ctx, i)
+			}
+		}
+		return "The workflow ended, and no step had to run.", nil
+	}
+	variables, err := e.variables(ctx, len(e.steps), readBy(policy.Expression{Program: e.output}))
+	if err != nil {
+		return nil, err
+	}
+	value, _, err := e.output.Value(&variables)
+	if err != nil {
+		return nil, tool.InvalidArguments.Errorf("the workflow's output could not be worked out: %v", err)
+	}
+	return value, nil
+}
+
+func (e *execution) causeOf(ctx context.Context, err error) *tool.Error {
 	cause, named := errors.AsType[*tool.Error](err)
 	switch _, mistaken := errors.AsType[policy.Mistake](err); {
 	case named:
+		return cause
 	case mistaken:
-		cause = tool.InvalidArguments.Errorf("%v", err)
+		return tool.InvalidArguments.Errorf("%v", err)
 	case ctx.Err() != nil:
-		cause = tool.Timeout.Errorf("the workflow ran out of time; if the step changes something, it may have")
+		return tool.Timeout.Errorf("the workflow ran out of time; if the step changes something, it may have")
 	case fault.NotFound.Has(err):
-		cause = tool.ToolChanged.Errorf("%v", err)
-	default:
-		slog.Error("a workflow failed", "call", e.CallID, "error", err)
-		cause = tool.UpstreamError.Errorf("something went wrong; the server's log has the cause")
+		return tool.ToolChanged.Errorf("%v", err)
 	}
-	failure := &tool.Failure{Code: cause.Code, Message: cause.Message, Connect: cause.Connect, Delivery: tool.Answered}
-	if e.at != "" {
-		failure.Message = fmt.Sprintf("the workflow stopped at its step %s: %s", e.at, failure.Message)
-	}
-	if len(e.finished) > 0 {
-		failure.Message = fmt.Sprintf("%s. These steps had finished, and are not undone: %s",
-			strings.TrimSuffix(failure.Message, "."), strings.Join(e.finished, ", "))
-	}
-	return failure
+	slog.Error("a workflow failed", "call", e.CallID, "error", err)
+	return tool.UpstreamError.Errorf("something went wrong; the server's log has the cause")
 }

@@ -1,9 +1,11 @@
-// Package workflow is the type of tool that runs ordered steps. It keeps no state of its own: after a
-// pause or a crash it starts from the top, and finds each finished step in the record.
+// Package workflow is the type of tool that runs ordered steps. It keeps no results of its own: each is in the
+// record of its step's call, which is asked for under a key. So going on after a crash repeats nothing.
 package workflow
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/policy"
@@ -17,9 +19,17 @@ type workflow struct {
 	turns   *agent.Turns
 	name    string
 	edition tool.Edition
-	steps   []*policy.Source
+	steps   []*step
 	// output is nil when the last step's result is the workflow's.
 	output *rule.Program
+}
+
+type step struct {
+	*policy.Source
+	parallel int
+	// refusal is set on a step that requires its value to be true.
+	refusal *tool.Error
+	undo    *policy.Source
 }
 
 // Compiler returns the type's compiler. Model steps are turns.
@@ -30,31 +40,50 @@ func Compiler(turns *agent.Turns) tool.Compiler {
 		if spec.Output != "" {
 			w.output, err = rule.InWorkflow.Value(spec.Output)
 		}
-		for _, step := range spec.Steps {
-			compiled, stepErr := policy.CompileSource(step.Source, rule.InWorkflow)
+		for _, each := range spec.Steps {
+			compiled, stepErr := compileStep(each)
 			w.steps, err = append(w.steps, compiled), errors.Join(err, stepErr)
 		}
 		return w, err
 	}
 }
 
+func compileStep(spec catalog.WorkflowStep) (_ *step, err error) {
+	s := &step{parallel: max(spec.Parallel, 1)}
+	if spec.Require != "" {
+		spec.Value, s.refusal = tool.Scalar(spec.Require), tool.PolicyDenied.Errorf("%s", cmp.Or(spec.Reason, "what it requires does not hold"))
+	}
+	if s.Source, err = policy.CompileSource(spec.Source, rule.InWorkflow); err == nil && spec.Undo != nil {
+		s.undo, err = policy.CompileSource(spec.UndoSource(), spec.UndoScope())
+	}
+	return s, err
+}
+
 func (w *workflow) Needs() tool.Needs { return tool.Needs{} }
 
 func (w *workflow) Prepare(invocation tool.Invocation) (tool.Request, error) {
-	return &execution{workflow: w, Invocation: invocation}, nil
+	return &execution{workflow: w, Invocation: invocation, held: jsonvalue.Object{}}, nil
 }
 
-// valueOf is a result as expressions read it: JSON if it is that, and otherwise text.
-func valueOf(content string) jsonvalue.Value {
-	if value, err := jsonvalue.Parse([]byte(content)); err == nil {
-		return value
+// reader says whether a step's result is read.
+type reader func(step string) bool
+
+func readBy(expressions ...policy.Expression) reader {
+	var names []string
+	all := false
+	for _, e := range expressions {
+		members, whole := e.Members(rule.Steps)
+		names, all = append(names, members...), all || whole
 	}
-	return content
+	return func(step string) bool { return all || slices.Contains(names, step) }
 }
 
-func resultOf(value jsonvalue.Value) tool.Result {
-	if text, ok := value.(string); ok {
-		return tool.Result{Content: []byte(text)}
+// seesAll holds for a model step without inputs, which is shown every result.
+func (s *step) seesAll() bool { return s.Tool == "" && s.Value == "" && len(s.Inputs) == 0 }
+
+func (s *step) reads() reader {
+	if s.seesAll() {
+		return func(string) bool { return true }
 	}
-	return tool.Result{Content: jsonvalue.Encode(value), JSON: true}
+	return readBy(s.Expressions()...)
 }
