@@ -102,7 +102,7 @@ linters:
     paths: [node_modules]
     rules:
       - linters: [forbidigo]
-        path: (_test\.go$|^internal/(outbound|cli)/|^bench/|^examples/)
+        path: (_test\.go$|^internal/(outbound|cli)/|^bench/|^client/|^examples/)
       # Any package may be handed the guarded client, and copy it.
       - linters: [forbidigo]
         source: \*http\.Client\b

@@ -28,12 +28,15 @@ func refunder(w http.ResponseWriter, r *http.Request) {
 
 func TestTheGuidesOwnLoopWaitsForStaff(t *testing.T) {
 	t.Parallel()
-	need(t, "node")
+	need(t, "npm")
 	_, script, _ := strings.Cut(read(t, "../docs/guides/own-loop.md"), "```js\n")
 	script, _, _ = strings.Cut(script, "```")
 	s := start(t, withAdminKey, "demo")
 	env := append(s.env(), "LOOP_KEY="+s.await(`Bearer (\w+)`), "MODEL=any", "MODEL_URL="+upstream(t, refunder))
-	loop := launch(t, env, "node", "--input-type=module", "--eval", script, "loop.mjs", "Refund 75")
+	folder := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(folder, "loop.mjs"), []byte(script), 0o600))
+	launch(t, nil, "npm", "install", "--offline", "--prefix", folder, abs(t, "../sdk/typescript")).exits(0)
+	loop := launch(t, env, "node", filepath.Join(folder, "loop.mjs"), "Refund 75")
 	s.run("approvals", "approve", loop.await(`staff approval: (\w+)\n`)).exits(0)
 	loop.exits(0, `"amount":75.00`)
 }

@@ -24,7 +24,7 @@ import (
 
 const adminKey = "an-admin-key-of-more-than-32-characters"
 
-var patience = flag.Duration("patience", 3*time.Minute, "how long a process may run before its test counts as gone wrong")
+var patience = flag.Duration("patience", 6*time.Minute, "how long a process may run before its test counts as gone wrong")
 
 var binary = os.Getenv("TOOLCRIB_TEST_BINARY")
 

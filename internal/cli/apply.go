@@ -11,9 +11,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
 func applyCommand() *cli.Command {
@@ -79,8 +81,12 @@ func (c *client) apply(ctx context.Context, file *configfile.File, query url.Val
 
 // locate gives the mistakes that the server found their lines in the file.
 func locate(file *configfile.File, err error) error {
-	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
-		return file.Locate(problem.Errors)
+	if problem, ok := errors.AsType[*toolcrib.Problem](err); ok && len(problem.Errors) > 0 {
+		var faults fault.Fields
+		for _, mistake := range problem.Errors {
+			faults.Add(mistake.Field, "%s", mistake.Message)
+		}
+		return file.Locate(faults)
 	}
 	return err
 }

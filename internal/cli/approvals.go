@@ -57,7 +57,7 @@ func sayApproval(a tool.Approval) {
 }
 
 func (c *client) sayHowToDecide(approvalID string) {
-	say("Decide at %s, or with:\n  %s approvals approve %s\n  %[2]s approvals deny %[3]s --reason TEXT\n", c.url, program(), approvalID)
+	say("Decide at %s, or with:\n  %s approvals approve %s\n  %[2]s approvals deny %[3]s --reason TEXT\n", c.URL, program(), approvalID)
 }
 
 func decideCommand(decision, usage string, flags ...cli.Flag) *cli.Command {

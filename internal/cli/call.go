@@ -77,7 +77,7 @@ func (c *client) report(call tool.Call, asJSON bool) error {
 			say("Staff approval needs a key with the approve scope.\n")
 		}
 	default:
-		say("The call %s is still running. Its outcome will be at %s/api/v1/calls/%[1]s\n", call.ID, c.url)
+		say("The call %s is still running. Its outcome will be at %s/api/v1/calls/%[1]s\n", call.ID, c.URL)
 	}
 	switch call.Status {
 	case tool.Succeeded:

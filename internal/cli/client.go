@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/internal/auth/access"
-	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
@@ -24,8 +23,8 @@ const (
 	maxReply      = 256 << 20
 )
 
-// client talks to a server's REST API.
-type client struct{ url, key, accept string }
+// client is the server that a command talks to.
+type client struct{ *toolcrib.Client }
 
 // A redirect could turn a POST into a GET, whose success would pass for the POST's.
 var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -33,14 +32,14 @@ var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request
 // withClient gives an action the server that the environment names.
 func withClient(action func(context.Context, *cli.Command, *client) error) cli.ActionFunc {
 	return func(ctx context.Context, command *cli.Command) error {
-		c := &client{
-			url: strings.TrimRight(cmp.Or(os.Getenv("TOOLCRIB_URL"), "http://"+defaultListen), "/"),
-			key: strings.TrimSpace(cmp.Or(os.Getenv("TOOLCRIB_API_KEY"), os.Getenv("TOOLCRIB_ADMIN_KEY"))),
-		}
-		if _, err := parseBaseURL("TOOLCRIB_URL", c.url); err != nil {
+		c := &client{toolcrib.New(
+			cmp.Or(os.Getenv("TOOLCRIB_URL"), "http://"+defaultListen),
+			strings.TrimSpace(cmp.Or(os.Getenv("TOOLCRIB_API_KEY"), os.Getenv("TOOLCRIB_ADMIN_KEY"))),
+		)}
+		if _, err := parseBaseURL("TOOLCRIB_URL", c.URL); err != nil {
 			return err
 		}
-		if c.key == "" {
+		if c.Key == "" {
 			return errors.New("set TOOLCRIB_API_KEY to an API key; a server prints its first one when it first starts")
 		}
 		return action(ctx, command, c)
@@ -55,27 +54,20 @@ func parseBaseURL(setting, address string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// open sends a request for a path below /api/v1. A refusal is an [api.Problem].
+// open is for an answer that is read as it comes.
 func (c *client) open(ctx context.Context, method, path string, body jsonvalue.Raw) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.url+"/api/v1"+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
+	response, err := c.Open(ctx, toolcrib.Request{Method: method, Path: path, Body: body, Header: http.Header{"Accept": {"text/event-stream"}}})
+	return response, c.nameSetting(err)
+}
+
+// nameSetting points to the variable that an error may be the fault of.
+func (c *client) nameSetting(err error) error {
+	if unreachable, ok := errors.AsType[*toolcrib.Unreachable](err); ok {
+		unreachable.URL += " (TOOLCRIB_URL)"
+	} else if problem, ok := errors.AsType[*toolcrib.Problem](err); ok && strings.HasPrefix(problem.Detail, c.URL) {
+		problem.Detail = c.URL + " (TOOLCRIB_URL)" + problem.Detail[len(c.URL):]
 	}
-	request.Header.Set("Authorization", "Bearer "+c.key)
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Accept", cmp.Or(c.accept, "application/json"))
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", c.url, errors.Unwrap(err))
-	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return response, nil
-	}
-	problem, err := decode[rest.Problem](response)
-	if problem.Status = response.StatusCode; err != nil || problem.Detail == "" {
-		problem.Detail = fmt.Sprintf("%s (TOOLCRIB_URL) answered %s", c.url, response.Status)
-	}
-	return nil, &problem
+	return err
 }
 
 func decode[T any](response *http.Response) (reply T, err error) {
@@ -91,9 +83,9 @@ func decode[T any](response *http.Response) (reply T, err error) {
 }
 
 func send[T any](ctx context.Context, c *client, method, path string, body jsonvalue.Raw) (reply T, err error) {
-	response, err := c.open(ctx, method, path, body)
+	response, err := c.Open(ctx, toolcrib.Request{Method: method, Path: path, Body: body})
 	if err != nil {
-		return reply, err
+		return reply, c.nameSetting(err)
 	}
 	return decode[T](response)
 }
@@ -108,7 +100,7 @@ func post[T, B any](ctx context.Context, c *client, path string, body B) (T, err
 
 // refusedWith is the HTTP status of a refusal, or 0 for any other error.
 func refusedWith(err error) int {
-	if problem, ok := errors.AsType[*rest.Problem](err); ok {
+	if problem, ok := errors.AsType[*toolcrib.Problem](err); ok {
 		return problem.Status
 	}
 	return 0

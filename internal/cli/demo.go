@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/examples/shop"
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -71,7 +72,7 @@ func runDemo(ctx context.Context, command *cli.Command) error {
 		options.AllowAddresses = append(options.AllowAddresses, d.state.ModelAddress)
 	}
 	return serve(ctx, options, func(s *server.Server) error {
-		d.admin = &client{url: s.URL, key: options.AdminKey}
+		d.admin = &client{toolcrib.New(s.URL, options.AdminKey)}
 		return d.furnish(ctx, s)
 	})
 }

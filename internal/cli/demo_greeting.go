@@ -49,8 +49,8 @@ Toolcrib is ready at {{.URL}}
 func (d *demo) greet(s *server.Server, model *catalog.Model) error {
 	// A key that the operator chose is not the demo's to print.
 	adminKey := `"$TOOLCRIB_ADMIN_KEY"`
-	if d.admin.key == d.state.AdminKey {
-		adminKey = d.admin.key
+	if d.admin.Key == d.state.AdminKey {
+		adminKey = d.admin.Key
 	}
 	var text strings.Builder
 	err := greeting.Execute(&text, struct {

@@ -25,7 +25,7 @@ func mcpCommand() *cli.Command {
 		Name: "mcp", Usage: "serve an agent to an MCP client that speaks over stdio", ArgsUsage: "AGENT",
 		Flags: []cli.Flag{&cli.StringFlag{Name: "user", Usage: "act for the end user with this `ID`"}},
 		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			b := &bridge{client: c, address: c.url + "/mcp/" + url.PathEscape(command.Args().First()), user: command.String("user")}
+			b := &bridge{client: c, address: c.URL + "/mcp/" + url.PathEscape(command.Args().First()), user: command.String("user")}
 			// Reading standard input cannot be interrupted, so a signal must not wait for it.
 			ended := make(chan error, 1)
 			go func() { ended <- b.run(ctx) }()
@@ -108,7 +108,7 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	revision := cmp.Or(message.Params.Meta.Revision, b.revision)
 	b.mu.Unlock()
 	for name, value := range map[string]string{
-		"Authorization": "Bearer " + b.key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+		"Authorization": "Bearer " + b.Key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
 		"Toolcrib-User": b.user, protocol.RevisionHeader: revision, protocol.MethodHeader: message.Method, protocol.NameHeader: protocol.ToHeader(message.Params.Name),
 	} {
 		if value != "" {
@@ -117,7 +117,7 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	}
 	response, err := httpClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", b.url, errors.Unwrap(err))
+		return fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", b.URL, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.Header.Get("Content-Type") == "text/event-stream" {

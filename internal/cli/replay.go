@@ -54,9 +54,7 @@ func replayCommand() *cli.Command {
 }
 
 func (c *client) replay(ctx context.Context, file *configfile.File, query url.Values) (*records.Replay, error) {
-	streaming := *c
-	streaming.accept = "text/event-stream"
-	response, err := streaming.open(ctx, http.MethodPost, "/replay?"+query.Encode(), file.JSON())
+	response, err := c.open(ctx, http.MethodPost, "/replay?"+query.Encode(), file.JSON())
 	if err != nil {
 		return nil, locate(file, err)
 	}

@@ -1,0 +1,61 @@
+declare global {
+  interface JSON {
+    rawJSON(text: string): unknown;
+  }
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+
+/** An integer that no number can hold is a bigint. */
+export function parse(text: string): unknown {
+  return JSON.parse(text, (_, value: unknown, context?: { source?: string }) =>
+    hasRoundedInteger(value, false) && /^-?\d+$/.test(context?.source ?? "") ? BigInt(context?.source ?? "") : value,
+  );
+}
+
+export function stringify(value: unknown): string {
+  return JSON.stringify(value ?? null, (_, item: unknown) => {
+    if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`JSON cannot hold ${item}`);
+    return typeof item === "bigint" ? JSON.rawJSON(String(item)) : item;
+  });
+}
+
+/** The same text for the same value, whatever the order of its keys and the spelling of its numbers. */
+export function canonical(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text, (_, item: unknown) => sorted(item)));
+  } catch {
+    return text;
+  }
+}
+
+const sorted = (item: unknown) =>
+  isObject(item) && !Array.isArray(item)
+    ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : item;
+
+export function hasRoundedInteger(value: unknown, deep = true): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return deep && isObject(value) && Object.values(value).some((item) => hasRoundedInteger(item));
+}
+
+/** Whether parsed JSON holds a number that looks like the remains of a longer one. */
+export function mayBeRounded(value: unknown): boolean {
+  if (typeof value !== "number") return isObject(value) && Object.values(value).some(mayBeRounded);
+  return Number.isInteger(value) ? hasRoundedInteger(value) : Number(value.toPrecision(15)) !== value;
+}
+
+/** The members whose own keys are a builder's or a model's. */
+const opaque = new Set(["input_schema", "arguments", "claims"]);
+
+export function camelCase(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(camelCase);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [
+      key.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase()),
+      // A framework passes a schema to JSON.stringify, which takes no bigint.
+      key === "input_schema" ? JSON.parse(stringify(item)) : opaque.has(key) ? item : camelCase(item),
+    ]),
+  );
+}
