@@ -28,7 +28,7 @@ func (r *trial) audit() {
 		switch sent := len(r.effects[effect]) > 0; {
 		case recorded[effect]:
 			t.Errorf("%s has two records", effect)
-		case call.Tool != "read" && call.Tool != "flow" && outcome != "OUTCOME_UNKNOWN" && sent != (outcome == "succeeded"):
+		case !strings.HasPrefix(call.Tool, "read") && call.Tool != "flow" && outcome != "OUTCOME_UNKNOWN" && sent != (outcome == "succeeded"):
 			t.Errorf("%s ended as %s, and the upstream got it %d times", effect, outcome, len(r.effects[effect]))
 		case call.Tool == "flow" && outcome == "succeeded" && len(r.effects["keyed"+effect[len("flow"):]]) == 0:
 			t.Errorf("%s succeeded without its last step", effect)
@@ -56,7 +56,7 @@ func (r *trial) audit() {
 	}
 	r.auditEffects(recorded, tally)
 	t.Logf("%d calls, %d of them acknowledged, %d decisions, %d runs: %v", len(log), len(r.calls), len(r.decisions), len(ended), tally)
-	for _, name := range []string{"read", "write", "keyed", "approved", "limited", "page", "flow"} {
+	for _, name := range []string{"read", "write", "keyed", "approved", "limited", "page", "flow", "read_function", "write_function"} {
 		if tally[name+" succeeded"] == 0 {
 			t.Errorf("no call of %s succeeded, so it was not tried", name)
 		}
@@ -68,7 +68,7 @@ func (r *trial) auditEffects(recorded map[string]bool, tally map[string]int) {
 		name := path.Dir(effect)
 		tally[name+" effects"]++
 		switch {
-		case name == "read":
+		case strings.HasPrefix(name, "read"):
 		case !recorded[effect]:
 			r.t.Errorf("%s was sent without a record", effect)
 		case name == "approved" && strings.HasSuffix(effect, "-deny"):

@@ -38,6 +38,8 @@ tools:
   - {name: limited, http: {method: POST, url: "API/limited/{id}"}, controls: {limits: [{per: user, max: ALLOWANCE, window: 24h}]}}
   - {name: page, event: {name: page, wait: 1m}}
   - {name: flow, type: workflow}
+  - {name: read_function, function: {worker: w}, read_only: true}
+  - {name: write_function, function: {worker: w}}
 workflows:
   - name: flow
     input_schema: {type: object, properties: {id: {type: string}}, required: [id]}
@@ -46,7 +48,7 @@ workflows:
       - {name: second, tool: approved, inputs: {id: args.id}}
       - {name: third, tool: keyed, inputs: {id: args.id}}
 providers: [PROVIDER]
-agents: [{name: a, tools: [read, write, keyed, approved, limited, page, flow], model: {provider: p, name: m}}]
+agents: [{name: a, tools: [read, write, keyed, approved, limited, page, flow, read_function, write_function], model: {provider: p, name: m}}]
 apps: [{name: shop, agent: a, public_key: shop, secret: SECRET, anonymous: {per_visitor: 1000000, per_address: 1000000, total: 1000000}}]`
 )
 
@@ -143,7 +145,7 @@ func (r *trial) run(fault func(dice *rand.Rand, round int)) {
 			}
 		})
 	}
-	for _, chore := range []func(){r.decide, r.answer} {
+	for _, chore := range []func(){r.decide, r.answer, r.serve, r.serve} {
 		helpers.Go(func() {
 			for ; help.Err() == nil; time.Sleep(20 * time.Millisecond) {
 				chore()
@@ -167,7 +169,7 @@ func (r *trial) run(fault func(dice *rand.Rand, round int)) {
 
 // work acts as a careful client does: it sends a call again under its key until it has an answer.
 func (r *trial) work(ctx context.Context, dice *rand.Rand, id string) {
-	name := []string{"read", "write", "keyed", "approved", "limited", "flow", "chat"}[dice.IntN(7)]
+	name := []string{"read", "write", "keyed", "approved", "limited", "flow", "chat", "read_function", "write_function"}[dice.IntN(9)]
 	if dice.IntN(4) == 0 {
 		id += "-deny"
 	}
@@ -179,7 +181,11 @@ func (r *trial) work(ctx context.Context, dice *rand.Rand, id string) {
 		}
 		return
 	}
-	status, answer := r.insist(ctx, "POST", "/api/v1/agents/a/calls?wait="+[]string{"0s", "1s", "30s"}[dice.IntN(3)],
+	wait := []string{"0s", "1s", "30s"}[dice.IntN(3)]
+	if strings.HasSuffix(name, "_function") {
+		wait = "0s" // or a dead worker would hold the client up for a whole lease
+	}
+	status, answer := r.insist(ctx, "POST", "/api/v1/agents/a/calls?wait="+wait,
 		fmt.Sprintf(`{"tool":%q,"arguments":{"id":%q},"user":{"id":"u"}}`, name, id), "Idempotency-Key", id)
 	if status != http.StatusOK && status != http.StatusAccepted {
 		r.t.Errorf("%s %s was answered with %d %s", name, id, status, answer)
@@ -215,6 +221,23 @@ func (r *trial) decide() {
 func (r *trial) answer() {
 	for _, event := range waiting[tool.PageEvent](r, "/api/v1/events?status=open") {
 		r.try("POST", "/api/app/server/events/"+event.ID, `{"result":"ok"}`, "Authorization", "Bearer "+appSecret)
+	}
+}
+
+// serve is a worker. One time in eight it dies with a call in hand, before or after the effect, and so is never heard of again.
+func (r *trial) serve() {
+	status, answer := r.try("POST", "/api/v1/workers/w/claim?wait=200ms", `{"max":4}`)
+	if status != http.StatusOK {
+		return
+	}
+	for _, job := range parse[map[string][]tool.ClaimedJob](r.t, answer)["calls"] {
+		fate, effect := rand.N(16), job.Tool+"/"+parse[map[string]string](r.t, string(job.Arguments))["id"]
+		if fate > 0 {
+			r.note(func() { r.effects[effect] = append(r.effects[effect], "") })
+		}
+		if fate > 1 {
+			r.insist(r.t.Context(), "POST", "/api/v1/workers/w/calls/"+job.ID+"/result", `{"claim":"`+job.Claim+`","result":"ok"}`)
+		}
 	}
 }
 
