@@ -28,7 +28,7 @@ export type User = Schemas["User"];
 export type Workflow = Schemas["Workflow"];
 export type WorkflowStep = Schemas["WorkflowStep"];
 
-export type Scope = "read" | "write" | "call" | "approve" | "skip_approval" | "admin";
+export type Scope = "read" | "write" | "call" | "work" | "approve" | "skip_approval" | "admin";
 
 export interface Page<T> {
   items: T[];

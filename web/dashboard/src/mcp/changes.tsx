@@ -14,7 +14,7 @@ import { Loaded, Notice } from "../ui/states";
 import { PagedTable } from "../ui/Table";
 import { toast } from "../ui/toast";
 
-/** The tools that are withheld because their server, or any server, has changed them. */
+/** The tools that are withheld because their server, or any server or worker, has changed them. */
 export function ChangedTools({ server }: { server?: string }) {
   const changed = useQuery(toolsQuery).data?.filter((tool) => tool.changed && (!server || tool.mcp_server === server));
   if (!changed?.length) return null;
@@ -34,7 +34,7 @@ export function ChangedTools({ server }: { server?: string }) {
               </Link>
             ),
           },
-          !server && { title: "Server", minor: true, cell: (tool) => tool.mcp_server },
+          !server && { title: "Source", minor: true, cell: (tool) => tool.mcp_server ?? tool.worker },
           { title: "Agents", minor: true, cell: (tool) => tool.agents.join(", ") },
           { title: "Actions", kind: "actions", cell: ({ name }) => <ReviewButton name={name} /> },
         ]}
@@ -43,10 +43,10 @@ export function ChangedTools({ server }: { server?: string }) {
   );
 }
 
-export const ChangeNotice = ({ name }: { name: string }) => (
+export const ChangeNotice = ({ name, by }: { name: string; by: "server" | "worker" }) => (
   <Notice tone="amber">
     <div className="row wrap">
-      <p className="grow">Its server has changed this tool, so no agent gets it.</p>
+      <p className="grow">Its {by} has changed this tool, so no agent gets it.</p>
       <ReviewButton name={name} />
     </div>
   </Notice>
@@ -65,14 +65,15 @@ function Review({ name, onClose }: { name: string; onClose(): void }) {
     await api.POST("/api/v1/tools/{name}/accept", unchanged({ name, version: tool?.version })).catch(async (error) => {
       if (!hasStatus(error, 412)) throw error;
       await query.refetch();
-      throw new Error("not accepted, as the server or a builder has changed it again; this is the difference now");
+      throw new Error("not accepted, as its source or a builder has changed it again; this is the difference now");
     });
     toast(`${name} is back in use`);
     onClose();
   });
   const dialog = { title: `Change to ${name}`, size: "wide", onClose } as const;
-  const content = <Loaded query={query}>{(tool) => <Change source={tool.mcp} />}</Loaded>;
-  return canWrite && tool?.mcp?.changed && !tool.mcp.changed.gone ? (
+  const source = tool?.mcp ?? tool?.function;
+  const content = <Loaded query={query}>{() => <Change source={source} />}</Loaded>;
+  return canWrite && source?.changed && !source.changed.gone ? (
     <FormDialog {...dialog} form={form} action="Accept change">
       {content}
     </FormDialog>
@@ -81,8 +82,8 @@ function Review({ name, onClose }: { name: string; onClose(): void }) {
   );
 }
 
-function Change({ source }: { source: Tool["mcp"] }) {
-  if (!source?.changed) return <p>The server offers the accepted definition again.</p>;
+function Change({ source }: { source: Tool["mcp" | "function"] }) {
+  if (!source?.changed) return <p>The accepted definition is offered again.</p>;
   if (source.changed.gone) return <p>The server no longer has this tool. Delete it, or wait for it to come back.</p>;
   return (
     <>

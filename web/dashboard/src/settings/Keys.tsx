@@ -16,6 +16,7 @@ import { ShownOnce } from "./ShownOnce";
 
 const scopes: Record<Scope, string> = {
   call: "Call tools and run agents.",
+  work: "Declare and run function tools.",
   read: "Read definitions and every record.",
   write: "Change and test tools, agents and providers.",
   approve: "Decide approvals as staff.",

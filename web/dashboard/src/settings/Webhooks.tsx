@@ -18,6 +18,7 @@ type Subscription = Schemas["Subscription"];
 
 const events = {
   "approval.opened": "An approval opens",
+  "call.held": "An approved call waits for its caller",
   "call.finished": "A paused call ends",
   "call.outcome_unknown": "A write's outcome is unknown",
 };

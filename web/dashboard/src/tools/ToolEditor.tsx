@@ -80,8 +80,8 @@ export function ToolEditor({ stored, onRename }: { stored: Tool; onRename?(name:
       description={isNew && agent ? `It will be added to ${agent}.` : stored.description}
       actions={!isNew && <ToolActions tool={stored} />}
     >
-      {stored.mcp?.changed ? (
-        <ChangeNotice name={stored.name} />
+      {(stored.mcp ?? stored.function)?.changed ? (
+        <ChangeNotice name={stored.name} by={stored.mcp ? "server" : "worker"} />
       ) : (
         checks.unusable && <Notice tone="amber">No agent can use this tool: {checks.unusable}</Notice>
       )}

@@ -7,6 +7,7 @@ import { matches, plural } from "../lib/format";
 import { Filter, SearchBox } from "../ui/filters";
 import { Page } from "../ui/Page";
 import { Empty, LoadedList, NoMatches } from "../ui/states";
+import { Workers } from "../workers/Workers";
 import { NewToolButton } from "./NewToolButton";
 import { ToolTable } from "./ToolTable";
 import { typeLabel } from "./toolTypes";
@@ -33,6 +34,7 @@ export function ToolsPage() {
       >
         {(tools) => <FilteredTools tools={tools} />}
       </LoadedList>
+      <Workers />
     </Page>
   );
 }

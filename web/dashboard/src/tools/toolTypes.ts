@@ -7,6 +7,7 @@ import {
   Plug,
   Server,
   ShoppingBag,
+  SquareFunction,
   Webhook,
   Workflow,
 } from "lucide-react";
@@ -16,6 +17,7 @@ import type { Lens } from "../form/lens";
 import { BrowserForm } from "./input/BrowserForm";
 import { ConnectorForm } from "./input/ConnectorForm";
 import { EventForm } from "./input/EventForm";
+import { FunctionForm } from "./input/FunctionForm";
 import { McpForm } from "./input/McpForm";
 import { RequestBuilder } from "./input/RequestBuilder";
 import { RetrieverForm } from "./input/RetrieverForm";
@@ -57,6 +59,14 @@ export const toolTypes: Record<string, ToolType> = {
     icon: Webhook,
     blank: { webhook: { url: "" } },
     Form: WebhookForm,
+  },
+  function: {
+    label: "Function",
+    summary: "Run a function of your own, in a worker or in the process that calls it.",
+    icon: SquareFunction,
+    blank: { function: { worker: "" } },
+    Form: FunctionForm,
+    readyMade: true,
   },
   event: {
     label: "Chat window event",
