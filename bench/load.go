@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,6 +31,10 @@ type row struct {
 	name      string
 	server    *process
 	requestOf func(connection int) request
+	// connections is set where a row has a number of its own, and relay where its round trips are counted.
+	connections int
+	relay       *relay
+	trips       int64
 	// latencies are sorted.
 	latencies    []time.Duration
 	elapsed, cpu time.Duration
@@ -41,6 +46,13 @@ func (r row) perSecond() float64 { return float64(len(r.latencies)) / r.elapsed.
 
 func (r row) percentile(p int) time.Duration { return r.latencies[len(r.latencies)*p/100] }
 
+func (r row) tripsSoFar() int64 {
+	if r.relay == nil {
+		return 0
+	}
+	return r.relay.trips.Load()
+}
+
 // measure keeps each connection busy with its own request, and fails at the first wrong answer.
 func measure(ctx context.Context, rows []row, connections int) error {
 	client := &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
@@ -49,12 +61,14 @@ func measure(ctx context.Context, rows []row, connections int) error {
 		for i := range rows {
 			r := &rows[i]
 			began, cpuBefore := time.Now(), r.server.cpu()
-			latencies, err := load(ctx, client, connections, r.requestOf, *duration/rounds)
+			tripsBefore := r.tripsSoFar()
+			latencies, err := load(ctx, client, cmp.Or(r.connections, connections), r.requestOf, *duration/rounds)
 			if err != nil {
 				return err
 			}
 			if warm := round > 0; warm {
 				r.elapsed, r.cpu = r.elapsed+time.Since(began), r.cpu+r.server.cpu()-cpuBefore
+				r.trips += r.tripsSoFar() - tripsBefore
 				r.latencies = slices.Sorted(slices.Values(append(r.latencies, latencies...)))
 			}
 		}

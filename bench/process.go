@@ -72,10 +72,14 @@ func (p *process) cpu() (total time.Duration) {
 }
 
 // peakMemory is the most bytes that the process has had resident. It is 0 without Linux's /proc.
-func (p *process) peakMemory() int {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kilobytes int
-	_, _ = fmt.Sscan(rest, &kilobytes)
-	return kilobytes << 10
+func (p *process) peakMemory() int { return p.figure("status", "VmHWM:") << 10 }
+
+// written is the bytes that the process has written, to files and sockets.
+func (p *process) written() int { return p.figure("io", "wchar:") }
+
+func (p *process) figure(file, name string) (value int) {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, file))
+	_, rest, _ := strings.Cut(string(text), name)
+	_, _ = fmt.Sscan(rest, &value)
+	return value
 }

@@ -27,6 +27,26 @@ tools:
     controls: *controls
     output: *output
 
+  - name: shared_write
+    description: A governed write whose limit is the whole organisation's.
+    http: &post {method: POST, url: "${UPSTREAM}/orders/{order_id}"}
+    input_schema: *input
+    auth: *auth
+    controls:
+      rules: [{when: args.amount > 50, then: deny}]
+      limits: [&shared {per: organisation, max: 10000000, window: 1m}]
+    output: *output
+
+  - name: doubly_shared_write
+    description: The same with a second limit that everyone shares.
+    http: *post
+    input_schema: *input
+    auth: *auth
+    controls:
+      rules: [{when: args.amount > 50, then: deny}]
+      limits: [*shared, {per: agent, sum: args.amount, max: 1000000000, window: 1h}]
+    output: *output
+
   - name: paused
     description: A write that waits for staff.
     http: {method: POST, url: "${UPSTREAM}/orders/{order_id}"}
@@ -34,7 +54,7 @@ tools:
     controls: {approval: staff}
 
 agents:
-  - {name: bench, tools: [read, governed_read, governed_write, paused]}
+  - {name: bench, tools: [read, governed_read, governed_write, shared_write, doubly_shared_write, paused]}
 
 apps:
   - {name: bench, agent: bench, public_key: bench}

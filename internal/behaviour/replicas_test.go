@@ -121,11 +121,11 @@ func TestStalledUpstreamHoldsOnlyItsShare(t *testing.T) {
 	c := quick(t, `
 tools: [{name: stuck, http: {url: "${API}/stall"}, controls: {timeout: 5m}}, {name: quick, http: {url: "${API}/quick"}}]
 agents: [{name: a, tools: [stuck, quick]}]`)
-	statuses := together(450, func(int) string {
+	statuses := together(1050, func(int) string {
 		return fmt.Sprint(c.post("/api/v1/agents/a/calls?wait=0s", `{"tool":"stuck"}`).status)
 	})
-	equal(t, fmt.Sprint(statuses), "map[202:400 429:50]")
-	c.upstream.await("/stall", 400)
+	equal(t, fmt.Sprint(statuses), "map[202:1000 429:50]")
+	c.upstream.await("/stall", 1000)
 	c.post("/api/v1/agents/a/calls/batch", `{"calls":[{"tool":"stuck"},{"tool":"quick"}]}`).has("calls.0.error.code", "RATE_LIMITED").has("calls.1.status", "succeeded")
 }
 

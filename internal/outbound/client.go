@@ -35,8 +35,8 @@ func (g *Guard) Client(organisation string) *http.Client {
 				return g.dial(ctx, organisation, address)
 			},
 			Protocols:              &protocols,
-			MaxIdleConns:           1024,
-			MaxIdleConnsPerHost:    256,
+			MaxIdleConns:           2048,
+			MaxIdleConnsPerHost:    1024,
 			TLSClientConfig:        &tls.Config{RootCAs: g.options.Roots},
 			IdleConnTimeout:        30 * time.Second,
 			TLSHandshakeTimeout:    dialTimeout,

@@ -55,7 +55,11 @@ type call struct {
 	answered bool
 	// shown is what the model is about to get of the upstream's words.
 	shown *tool.Result
-	woken woken
+	// leaves is what the call's last save stores beside it.
+	leaves store.Record
+	// unwatched is set while no request but the call's own can be waiting for it.
+	unwatched bool
+	woken     woken
 	// lap is when the current stage began.
 	lap time.Time
 	leg leg
@@ -97,6 +101,7 @@ func (p *Pipeline) begin(request Request) (*call, error) {
 
 // detach carries an active call on in the background. If that fails, the sweep finds the call again.
 func (c *call) detach(work func() error) {
+	c.unwatched = false
 	c.p.background.Go(func() {
 		defer c.p.active.Delete(c.row.ID)
 		if err := fault.Contain(work); err != nil && !errors.Is(err, store.ErrSuperseded) && c.p.life.Err() == nil {

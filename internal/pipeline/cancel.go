@@ -60,10 +60,5 @@ func (c *call) checkWanted(tx *store.Tx) error {
 func (c *call) abandon() error {
 	c.row.Error, c.row.Attempts, c.row.Cost = tool.Cancelled.Errorf("the caller had left before the call could be sent, so it was not"), 0, 0
 	c.note("record", "not sent")
-	return c.finish(func(tx *store.Tx) error {
-		if err := c.refund(tx, []measure{sum, cost}); err != nil {
-			return err
-		}
-		return tx.ReleaseKey(c.row.Organisation, c.row.ID)
-	})
+	return c.finish(store.InOrder(c.refund(sum, cost), func(tx *store.Tx) error { return tx.ReleaseKey(c.row.Organisation, c.row.ID) }))
 }

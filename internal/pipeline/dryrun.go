@@ -57,8 +57,9 @@ func (c *call) foresee(ctx context.Context, dry *DryRun) error {
 	}
 	c.row.ID = "" // there will be no record for the facts' reads to point at
 	decision, err := c.judge(ctx)
-	if err == nil {
-		err = c.decideAgain(c.p.store.Reader, &decision)
+	if err == nil && c.seen == nil && !c.tool.Safety.IsRead() {
+		err = c.readSeen()
+		decision = c.decide()
 	}
 	if err == nil && decision.Refusal == nil {
 		err = c.foreseeLimits(&decision)

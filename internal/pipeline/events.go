@@ -190,12 +190,11 @@ func (c *call) report(event *tool.PageEvent) error {
 		news = "ended without an answer: " + event.Error.Error()
 	}
 	news = fmt.Sprintf("Event %s, which your call of %s opened, %s\nReport back to the user, as you promised.", event.ID, event.Tool, news)
-	var see func(*store.Tx) error
 	if c.tool != nil {
-		see = c.see(event.Error == nil)
+		c.see(event.Error == nil)
 	}
-	err := c.p.store.Write(c.p.life, store.InOrder(func(tx *store.Tx) error { return tx.CloseWait(event.ID) }, see, func(tx *store.Tx) error {
-		if err := cmp.Or(tx.ClosePageEvent(event), tx.SaveCall(&c.row)); err != nil || event.Run == "" {
+	err := c.p.store.Write(c.p.life, store.InOrder(func(tx *store.Tx) error { return tx.CloseWait(event.ID) }, func(tx *store.Tx) error {
+		if err := cmp.Or(tx.ClosePageEvent(event), tx.Record(c.record())); err != nil || event.Run == "" {
 			return err
 		}
 		return tx.AddFollowUp(c.p.box, c.state.Caller, news)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/control/output"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
@@ -53,7 +52,7 @@ func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error
 			c.row.Error = inDoubt(c.row.Error, failure)
 		}
 	}
-	return c.finish(func(tx *store.Tx) error { return c.refund(tx, refunds) })
+	return c.finish(c.refund(refunds...))
 }
 
 // inDoubt keeps a model from taking a write that may have happened for one that did not.

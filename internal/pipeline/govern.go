@@ -68,18 +68,15 @@ func (c *call) reserve() (bool, error) {
 	for write || len(charges) > 0 {
 		var decision policy.Decision
 		recorded := write || c.row.Fence > 0
-		err := c.p.store.Write(c.p.life, func(tx *store.Tx) error {
-			if err := c.checkWanted(tx); err != nil {
-				return err
-			}
-			decision = policy.Decision{}
-			if err := c.decideAgain(tx.Reader, &decision); err != nil {
-				return err
-			}
-			if err := c.charge(tx, charges, &decision); err != nil || !recorded {
-				return err
-			}
-			return c.recordSending(tx, charges)
+		err := c.p.store.Reserve(c.p.life, store.Reservation{
+			Call: &c.row, Caller: c.state.Caller, IfWanted: c.read == nil, Recall: !c.tool.Safety.IsRead(), Counters: countersOf(charges),
+			Decide: func(seen tool.Seen, counters []store.Counter) (*store.Call, error) {
+				decision = c.decideAgain(seen)
+				if err := c.charge(charges, counters, &decision); err != nil || !recorded {
+					return nil, err
+				}
+				return c.sending(charges), nil
+			},
 		})
 		if err == nil {
 			if recorded {
@@ -107,44 +104,33 @@ func (c *call) reserve() (bool, error) {
 }
 
 // decideAgain holds a write against the labels that its conversation has at the moment of the commit.
-func (c *call) decideAgain(r store.Reader, decision *policy.Decision) error {
+func (c *call) decideAgain(seen tool.Seen) policy.Decision {
 	if c.tool.Safety.IsRead() {
-		return nil
+		return policy.Decision{}
 	}
-	if err := c.readSeen(r); err != nil || !c.seen.Has(tool.Untrusted) && !c.readsConversation() {
-		return err
+	if c.noteSeen(seen); !seen.Has(tool.Untrusted) && !c.readsConversation() {
+		return policy.Decision{}
 	}
-	*decision = c.decide()
-	return nil
+	return c.decide()
 }
 
-func (c *call) charge(tx *store.Tx, charges []charge, decision *policy.Decision) error {
-	for _, ch := range charges {
-		if err := tx.Lock(ch.Counter); err != nil {
-			return err
-		}
-	}
-	meters, err := weigh(tx.Reader, charges, decision)
-	if err != nil {
-		return err
-	}
+func (c *call) charge(charges []charge, counters []store.Counter, decision *policy.Decision) error {
+	meters := weigh(charges, counters, decision)
 	if decision.Refusal != nil || c.unanswered(*decision) != tool.ByNobody {
 		return errNotCleared
 	}
 	for i, m := range meters {
 		charges[i].Added = m.Add(charges[i].Amount)
-		if err := charges[i].write(tx, c.row.Organisation, m); err != nil {
-			return err
-		}
+		charges[i].write(m, &counters[i])
 	}
 	return nil
 }
 
-// recordSending stores the call as recovery must find it. It works on a copy, as the commit may yet fail.
-func (c *call) recordSending(tx *store.Tx, charges []charge) error {
+// sending is the call as recovery must find it. It is a copy, as the commit may yet fail.
+func (c *call) sending(charges []charge) *store.Call {
 	sending := *c
 	sending.state.SentAt, sending.state.Charges = time.Now(), charges
 	sending.row.Attempts, sending.row.Cost = 1, c.tool.Controls.Cost
 	sending.seal()
-	return tx.SaveCall(&sending.row)
+	return &sending.row
 }

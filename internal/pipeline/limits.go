@@ -98,31 +98,36 @@ func (c *call) holder(per tool.Per) string {
 	return ""
 }
 
-func (ch charge) read(r store.Reader, now time.Time) (*meter.Meter, error) {
-	stored, err := r.Counter(ch.Counter)
-	return meter.Read(stored, now, time.Duration(ch.Window)), err
+func countersOf(charges []charge) []string {
+	ids := make([]string, len(charges))
+	for i, ch := range charges {
+		ids[i] = ch.Counter
+	}
+	return ids
 }
 
-func (ch charge) write(tx *store.Tx, organisation string, m *meter.Meter) error {
-	return tx.PutCounter(organisation, ch.Counter, m.Bytes(), time.Now().Add(time.Duration(ch.Window)))
+func (ch charge) read(counter store.Counter) *meter.Meter {
+	return meter.Read(counter.Uses, time.Now(), time.Duration(ch.Window))
+}
+
+func (ch charge) write(m *meter.Meter, counter *store.Counter) {
+	counter.Uses, counter.Expires = m.Bytes(), time.Now().Add(time.Duration(ch.Window))
 }
 
 // foreseeLimits adds to a decision what the limits would say of the call, and counts nothing.
 func (c *call) foreseeLimits(d *policy.Decision) error {
 	charges, refusal := c.charges()
 	d.Refuse(refusal)
-	_, err := weigh(c.p.store.Reader, charges, d)
+	counters, err := c.p.store.Counters(countersOf(charges))
+	weigh(charges, counters, d)
 	return err
 }
 
-// weigh adds to a decision what the limits say of the charges, and returns the meters that it read.
-func weigh(r store.Reader, charges []charge, d *policy.Decision) ([]*meter.Meter, error) {
-	now, meters := time.Now(), make([]*meter.Meter, len(charges))
+// weigh adds to a decision what the limits say of the charges, and returns their meters.
+func weigh(charges []charge, counters []store.Counter, d *policy.Decision) []*meter.Meter {
+	meters := make([]*meter.Meter, len(charges))
 	for i, ch := range charges {
-		var err error
-		if meters[i], err = ch.read(r, now); err != nil {
-			return nil, err
-		}
+		meters[i] = ch.read(counters[i])
 		for n, limit := range ch.caps {
 			wait := meters[i].Wait(ch.Amount, limit.Max)
 			switch {
@@ -134,7 +139,7 @@ func weigh(r store.Reader, charges []charge, d *policy.Decision) ([]*meter.Meter
 			}
 		}
 	}
-	return meters, nil
+	return meters
 }
 
 func (ch charge) describe(limit tool.Limit) string {
@@ -159,24 +164,21 @@ func (ch charge) refusal(limit tool.Limit, wait time.Duration) *tool.Error {
 	return refusal
 }
 
-// refund takes back the amounts of a call that had no effect, and the cost of one that never left.
-// The call still counts towards the rate.
-func (c *call) refund(tx *store.Tx, measures []measure) error {
-	for _, ch := range c.state.Charges {
-		if !slices.Contains(measures, ch.Measure) {
-			continue
-		}
-		if err := tx.Lock(ch.Counter); err != nil {
-			return err
-		}
-		m, err := ch.read(tx.Reader, time.Now())
-		if err != nil {
-			return err
-		}
-		m.Refund(ch.Amount, ch.Added)
-		if err := ch.write(tx, c.row.Organisation, m); err != nil {
-			return err
-		}
+// refund returns the change that takes back the amounts of a call that had no effect, and the cost of one that
+// never left, or nil. The call still counts towards the rate.
+func (c *call) refund(measures ...measure) func(*store.Tx) error {
+	charges := slices.DeleteFunc(slices.Clone(c.state.Charges), func(ch charge) bool { return !slices.Contains(measures, ch.Measure) })
+	if len(charges) == 0 {
+		return nil
 	}
-	return nil
+	return func(tx *store.Tx) error {
+		return tx.Count(c.row.Organisation, countersOf(charges), func(counters []store.Counter) error {
+			for i, ch := range charges {
+				m := ch.read(counters[i])
+				m.Refund(ch.Amount, ch.Added)
+				ch.write(m, &counters[i])
+			}
+			return nil
+		})
+	}
 }

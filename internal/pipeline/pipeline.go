@@ -137,7 +137,7 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 		return first, err
 	}
 	organisation, callID := c.row.Organisation, c.row.ID
-	if c.row.Resendable {
+	if c.unwatched = request.IdempotencyKey == "" && !c.row.Resendable; c.row.Resendable {
 		p.attend(ctx, organisation, callID)
 	}
 	p.active.Store(callID, true)

@@ -68,16 +68,19 @@ func (c *call) save(also func(*store.Tx) error) error {
 	}
 	c.openSpan()
 	c.seal()
-	change := store.InOrder(also, func(tx *store.Tx) error { return tx.SaveCall(&c.row) })
-	err := c.p.store.Write(c.p.life, change)
-	// The answer to a write cannot be had again, so it is worth waiting out a restart of the database.
-	for tries := 0; c.answered && errors.Is(err, store.ErrUnavailable) && tries < 20 && sleep(c.p.life, 500*time.Millisecond); tries++ {
-		err = c.p.store.Write(c.p.life, change)
-	}
+	record := c.record()
+	err := c.insist(func() error {
+		if also == nil {
+			return c.p.store.Record(c.p.life, record)
+		}
+		return c.p.store.Write(c.p.life, store.InOrder(also, func(tx *store.Tx) error { return tx.Record(record) }))
+	})
 	if err != nil {
 		return err
 	}
-	if c.row.Fence++; c.row.Fence > 1 {
+	if c.row.Fence++; c.row.Fence > 1 && c.unwatched {
+		c.p.signals.Hear(c.row.ID) // someone on another server who found it in the log polls
+	} else if c.row.Fence > 1 {
 		c.p.signals.Send(c.row.ID)
 	}
 	c.closeSpan()
@@ -86,6 +89,21 @@ func (c *call) save(also func(*store.Tx) error) error {
 	}
 	c.resumeWoken()
 	return nil
+}
+
+func (c *call) record() store.Record {
+	record := c.leaves
+	record.Call, record.Caller = &c.row, c.state.Caller
+	return record
+}
+
+// insist waits out a restart of the database for the answer to a write, which cannot be had again.
+func (c *call) insist(write func() error) error {
+	err := write()
+	for tries := 0; c.answered && errors.Is(err, store.ErrUnavailable) && tries < 20 && sleep(c.p.life, 500*time.Millisecond); tries++ {
+		err = write()
+	}
+	return err
 }
 
 // refuse ends the call at a stage.
@@ -107,13 +125,18 @@ func (c *call) succeed(result tool.Result, also func(*store.Tx) error) error {
 	const note = "\n\n[This is a preview of %d characters. Read any part with tool_history and the handle %s, by start and end or by a JSON pointer.]"
 	preview, length := output.Preview(result, max(limit-len(note)-32, limit/2)), utf8.RuneCount(result.Content)
 	c.note("record", "kept whole; the model gets a preview")
-	return c.finish(store.InOrder(also, func(tx *store.Tx) error {
-		result.Labels = slices.Concat(c.tool.Labels, result.Labels)
-		handle, err := tx.AddResult(c.row.Organisation, c.state.Caller.Scope(), c.row.ID, result)
-		c.row.Handle = fmt.Sprint("#", handle)
-		c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle) + notes
+	err := c.insist(func() (err error) {
+		c.leaves.Handle, err = c.p.store.NextHandle(c.p.life, c.row.Organisation)
 		return err
-	}))
+	})
+	if err != nil {
+		return err
+	}
+	whole := result
+	whole.Labels = slices.Concat(c.tool.Labels, result.Labels)
+	c.leaves.Whole, c.row.Handle = &whole, fmt.Sprint("#", c.leaves.Handle)
+	c.row.Content = preview + fmt.Sprintf(note, length, c.row.Handle) + notes
+	return c.finish(also)
 }
 
 func (c *call) finish(also func(*store.Tx) error) error {
@@ -133,7 +156,8 @@ func (c *call) finish(also func(*store.Tx) error) error {
 	if c.row.Approval != nil {
 		finished = func(tx *store.Tx) error { return c.announce(tx, catalog.CallFinished, c.summary()) }
 	}
-	return c.save(store.InOrder(also, c.see(c.row.Error == nil), c.awaitResolution(), c.closeWork(), finished))
+	c.see(c.row.Error == nil)
+	return c.save(store.InOrder(also, c.awaitResolution(), c.closeWork(), finished))
 }
 
 // summary is the call as a webhook is told of it.

@@ -101,7 +101,7 @@ func (p *Pipeline) Delivered(ctx context.Context, organisation string, call *too
 	if !call.Resendable {
 		return nil
 	}
-	err := p.store.Write(ctx, func(tx *store.Tx) error { return tx.ReleaseKey(organisation, call.ID) })
+	err := p.store.Delivered(ctx, organisation, call.ID)
 	if err == nil {
 		p.stopAttending(call.ID)
 	}

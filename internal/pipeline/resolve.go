@@ -49,12 +49,7 @@ func (p *Pipeline) Resolve(organisation, callID string, resolution tool.Resoluti
 		}
 	}
 	resolution.At, c.row.Resolution = time.Now().UTC().Truncate(time.Millisecond), &resolution
-	err = p.store.Write(p.life, func(tx *store.Tx) error {
-		if err := tx.SaveCall(&c.row); err != nil {
-			return err
-		}
-		return c.refund(tx, []measure{sum})
-	})
+	err = p.store.Write(p.life, store.InOrder(c.refund(sum), func(tx *store.Tx) error { return tx.SaveCall(&c.row) }))
 	if errors.Is(err, store.ErrSuperseded) {
 		return p.Resolve(organisation, callID, resolution)
 	}

@@ -19,7 +19,7 @@ func (c *call) recall() error {
 	if !needed {
 		return nil
 	}
-	if err := c.readSeen(c.p.store.Reader); err != nil {
+	if err := c.readSeen(); err != nil {
 		return err
 	}
 	if address, _ := c.args[input].(string); input != "" && c.seen.Has(tool.Untrusted) && c.read == nil {
@@ -34,39 +34,35 @@ func (c *call) readsConversation() bool {
 	return slices.ContainsFunc(c.tool.Policies, func(p *policy.Policy) bool { return p.ReadsConversation })
 }
 
-func (c *call) readSeen(r store.Reader) (err error) {
-	memory, seen := c.state.Caller.Memory(), tool.Seen{}
-	if memory.Scope != "" {
-		seen, err = r.Seen(memory)
+func (c *call) readSeen() (err error) {
+	var seen tool.Seen
+	if memory := c.state.Caller.Memory(); memory.Scope != "" {
+		seen, err = c.p.store.Seen(memory)
 	}
-	c.seen, c.evidence.Seen, c.evidence.Counted = &seen, nil, memory.Lapses && c.snapshot.CountsCalls()
-	if len(seen.Labels)+len(seen.Calls) > 0 {
-		c.evidence.Seen = &seen
-	}
+	c.noteSeen(seen)
 	return err
 }
 
-// see returns the part of a result's commit that adds it to the conversation, or nil.
-func (c *call) see(succeeded bool) func(*store.Tx) error {
+func (c *call) noteSeen(seen tool.Seen) {
+	c.seen, c.evidence.Seen, c.evidence.Counted = &seen, nil, c.snapshot.CountsCalls() && c.state.Caller.Memory().Lapses
+	if len(seen.Labels)+len(seen.Calls) > 0 {
+		c.evidence.Seen = &seen
+	}
+}
+
+// see has a result join its conversation in the commit that records it.
+func (c *call) see(succeeded bool) {
 	caller := c.state.Caller
 	if c.shown == nil || caller.ForFact {
-		return nil
+		return
 	}
-	memory := caller.Memory()
 	if c.row.Labels = c.tool.Labels; len(c.shown.Labels) > 0 {
 		c.row.Labels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.tool.Labels, c.shown.Labels))))
 	}
-	// A call without a conversation is counted only where something reads the count.
-	counted := succeeded && (!memory.Lapses || c.snapshot.CountsCalls())
-	addresses := c.addressesShown()
-	if memory.Scope == "" || len(c.row.Labels)+len(addresses) == 0 && !counted {
-		return nil
-	}
-	return func(tx *store.Tx) error {
-		if err := tx.HoldAddresses(caller, addresses); err != nil || len(c.row.Labels) == 0 && !counted {
-			return err
-		}
-		return tx.See(caller, &c.row.Call, counted)
+	if memory := caller.Memory(); memory.Scope != "" {
+		// A call without a conversation is counted only where something reads the count.
+		c.leaves.Counted = succeeded && (!memory.Lapses || c.snapshot.CountsCalls())
+		c.leaves.Seen, c.leaves.Addresses = c.leaves.Counted || len(c.row.Labels) > 0, c.addressesShown()
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxOfTool       = 400
+	maxOfTool       = 1000
 	maxOfServer     = 10_000
 	maxLargeReplies = 8
 )

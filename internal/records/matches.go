@@ -2,6 +2,7 @@ package records
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -20,12 +21,12 @@ type RuleUsage struct {
 }
 
 // RuleUsage counts the matching calls for each tool and rule, the most frequent first.
-func (s *Service) RuleUsage(organisation string, f store.CallFilter) ([]RuleUsage, error) {
+func (s *Service) RuleUsage(ctx context.Context, organisation string, f store.CallFilter) ([]RuleUsage, error) {
 	snapshot, err := s.ofCalls(organisation, &f)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := s.store.Matches(organisation, f)
+	groups, err := s.store.Log(ctx).Matches(organisation, f)
 	var usages []RuleUsage
 	places := map[[2]string]int{}
 	for _, group := range groups {

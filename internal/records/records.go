@@ -144,22 +144,22 @@ func (s *Service) Await(ctx context.Context, organisation, callID string, wait t
 }
 
 // Calls lists the log from the latest call.
-func (s *Service) Calls(organisation string, f store.CallFilter, page store.Page) (list store.List[tool.Call], _ error) {
+func (s *Service) Calls(ctx context.Context, organisation string, f store.CallFilter, page store.Page) (list store.List[tool.Call], _ error) {
 	snapshot, err := s.ofCalls(organisation, &f)
 	if err != nil {
 		return list, err
 	}
-	list, err = s.store.Calls(organisation, f, page)
+	list, err = s.store.Log(ctx).Calls(organisation, f, page)
 	return each(list, err, snapshot.FollowCall)
 }
 
 // Usage totals the matching calls.
-func (s *Service) Usage(organisation string, f store.CallFilter, by string) ([]store.Usage, error) {
+func (s *Service) Usage(ctx context.Context, organisation string, f store.CallFilter, by string) ([]store.Usage, error) {
 	snapshot, err := s.ofCalls(organisation, &f)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := s.store.Usage(organisation, f, by)
+	groups, err := s.store.Log(ctx).Usage(organisation, f, by)
 	kinds := map[string][]catalog.Kind{"agent": {catalog.Agents}, "tool": {catalog.Workflows, catalog.Tools}}[by]
 	if err != nil || kinds == nil {
 		return groups, err
@@ -187,22 +187,22 @@ func (s *Service) Run(organisation, runID string) (*store.Run, error) {
 }
 
 // Runs lists runs from the latest.
-func (s *Service) Runs(organisation string, f store.RunFilter, page store.Page) (list store.List[tool.Run], _ error) {
+func (s *Service) Runs(ctx context.Context, organisation string, f store.RunFilter, page store.Page) (list store.List[tool.Run], _ error) {
 	snapshot, err := s.ofAgent(organisation, &f.Agent)
 	if err != nil {
 		return list, err
 	}
-	list, err = s.store.Runs(organisation, f, page)
+	list, err = s.store.Log(ctx).Runs(organisation, f, page)
 	return each(list, err, snapshot.FollowRun)
 }
 
 // Inbox lists conversations from the one with the latest message.
-func (s *Service) Inbox(organisation, agent, user string, page store.Page) (list store.List[store.InboxEntry], _ error) {
+func (s *Service) Inbox(ctx context.Context, organisation, agent, user string, page store.Page) (list store.List[store.InboxEntry], _ error) {
 	snapshot, err := s.ofAgent(organisation, &agent)
 	if err != nil {
 		return list, err
 	}
-	list, err = s.store.Inbox(organisation, agent, user, page)
+	list, err = s.store.Log(ctx).Inbox(organisation, agent, user, page)
 	return each(list, err, func(entry *store.InboxEntry) { snapshot.FollowParty(&entry.Party) })
 }
 
@@ -236,6 +236,6 @@ func (s *Service) Versions(organisation string, entry *catalog.Entry, page store
 }
 
 // AuditLog lists the changes of one kind, or of all but the hidden ones.
-func (s *Service) AuditLog(organisation, kind string, hidden []string, page store.Page) (store.List[store.Change], error) {
-	return s.store.AuditLog(organisation, kind, hidden, page)
+func (s *Service) AuditLog(ctx context.Context, organisation, kind string, hidden []string, page store.Page) (store.List[store.Change], error) {
+	return s.store.Log(ctx).AuditLog(organisation, kind, hidden, page)
 }

@@ -63,12 +63,12 @@ func (s *Service) Replay(ctx context.Context, next *catalog.Snapshot, f store.Ca
 	if _, err := s.ofCalls(next.Organisation, &f); err != nil {
 		return nil, err
 	}
-	total, err := s.store.CountCalls(next.Organisation, f)
+	total, err := s.store.Log(ctx).CountCalls(next.Organisation, f)
 	if err != nil {
 		return nil, err
 	}
 	replay, done := new(Replay), 0
-	err = s.store.EachCall(next.Organisation, f, func(row *store.Call) error {
+	err = s.store.Log(ctx).EachCall(next.Organisation, f, func(row *store.Call) error {
 		if done%progressEvery == 0 {
 			if err := cmp.Or(ctx.Err(), report(Progress{done, max(total, done)})); err != nil {
 				return err

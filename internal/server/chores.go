@@ -30,6 +30,7 @@ func (s *Server) startChores(retention time.Duration) {
 // joinReplicas goes on through a shutdown, so that work that is draining is heard of and not taken over.
 func (s *Server) joinReplicas() {
 	s.every(s.life, 2*time.Second, "renew the lease", s.store.RenewLease)
+	s.every(s.stopping, time.Second, "take over jobs", s.store.RescueJobs)
 	s.every(s.life, 250*time.Millisecond, "load other servers' changes", s.catalog.Refresh)
 	s.chores.Go(func() { s.signals.Relay(s.life, s.store.Publish) })
 	s.listenToReplicas()

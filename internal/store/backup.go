@@ -140,7 +140,7 @@ func inTransaction(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) erro
 
 // copyTables replaces the rows of each of the product's tables, whose names it reads from the backup's side.
 func copyTables(from, to, backup *sql.Tx) error {
-	tables, err := all(Reader{backup.Query}, scalar[string], `SELECT name FROM sqlite_master WHERE type = 'table'
+	tables, err := all(readerOf(backup), scalar[string], `SELECT name FROM sqlite_master WHERE type = 'table'
 		AND name NOT IN ('servers', 'goose_db_version', 'sqlite_sequence', $1)`, jobsTable)
 	for _, table := range tables {
 		if err := copyTable(from, to, `"`+strings.ReplaceAll(table, `"`, `""`)+`"`); err != nil {

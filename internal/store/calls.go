@@ -37,42 +37,40 @@ func (c *Call) Unresolved() bool {
 	return c.Error != nil && c.Error.Code == tool.OutcomeUnknown && c.Resolution == nil && !c.Delegates && !c.Safety.IsRead()
 }
 
-// SaveCall stores the call as the successor of its fence. A running call is leased to this server.
-func (t *Tx) SaveCall(c *Call) error {
+// put stores the call as the successor of its fence. A running call is leased to the server.
+func (c *Call) put(server, onConflict string) statement {
 	var code tool.Code
 	if c.Error != nil {
 		code = c.Error.Code
 	}
-	server := ""
+	var holder, matches, verdict, attendant string
 	if c.Status == tool.Running {
-		server = t.store.Server
+		holder = server
 	}
-	var matches, verdict, attendant string
 	if len(c.Rules) > 0 {
 		matches = encode(c.Rules)
 	}
 	if c.Approval != nil && c.Approval.Call == c.ID {
 		verdict = string(c.Approval.Status)
 	}
-	args := []any{
+	args := append(make([]any, 0, 28),
 		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
-		int64(c.DurationMS * 1000), nullable(server), c.State, encode(&c.Call), c.Evidence, matches, verdict, bit(c.Unresolved()),
-	}
+		int64(c.DurationMS*1000), nullable(holder), c.State, encode(&c.Call), c.Evidence, matches, verdict, bit(c.Unresolved()))
 	if c.Fence > 0 {
-		return t.require(ErrSuperseded, `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7, duration = $8,
-			server = $9, state = $10, record = $11, evidence = coalesce($12, evidence), matches = $13, verdict = $14, unresolved = $15
-			WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
+		return statement{args: args, query: `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7,
+			duration = $8, server = $9, state = $10, record = $11, evidence = coalesce($12, evidence), matches = $13, verdict = $14,
+			unresolved = $15 WHERE organisation = $1 AND id = $2 AND fence = $3`}
 	}
 	if c.ResendKey != "" {
-		attendant = t.store.Server
+		attendant = server
 	}
-	return t.require(ErrKeyUsed, `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server, state,
-			record, evidence, matches, verdict, unresolved, agent, tool, user_id, conversation, run, channel, credential, created_at,
+	args = append(args, string(c.AgentRef), string(meta.RefOr(c.ToolRef, c.Tool)), c.User, c.Conversation, c.Run, string(c.Channel),
+		c.Credential, c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant)
+	return statement{args: args, query: `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server,
+			state, record, evidence, matches, verdict, unresolved, agent, tool, user_id, conversation, run, channel, credential, created_at,
 			idempotency_key, fingerprint, parent, resend_key, attendant)
-		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)
-		ON CONFLICT DO NOTHING`,
-		append(args, string(c.AgentRef), string(meta.RefOr(c.ToolRef, c.Tool)), c.User, c.Conversation, c.Run, string(c.Channel), c.Credential,
-			c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant)...)
+		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24,
+			$25, $26, $27, $28)` + onConflict}
 }
 
 // Evidence returns a call's, which is nil if its rules had nothing but the record to go by.
@@ -102,17 +100,21 @@ func (r Reader) Call(organisation, callID string) (*Call, error) {
 }
 
 // CallByKey returns the call that holds an idempotency key.
-func (r Reader) CallByKey(key string) (*Call, error) {
-	return one(r, "call", callColumns, selectCall+` WHERE idempotency_key = $1`, key)
+func (s *Store) CallByKey(key string) (*Call, error) {
+	return one(s.lookUp(), "call", callColumns, selectCall+` WHERE idempotency_key = $1`, key)
 }
+
+const releaseKey = `UPDATE calls SET idempotency_key = NULL, resend_key = NULL WHERE organisation = $1 AND id = $2`
 
 // ReleaseKey makes the next request like this call's a call of its own.
 func (t *Tx) ReleaseKey(organisation, callID string) error {
-	return t.exec(`UPDATE calls SET idempotency_key = NULL, resend_key = NULL WHERE organisation = $1 AND id = $2`, organisation, callID)
+	return t.exec(releaseKey, organisation, callID)
 }
 
 // CallLeases lists the running calls that no other live server holds.
-func (s *Store) CallLeases() ([]Lease, error) { return s.leases("calls") }
+func (s *Store) CallLeases() ([]Lease, error) {
+	return s.leases(`calls WHERE status = 'running' AND status <> 'succeeded' AND server IS NOT NULL`)
+}
 
 // CallFilter narrows the call log. Empty fields match everything. The store takes refs for the agent and the tool.
 type CallFilter struct {
@@ -138,9 +140,14 @@ type CallFilter struct {
 func (c CallFilter) within(organisation string) *filter {
 	// The partial indexes are used only when their own condition is spelled out.
 	f := within(organisation).and("agent = ?", c.Agent).
-		and("user_id = ? AND user_id <> ''", c.User).and("conversation = ?", c.Conversation).and("run = ? AND run <> ''", c.Run).
-		and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).and("status = ?", c.Status).
-		and("error_code = ?", c.ErrorCode).and("credential = ?", c.Credential)
+		and("user_id = ? AND user_id <> ''", c.User).and("conversation = ? AND conversation <> ''", c.Conversation).
+		and("run = ? AND run <> ''", c.Run).and("parent = ? AND parent <> ''", c.Parent).and("channel = ?", c.Channel).
+		and("error_code = ? AND error_code <> ''", c.ErrorCode).and("credential = ?", c.Credential)
+	if c.Status == string(tool.Succeeded) {
+		f.and("status = ?", c.Status)
+	} else {
+		f.and("status = ? AND status <> 'succeeded'", c.Status)
+	}
 	if len(c.Tools) == 0 {
 		f.and("tool = ?", c.Tool)
 	} else {
@@ -166,28 +173,7 @@ func (r Reader) Calls(organisation string, f CallFilter, page Page) (List[tool.C
 	return newest[tool.Call](r, "calls", "id", f.within(organisation), page)
 }
 
-// AddResult keeps a whole result for a scope, and returns the number of its handle.
-func (t *Tx) AddResult(organisation, scope, callID string, result tool.Result) (int64, error) {
-	t.changed = true
-	handle, err := orZero(t.Reader, scalar[int64],
-		`UPDATE organisations SET last_handle = last_handle + 1 WHERE name = $1 RETURNING last_handle`, organisation)
-	if err != nil {
-		return 0, err
-	}
-	return handle, t.exec(`INSERT INTO results (organisation, handle, scope, call_id, is_json, content, labels)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`, organisation, handle, scope, callID, bit(result.JSON), result.Content, encode(result.Labels))
-}
-
-// StoredResult is a whole result and the scope that may read it.
-type StoredResult struct {
-	tool.Result
-	Scope string
-}
-
-// Result returns the result behind a handle.
-func (r Reader) Result(organisation string, handle int64) (*StoredResult, error) {
-	return one(r, "result", func(s *StoredResult) []any {
-		return []any{&s.Scope, &s.JSON, &s.Content, document[[]string]{&s.Labels}}
-	},
-		`SELECT scope, is_json, content, labels FROM results WHERE organisation = $1 AND handle = $2`, organisation, handle)
+// CallsOfRun lists them all.
+func (r Reader) CallsOfRun(organisation, runID string) ([]tool.Call, error) {
+	return all(r, record[tool.Call], `SELECT record FROM calls WHERE organisation = $1 AND run = $2 AND run <> ''`, organisation, runID)
 }

@@ -49,6 +49,7 @@ func (s *Store) openJobs(ctx context.Context) error {
 	}
 	s.workers = river.NewWorkers()
 	s.jobs, err = river.NewClient(driver, &river.Config{
+		ID:                   s.Server,
 		Logger:               logger,
 		Workers:              s.workers,
 		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 16}},
@@ -73,6 +74,13 @@ func Work[J Job](s *Store, do func(context.Context, J) error) {
 
 // StartJobs works on jobs until StopJobs.
 func (s *Store) StartJobs(ctx context.Context) error { return s.jobs.Start(context.WithoutCancel(ctx)) }
+
+// RescueJobs offers the jobs of servers whose lease is over to the others. River itself would wait for their timeout.
+func (s *Store) RescueJobs(ctx context.Context) error {
+	_, err := s.writer.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'
+		AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id FROM servers WHERE id = $1 OR expires_at > `+databaseNow+`)`, s.Server)
+	return unavailable(err)
+}
 
 // StopJobs interrupts the running jobs, which are retried later.
 func (s *Store) StopJobs(ctx context.Context) error { return s.jobs.StopAndCancel(ctx) }

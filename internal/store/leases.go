@@ -67,7 +67,7 @@ func (s *Store) RenewLease(ctx context.Context) error {
 	asked := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
-	_, err := s.writer.ExecContext(ctx, `INSERT INTO servers (id, expires_at) VALUES ($1, `+databaseNow+` + $2)
+	_, err := s.own.ExecContext(ctx, `INSERT INTO servers (id, expires_at) VALUES ($1, `+databaseNow+` + $2)
 		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, s.Server, leaseTime.Microseconds())
 	if err == nil {
 		s.lease.extend(asked)
@@ -97,13 +97,13 @@ func (s *Store) EndLease(ctx context.Context) error {
 	if !s.Shared() {
 		return nil
 	}
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM servers WHERE id = $1 OR expires_at < `+databaseNow, s.Server)
+	_, err := s.own.ExecContext(ctx, `DELETE FROM servers WHERE id = $1 OR expires_at < `+databaseNow, s.Server)
 	return unavailable(err)
 }
 
-// leases lists a table's running work that no other live server holds.
-func (s *Store) leases(table string) ([]Lease, error) {
-	query, args := `SELECT organisation, id, server, fence FROM `+table+` WHERE server IS NOT NULL`, []any(nil)
+// leases lists the running work that no other live server holds.
+func (s *Store) leases(running string) ([]Lease, error) {
+	query, args := `SELECT organisation, id, server, fence FROM `+running, []any(nil)
 	if s.Shared() {
 		query, args = query+` AND server NOT IN (SELECT id FROM servers WHERE id <> $1 AND expires_at > `+databaseNow+`)`, []any{s.Server}
 	}

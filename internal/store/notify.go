@@ -20,7 +20,7 @@ func (s *Store) Shared() bool { return s.postgres != nil }
 // Publish tells the other servers of topics, which hold no space.
 func (s *Store) Publish(ctx context.Context, topics []string) error {
 	for some := range slices.Chunk(topics, topicsInMessage) {
-		if _, err := s.writer.ExecContext(ctx, `SELECT pg_notify($1, $2)`, channel, s.Server+" "+strings.Join(some, " ")); err != nil {
+		if _, err := s.own.ExecContext(ctx, `SELECT pg_notify($1, $2)`, channel, s.Server+" "+strings.Join(some, " ")); err != nil {
 			return unavailable(err)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // purgePatience is how long a purge waits for readers of the old pages, such as a backup.
 const purgePatience = 10 * time.Second
 
-// PurgeDeleted takes what has been deleted out of SQLite's files, while writes wait. A deletion blanks the row, but not
-// the copies that splitting a page left behind, nor those in the write-ahead log. PostgreSQL's files are its own to vacuum.
+// PurgeDeleted takes what has been deleted out of SQLite's files, while writes wait. A deletion leaves the row's
+// bytes in its page, in the pages that were split, and in the write-ahead log. PostgreSQL's files are its own to vacuum.
 func (s *Store) PurgeDeleted(ctx context.Context) error {
 	if s.Shared() {
 		return nil

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,30 +13,70 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
+// statement is SQL with its arguments, and what to do with its outcome.
+type statement struct {
+	query string
+	args  []any
+	// row is set for a query, and is called with each row.
+	row func(scan func(into ...any) error) error
+	// touched, if set, is told whether a change found a row.
+	touched *bool
+}
+
+// rows are those of database/sql or of pgx.
+type rows interface {
+	Next() bool
+	Scan(into ...any) error
+	Err() error
+}
+
+func (s statement) read(from rows) error {
+	scan := func(into ...any) error { return unavailable(from.Scan(into...)) }
+	for from.Next() {
+		if err := s.row(scan); err != nil {
+			return err
+		}
+	}
+	return unavailable(from.Err())
+}
+
+func (s statement) readAndClose(from *sql.Rows, err error) error {
+	if err != nil {
+		return unavailable(err)
+	}
+	defer func() { _ = from.Close() }()
+	return s.read(from)
+}
+
 // Reader runs the queries that work alike outside and inside a transaction.
 type Reader struct {
-	query func(query string, args ...any) (*sql.Rows, error)
+	run func(statement) error
+}
+
+func readerOf(tx *sql.Tx) Reader {
+	return Reader{func(s statement) error { return s.readAndClose(tx.Query(s.query, s.args...)) }} //nolint:rowserrcheck // read checks
 }
 
 // columns gives the places in a T that a row's columns are scanned into.
 type columns[T any] func(*T) []any
 
-func each[T any](r Reader, into columns[T], visit func(*T) error, query string, args ...any) error {
-	rows, err := r.query(query, args...)
-	if err != nil {
-		return unavailable(err)
-	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
+func visiting[T any](into columns[T], visit func(*T) error, query string, args ...any) statement {
+	return statement{query: query, args: args, row: func(scan func(...any) error) error {
 		var item T
-		if err := rows.Scan(into(&item)...); err != nil {
-			return unavailable(err)
-		}
-		if err := visit(&item); err != nil {
+		if err := scan(into(&item)...); err != nil {
 			return err
 		}
-	}
-	return unavailable(rows.Err())
+		return visit(&item)
+	}}
+}
+
+// reading scans a query's one row, if there is one.
+func reading(into []any, query string, args ...any) statement {
+	return statement{query: query, args: args, row: func(scan func(...any) error) error { return scan(into...) }}
+}
+
+func each[T any](r Reader, into columns[T], visit func(*T) error, query string, args ...any) error {
+	return r.run(visiting(into, visit, query, args...))
 }
 
 func all[T any](r Reader, into columns[T], query string, args ...any) ([]T, error) {
@@ -113,7 +154,7 @@ func (p Page) Size() int { return cmp.Or(p.Limit, 100) }
 // List is one page of rows.
 type List[T any] struct {
 	Items      []T    `json:"items"`
-	NextCursor string `json:"next_cursor" doc:"Empty on the last page."`
+	NextCursor string `json:"next_cursor" doc:"Empty on the last page. A page of large records ends early."`
 }
 
 // filter builds a WHERE clause within one organisation. Its conditions are constants, never input.
@@ -146,26 +187,30 @@ func (f *filter) among(column string, values []string) {
 
 func (f *filter) where() string { return " WHERE " + strings.Join(f.conditions, " AND ") }
 
+// pageBytes ends a page early, as a record can hold megabytes.
+const pageBytes = 8 << 20
+
+var errPageFull = errors.New("the page is full")
+
 // newest lists the records of a table from the latest, in the order of a column that sorts by time.
 func newest[T any](r Reader, table, order string, f *filter, page Page) (List[T], error) {
-	type row struct {
-		cursor string
-		record T
-	}
+	type row struct{ cursor, record string }
 	beyond, direction := " < ?", " DESC"
 	if page.Oldest {
 		beyond, direction = " > ?", ""
 	}
 	f.and(order+beyond, page.Cursor)
-	rows, err := all(r, func(r *row) []any { return []any{&r.cursor, document[T]{&r.record}} },
-		fmt.Sprintf("SELECT %s, record FROM %s%s ORDER BY %s LIMIT %d", order, table, f.where(), order+direction, page.Size()+1), f.args...)
-	list := List[T]{Items: []T{}}
-	for i, row := range rows {
-		if i == page.Size() {
-			list.NextCursor = rows[i-1].cursor
-			break
+	list, last, size := List[T]{Items: []T{}}, "", 0
+	err := each(r, func(r *row) []any { return []any{&r.cursor, &r.record} }, func(r *row) error {
+		if len(list.Items) == page.Size() || size > pageBytes {
+			list.NextCursor = last
+			return errPageFull
 		}
-		list.Items = append(list.Items, row.record)
+		list.Items, last, size = append(list.Items, *new(T)), r.cursor, size+len(r.record)
+		return unavailable(jsonvalue.Load([]byte(r.record), &list.Items[len(list.Items)-1]))
+	}, fmt.Sprintf("SELECT %s, record FROM %s%s ORDER BY %s LIMIT %d", order, table, f.where(), order+direction, page.Size()+1), f.args...)
+	if errors.Is(err, errPageFull) {
+		err = nil
 	}
 	return list, err
 }

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/toolcrib/toolcrib/internal/tool"
+import (
+	"context"
+
+	"github.com/toolcrib/toolcrib/internal/tool"
+)
 
 // Undelivered is a write whose answer has not reached its caller.
 type Undelivered struct {
@@ -17,7 +21,7 @@ func (s *Store) Undelivered(resendKey string) ([]Undelivered, error) {
 	if s.Shared() {
 		alive = `attendant IN (SELECT id FROM servers WHERE expires_at > ` + databaseNow + `)`
 	}
-	return all(s.Reader, func(u *Undelivered) []any { return []any{document[tool.Call]{&u.Call}, &u.Attendant, &u.Elsewhere} },
+	return all(s.lookUp(), func(u *Undelivered) []any { return []any{document[tool.Call]{&u.Call}, &u.Attendant, &u.Elsewhere} },
 		`SELECT record, attendant, attendant <> $2 AND `+alive+` FROM calls WHERE resend_key = $1 ORDER BY id`, resendKey, s.Server)
 }
 
@@ -25,4 +29,9 @@ func (s *Store) Undelivered(resendKey string) ([]Undelivered, error) {
 func (t *Tx) PassAttendance(organisation, callID, from, to string) error {
 	return t.require(ErrSuperseded, `UPDATE calls SET attendant = $4 WHERE organisation = $1 AND id = $2 AND attendant = $3
 		AND resend_key IS NOT NULL`, organisation, callID, from, to)
+}
+
+// Delivered is [Tx.ReleaseKey] by itself.
+func (s *Store) Delivered(ctx context.Context, organisation, callID string) error {
+	return s.enqueue(ctx, s.finishes, &write{entry: &blind{statement{query: releaseKey, args: []any{organisation, callID}}}})
 }

@@ -117,7 +117,7 @@ func (s *Store) restoreJobs(ctx context.Context, from, to *sql.Tx) error {
 	if _, err := to.Exec(`DELETE FROM river_job`); err != nil {
 		return err
 	}
-	jobs, err := all(Reader{from.Query}, func(j *savedJob) []any { return []any{&j.kind, &j.args} }, `SELECT kind, args FROM `+jobsTable)
+	jobs, err := all(readerOf(from), func(j *savedJob) []any { return []any{&j.kind, &j.args} }, `SELECT kind, args FROM `+jobsTable)
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		_, err = client.InsertTx(ctx, to, jobs[i], nil)
 	}

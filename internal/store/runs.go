@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ type Run struct {
 	State []byte
 	// Transcript holds the model's message of each step, as its provider needs it back.
 	Transcript []model.Message
+	// Unsaved are the parts of the steps that the next save stores.
+	Unsaved []StepPart
 }
 
 // SaveRun stores the run as the successor of its fence, with the events that follow its last one.
@@ -42,7 +45,14 @@ func (t *Tx) SaveRun(r *Run, events []jsonvalue.Raw) error {
 	if r.Phase == Active {
 		server = t.store.Server
 	}
-	args := []any{r.Organisation, r.ID, r.Fence, string(r.Phase), nullable(server), r.LastEvent + int64(len(events)), r.State, encode(r.Transcript), encode(&r.Run)}
+	trace, transcript := r.Run, r.Transcript
+	if r.Phase != Ended {
+		trace.Steps, transcript = nil, nil
+	}
+	args := []any{
+		r.Organisation, r.ID, r.Fence, string(r.Phase), nullable(server), r.LastEvent + int64(len(events)), r.State,
+		encode(transcript), encode(&trace),
+	}
 	var err error
 	if r.Fence > 0 {
 		err = t.require(ErrSuperseded, `UPDATE runs SET fence = $3 + 1, phase = $4, server = $5, last_event = $6, state = $7,
@@ -54,16 +64,16 @@ func (t *Tx) SaveRun(r *Run, events []jsonvalue.Raw) error {
 	if err != nil {
 		return err
 	}
-	return t.insertEvents(r, events)
+	return errors.Join(t.saveSteps(r), t.insertEvents(r, events))
 }
 
-// AppendEvents is SaveRun for when nothing but the events is new.
+// AppendEvents is SaveRun for when nothing but the events and the steps is new.
 func (t *Tx) AppendEvents(r *Run, events []jsonvalue.Raw) error {
 	if err := t.require(ErrSuperseded, `UPDATE runs SET fence = $3 + 1, last_event = $4 WHERE organisation = $1 AND id = $2 AND fence = $3`,
 		r.Organisation, r.ID, r.Fence, r.LastEvent+int64(len(events))); err != nil {
 		return err
 	}
-	return t.insertEvents(r, events)
+	return errors.Join(t.saveSteps(r), t.insertEvents(r, events))
 }
 
 func (t *Tx) insertEvents(r *Run, events []jsonvalue.Raw) error {
@@ -153,8 +163,15 @@ func follow(run *tool.Run, phase Phase) {
 // Run returns one run.
 func (r Reader) Run(organisation, runID string) (*Run, error) {
 	run, err := one(r, "run", runColumns, selectRun+` WHERE organisation = $1 AND id = $2`, organisation, runID)
-	if err == nil {
-		follow(&run.Run, run.Phase)
+	if err != nil || run.Phase == Ended {
+		return run, err
+	}
+	follow(&run.Run, run.Phase)
+	if err = r.readSteps(run); err == nil && len(run.Steps) == 0 {
+		// Its end, which moves the steps into its record, may have come in between.
+		if place, err := r.Place(organisation, runID); err == nil && place.Phase == Ended {
+			return r.Run(organisation, runID)
+		}
 	}
 	return run, err
 }
@@ -165,7 +182,7 @@ func (r Reader) EndedRuns(scope string, limit int) ([]tool.Run, error) {
 }
 
 // RunLeases lists the active runs that no other live server holds.
-func (s *Store) RunLeases() ([]Lease, error) { return s.leases("runs") }
+func (s *Store) RunLeases() ([]Lease, error) { return s.leases(`runs WHERE server IS NOT NULL`) }
 
 // RunFilter narrows a list of runs. Empty fields match everything.
 type RunFilter struct {
@@ -182,10 +199,10 @@ func (r Reader) Runs(organisation string, f RunFilter, page Page) (List[tool.Run
 		and("parent = ? AND parent <> ''", f.Parent).and("credential = ?", f.Credential)
 	list, err := newest[tool.Run](r, "runs", "id", where, page)
 	for i := 0; err == nil && i < len(list.Items); i++ {
-		var place *Place
-		if run := &list.Items[i]; run.FinishedAt.IsZero() {
-			if place, err = r.Place(organisation, run.ID); err == nil {
-				follow(run, place.Phase)
+		var run *Run
+		if list.Items[i].FinishedAt.IsZero() {
+			if run, err = r.Run(organisation, list.Items[i].ID); err == nil {
+				list.Items[i] = run.Run
 			}
 		}
 	}

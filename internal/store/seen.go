@@ -10,24 +10,45 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/id"
 )
 
+// memory is what a conversation has seen. Its maps are never changed, as calls keep them.
 type memory struct {
-	seen    tool.Seen
-	expires sql.Null[int64]
+	tool.Memory
+	organisation, user string
+	seen               tool.Seen
+	expires            sql.Null[int64]
 }
 
-func (r Reader) memory(m tool.Memory) (memory, error) {
-	found, err := orZero(r, func(m *memory) []any { return []any{document[tool.Seen]{&m.seen}, &m.expires} },
-		`SELECT seen, expires_at FROM conversations WHERE id = $1`, m.Scope)
-	if found.expires.Valid && found.expires.V < time.Now().UnixMicro() {
-		return memory{}, err
+func (m *memory) read() statement {
+	return reading([]any{document[tool.Seen]{&m.seen}, &m.expires}, `SELECT seen, expires_at FROM conversations WHERE id = $1`, m.Scope)
+}
+
+func (m *memory) put() statement {
+	return statement{
+		query: `INSERT INTO conversations (id, organisation, user_id, last_use, seen, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET last_use = $4, seen = $5, expires_at = $6`,
+		args: []any{m.Scope, m.organisation, m.user, id.New("use"), encode(m.seen), m.expires},
 	}
-	return found, err
+}
+
+func (m *memory) current() tool.Seen {
+	if m.expires.Valid && m.expires.V < time.Now().UnixMicro() {
+		return tool.Seen{}
+	}
+	return m.seen
+}
+
+func (b *books) openMemory(of tool.Memory) {
+	if b.memories[of.Scope] == nil {
+		b.memories[of.Scope] = &memory{Memory: of}
+		b.add(b.memories[of.Scope].read())
+	}
 }
 
 // Seen returns what a conversation has seen.
-func (r Reader) Seen(m tool.Memory) (tool.Seen, error) {
-	found, err := r.memory(m)
-	return found.seen, err
+func (s *Store) Seen(of tool.Memory) (tool.Seen, error) {
+	m := &memory{Memory: of}
+	err := s.lookUp().run(m.read())
+	return m.current(), err
 }
 
 // expiry leaves a minute to spare, so that most calls need not move it.
@@ -35,43 +56,39 @@ func expiry(m tool.Memory) sql.Null[int64] {
 	return sql.Null[int64]{V: time.Now().Add(tool.MemoryLifetime + time.Minute).UnixMicro(), Valid: m.Lapses}
 }
 
-// See adds a result's labels to the caller's conversation, and counts the call if it is to be.
-func (t *Tx) See(caller *tool.Caller, call *tool.Call, counted bool) error {
-	m := caller.Memory()
-	found, err := t.memory(m)
-	known := !counted && !slices.ContainsFunc(call.Labels, func(label string) bool { return !found.seen.Has(label) })
-	if err != nil || known && (!m.Lapses || time.Until(time.UnixMicro(found.expires.V)) > tool.MemoryLifetime) {
-		return err
-	}
-	if t.store.Shared() {
-		if err := t.Lock("seen " + m.Scope); err != nil {
-			return err
-		}
-		if found, err = t.memory(m); err != nil {
-			return err
-		}
+// see adds a result's labels, and counts the call if it is to be. It reports whether there is anything to store.
+func (m *memory) see(caller *tool.Caller, call *tool.Call, counted bool) bool {
+	before := m.current()
+	known := !counted && !slices.ContainsFunc(call.Labels, func(label string) bool { return !before.Has(label) })
+	if known && (!m.Lapses || time.Until(time.UnixMicro(m.expires.V)) > tool.MemoryLifetime) {
+		return false
 	}
 	seen := tool.Seen{Calls: map[string]int{}, Labels: map[string]tool.Labelled{}}
 	for _, label := range call.Labels {
 		seen.Labels[label] = tool.Labelled{Tool: call.Tool, Call: call.ID}
 	}
-	maps.Copy(seen.Labels, found.seen.Labels)
-	if maps.Copy(seen.Calls, found.seen.Calls); counted {
+	maps.Copy(seen.Labels, before.Labels)
+	if maps.Copy(seen.Calls, before.Calls); counted {
 		seen.Calls[string(call.ToolRef)]++
 	}
-	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, seen, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET last_use = $4, seen = $5, expires_at = $6`,
-		m.Scope, caller.Organisation, caller.User.ID, id.New("use"), encode(seen), expiry(m))
+	m.organisation, m.user, m.seen, m.expires = caller.Organisation, caller.User.ID, seen, expiry(m.Memory)
+	return true
 }
 
-// HoldAddresses notes that a message or a result in the caller's conversation held these.
-func (t *Tx) HoldAddresses(caller *tool.Caller, addresses []string) error {
+func putAddresses(caller *tool.Caller, addresses []string) statement {
 	m := caller.Memory()
-	if len(addresses) == 0 || m.Scope == "" {
+	return statement{
+		query: `INSERT INTO addresses (id, organisation, scope, user_id, expires_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
+		args:  []any{id.New("addresses"), caller.Organisation, m.Scope, caller.User.ID, expiry(m), encode(addresses)},
+	}
+}
+
+// HoldAddresses notes that a message in the caller's conversation held these.
+func (t *Tx) HoldAddresses(caller *tool.Caller, addresses []string) error {
+	if caller.Memory().Scope == "" {
 		return nil
 	}
-	return t.exec(`INSERT INTO addresses (id, organisation, scope, user_id, expires_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
-		id.New("addresses"), caller.Organisation, m.Scope, caller.User.ID, expiry(m), encode(addresses))
+	return t.do(putAddresses(caller, addresses))
 }
 
 // HeldAddress reports whether one of a conversation's latest messages and results held an address.

@@ -29,14 +29,13 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Store reads through a pool and writes through one goroutine that groups commits.
+// Store reads through pools, and writes through goroutines that group commits.
 type Store struct {
 	Reader
 	// Server names this process in the leases that it holds.
 	Server string
 
-	readers *sql.DB
-	writer  *sql.DB
+	pools
 	// postgres is nil on SQLite.
 	postgres *pgx.ConnConfig
 	folder   *flock.Flock
@@ -45,10 +44,13 @@ type Store struct {
 	watchdog watchdog
 	health   health
 
-	writes     chan *write
+	queues
 	closing    chan struct{}
 	writerDone sync.WaitGroup
-	statements map[string]*sql.Stmt // the writer goroutine's own
+	// statements and books belong to SQLite's one writer.
+	statements map[string]*sql.Stmt
+	books      *books
+	handles    handles
 
 	workers *river.Workers
 	jobs    jobClient
@@ -77,15 +79,13 @@ func openSQLite(ctx context.Context, folder string) (*Store, error) {
 		return nil, fmt.Errorf("another Toolcrib server is using the data folder %s; stop it, or give this one its own --data", folder)
 	}
 	source := sqliteSource(filepath.Join(folder, databaseFile))
-	writer, writerErr := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&_txlock=immediate")
+	writer, writerErr := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
 	readers, readersErr := sql.Open("sqlite", source+"&_pragma=query_only(1)")
-	if err := errors.Join(writerErr, readersErr); err != nil {
+	log, logErr := sql.Open("sqlite", source+"&_pragma=query_only(1)")
+	if err := errors.Join(writerErr, readersErr, logErr); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
-	writer.SetMaxOpenConns(1)
-	readers.SetMaxOpenConns(8)
-	readers.SetMaxIdleConns(8)
-	return start(ctx, &Store{readers: readers, writer: writer, folder: lock})
+	return start(ctx, &Store{pools: pools{readers: limited(readers, 8), log: limited(log, 4), writer: limited(writer, 1)}, folder: lock})
 }
 
 const databaseFile = "toolcrib.db"
@@ -114,27 +114,28 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 	}
 	// A server that is paused inside a transaction must not keep its locks from the others.
 	// PgBouncer refuses this as a parameter of the connection.
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	impatient := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
 		return err
-	}))
-	pool.SetMaxOpenConns(16)
-	pool.SetMaxIdleConns(16)
-	return start(ctx, &Store{readers: pool, writer: pool, postgres: config})
+	})
+	open := func(connections int) *sql.DB { return limited(stdlib.OpenDB(*config, impatient), connections) }
+	return start(ctx, &Store{postgres: config, pools: pools{
+		readers: open(6), log: open(4), writer: open(postgresWriters + 2), lanes: open(3), own: open(2),
+	}})
 }
 
 func start(ctx context.Context, s *Store) (*Store, error) {
-	s.Reader = Reader{query: func(query string, args ...any) (*sql.Rows, error) {
-		return s.readers.QueryContext(s.watchdog.context(), query, args...)
+	s.Reader = Reader{func(query statement) error {
+		return query.readAndClose(s.readers.QueryContext(s.watchdog.context(), query.query, query.args...)) //nolint:rowserrcheck // read checks
 	}}
 	s.Server = id.New("server")
-	s.writes = make(chan *write)
 	s.closing = make(chan struct{})
+	s.handles.held = map[string][2]int64{}
 	s.statements = map[string]*sql.Stmt{}
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("prepare the database: %w", err), s.Close())
 	}
-	s.writerDone.Go(s.writeLoop)
+	s.startWriters()
 	if s.Shared() {
 		s.watchdog.arm()
 		s.writerDone.Go(s.watch)
@@ -195,7 +196,7 @@ func formatOf(ctx context.Context, provider *goose.Provider) (int64, error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.writerDone.Wait()
-	err := errors.Join(s.readers.Close(), s.writer.Close())
+	err := s.pools.close()
 	if s.folder != nil {
 		err = errors.Join(err, s.folder.Unlock())
 	}

@@ -90,13 +90,10 @@ func TestAnyTextComesBackAfterReopening(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		s, call := db.Open(t), newCall()
 		call.Content, call.Arguments = "nul \x00 and 🧵", []byte(`{"z":1234567890123456789,"a":1.10}`)
-		var handle int64
-		if err := errors.Join(save(t, s, call), s.Write(t.Context(), func(tx *store.Tx) (err error) {
-			if err = tx.AddOrganisation("o"); err == nil {
-				handle, err = tx.AddResult("o", "scope", call.ID, tool.Result{Content: []byte("0012")})
-			}
-			return err
-		}), s.EndLease(t.Context()), s.Close()); err != nil {
+		added := s.Write(t.Context(), func(tx *store.Tx) error { return tx.AddOrganisation("o") })
+		handle := must(s.NextHandle(t.Context(), "o"))
+		record := store.Record{Call: call, Caller: new(tool.Caller), Handle: handle, Whole: &tool.Result{Content: []byte("0012")}}
+		if err := errors.Join(added, s.Record(t.Context(), record), s.EndLease(t.Context()), s.Close()); err != nil {
 			t.Fatal(err)
 		}
 		s = open(t, db)

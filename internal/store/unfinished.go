@@ -25,7 +25,7 @@ var errRestored = tool.OutcomeUnknown.Errorf("the call had not finished when the
 // endUnfinished works on a copy of the backup. What happened after the backup is lost, so work that went on would be done twice.
 func endUnfinished(ctx context.Context, backup *sql.Tx, resume bool) (work Unfinished, err error) {
 	t := &Tx{store: &Store{statements: map[string]*sql.Stmt{}}, ctx: ctx, tx: backup}
-	t.Reader = Reader{query: t.query}
+	t.Reader = Reader{t.query}
 	work.Calls, err = t.UnfinishedCalls()
 	if err == nil {
 		work.Runs, err = all(t.Reader, scalar[string], `SELECT id FROM runs WHERE phase <> 'ended' ORDER BY id`)

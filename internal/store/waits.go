@@ -105,7 +105,17 @@ var (
 )
 
 // CheckWanted refuses more work in a turn or a workflow that was cancelled, or whose key was revoked. That is a *tool.Error.
-func (r Reader) CheckWanted(caller *tool.Caller) error {
+func (r Reader) CheckWanted(caller *tool.Caller) (refusal error) {
+	for _, check := range wantedChecks(caller, &refusal) {
+		if err := r.run(check); err != nil {
+			return err
+		}
+	}
+	return refusal
+}
+
+// wantedChecks set refusal to the first reason that they find.
+func wantedChecks(caller *tool.Caller, refusal *error) (checks []statement) {
 	if caller.Run == "" && caller.Step == "" {
 		return nil
 	}
@@ -128,12 +138,14 @@ func (r Reader) CheckWanted(caller *tool.Caller) error {
 			`SELECT 1 - count(*) FROM members WHERE organisation = $1 AND account_id = $2`, caller.Credential,
 		},
 	} {
-		if !check.applies {
-			continue
-		}
-		if found, err := orZero(r, scalar[int], check.query, caller.Organisation, check.subject); err != nil || found > 0 {
-			return cmp.Or(err, check.refusal)
+		if check.applies {
+			checks = append(checks, visiting(scalar[int], func(found *int) error {
+				if *found > 0 {
+					*refusal = cmp.Or(*refusal, check.refusal)
+				}
+				return nil
+			}, check.query, caller.Organisation, check.subject))
 		}
 	}
-	return nil
+	return checks
 }

@@ -1,12 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -14,11 +14,10 @@ import (
 )
 
 const (
-	maxGroup  = 256
-	crowd     = 3
-	linger    = 500 * time.Microsecond
 	lockQuery = `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`
+	// PostgreSQL's codes for failures that another try can mend.
 	deadlock  = "40P01"
+	duplicate = "23505"
 )
 
 // ErrUnavailable wraps every failure of the database itself.
@@ -31,30 +30,18 @@ func unavailable(err error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-type write struct {
-	apply func(*Tx) error
-	err   error
-	done  chan struct{}
-}
-
-// Write applies a change atomically and returns once it is on disk. Concurrent changes share one
+// Write applies a change atomically and returns once it is on disk. On SQLite concurrent changes share one
 // commit, so apply must be quick, and may run again when another change in its group fails.
 // ctx only bounds the wait for a turn: once a change is taken, its outcome is always reported.
 func (s *Store) Write(ctx context.Context, apply func(*Tx) error) error {
-	w := &write{apply: apply, done: make(chan struct{})}
-	select {
-	case s.writes <- w:
-		<-w.done
-		return w.err
-	case <-s.closing:
-		return unavailable(errors.New("the server is stopping"))
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return s.enqueue(ctx, s.changes, &write{apply: apply})
 }
 
-// InOrder joins the parts of one change, of which any may be nil.
+// InOrder joins the parts of one change, of which any may be nil. It is nil if they all are.
 func InOrder(parts ...func(*Tx) error) func(*Tx) error {
+	if !slices.ContainsFunc(parts, func(part func(*Tx) error) bool { return part != nil }) {
+		return nil
+	}
 	return func(tx *Tx) (err error) {
 		for _, part := range parts {
 			if part != nil && err == nil {
@@ -65,40 +52,35 @@ func InOrder(parts ...func(*Tx) error) func(*Tx) error {
 	}
 }
 
-func (s *Store) writeLoop() {
-	group := make([]*write, 0, maxGroup)
-	for {
-		select {
-		case first := <-s.writes:
-			// A commit costs far more than a row. When others have been writing too, let them catch up.
-			if len(group) >= crowd {
-				time.Sleep(linger)
-			}
-			group = s.gather(append(group[:0], first))
-		case <-s.closing:
-			return
+// commitAll commits a group. The ledger's entries in it go last, as one change.
+func (s *Store) commitAll(group []*write) {
+	changes := slices.DeleteFunc(slices.Clone(group), func(w *write) bool { return w.entry != nil })
+	entries := slices.DeleteFunc(slices.Clone(group), func(w *write) bool { return w.entry == nil })
+	// What the ledger has read stays true for as long as nothing else writes.
+	var known *books
+	if !s.Shared() {
+		if known, s.books = s.books, nil; len(changes) > 0 || known.tooLarge() {
+			known = nil
 		}
-		for rest := group; len(rest) > 0; {
-			rest = s.commit(rest)
-		}
-		s.prepareStatements()
-		for _, w := range group {
-			close(w.done)
-		}
-		clear(group)
+		defer s.prepareStatements()
 	}
-}
-
-func (s *Store) gather(group []*write) []*write {
-	for len(group) < maxGroup {
-		select {
-		case w := <-s.writes:
-			group = append(group, w)
-		default:
-			return group
-		}
+	var posted *books
+	ledger := &write{apply: func(tx *Tx) error {
+		posted, known = cmp.Or(known, newBooks()), nil
+		return posted.post(tx, entries)
+	}}
+	if len(entries) > 0 {
+		changes = append(changes, ledger)
 	}
-	return group
+	for len(changes) > 0 {
+		changes = s.commit(changes)
+	}
+	for _, w := range entries {
+		w.err = cmp.Or(ledger.err, w.err)
+	}
+	if ledger.err == nil && posted != nil {
+		s.books = posted
+	}
 }
 
 // commit applies a group in one transaction, and returns the writes that must be applied again.
@@ -107,7 +89,7 @@ func (s *Store) commit(group []*write) (again []*write) {
 	sqlTx, err := s.writer.BeginTx(ctx, nil)
 	if err == nil {
 		tx := &Tx{store: s, ctx: ctx, tx: sqlTx, statements: map[string]*sql.Stmt{}}
-		tx.Reader = Reader{query: tx.query}
+		tx.Reader = Reader{tx.query}
 		for i, w := range group {
 			tx.changed = false
 			w.err = fault.Contain(func() error { return w.apply(tx) })
@@ -115,7 +97,7 @@ func (s *Store) commit(group []*write) (again []*write) {
 				continue
 			}
 			_ = sqlTx.Rollback()
-			if pgErr, ok := errors.AsType[*pgconn.PgError](w.err); ok && pgErr.Code == deadlock {
+			if codeOf(w.err) == deadlock {
 				return group
 			}
 			return slices.Concat(group[:i], group[i+1:])
@@ -128,6 +110,14 @@ func (s *Store) commit(group []*write) (again []*write) {
 		}
 	}
 	return nil
+}
+
+// codeOf is empty unless PostgreSQL refused a statement, and so committed nothing.
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" {
+		return refusal.Code
+	}
+	return ""
 }
 
 // prepareStatements runs between transactions, as SQLite's one connection is taken during them.
@@ -177,12 +167,32 @@ func (t *Tx) prepared(query string) *sql.Stmt {
 	return t.statements[query]
 }
 
-func (t *Tx) query(query string, args ...any) (*sql.Rows, error) {
-	if statement := t.prepared(query); statement != nil {
-		return statement.Query(args...)
+func (t *Tx) query(s statement) error {
+	if prepared := t.prepared(s.query); prepared != nil {
+		return s.readAndClose(prepared.Query(s.args...)) //nolint:rowserrcheck // read checks
 	}
-	return t.tx.QueryContext(t.ctx, query, args...)
+	return s.readAndClose(t.tx.QueryContext(t.ctx, s.query, s.args...)) //nolint:rowserrcheck // read checks
 }
+
+// send implements [sender], one statement after another.
+func (t *Tx) send(locks []string, statements []statement, _ bool) (err error) {
+	for i := 0; i < len(locks) && err == nil; i++ {
+		err = t.Lock(locks[i])
+	}
+	for i := 0; i < len(statements) && err == nil; i++ {
+		switch s := statements[i]; {
+		case s.row != nil:
+			err = t.query(s)
+		case s.touched != nil:
+			*s.touched, err = t.change(s.query, s.args...)
+		default:
+			err = t.exec(s.query, s.args...)
+		}
+	}
+	return err
+}
+
+func (t *Tx) do(statements ...statement) error { return t.send(nil, statements, false) }
 
 // count runs a statement and says how many rows it touched.
 func (t *Tx) count(query string, args ...any) (rows int64, err error) {

@@ -90,7 +90,7 @@ func (a *API) mountAccess() {
 // adminKinds are what only the admin scope can list, so their changes are for it alone.
 var adminKinds = []string{"keys", "invitations", "password_resets", "organisations"}
 
-func (a *API) audit(_ context.Context, by *access.Principal, in *struct {
+func (a *API) audit(ctx context.Context, by *access.Principal, in *struct {
 	Paging
 	Kind string `query:"kind" doc:"Such as tools, agents or members. Keys, invitations, password resets and organisations need the admin scope too."`
 }) (store.List[store.Change], error) {
@@ -98,5 +98,5 @@ func (a *API) audit(_ context.Context, by *access.Principal, in *struct {
 	if by.Can(access.Admin) {
 		hidden = nil
 	}
-	return a.Records.AuditLog(by.Organisation, in.Kind, hidden, in.page())
+	return a.Records.AuditLog(ctx, by.Organisation, in.Kind, hidden, in.page())
 }

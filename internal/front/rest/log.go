@@ -32,15 +32,15 @@ func (a *API) mountLog() {
 	route(a, operation{pattern: "GET /api/v1/usage", id: "get_usage", summary: "Total calls, errors, time and cost", scopes: read}, a.usage)
 }
 
-func (a *API) listCalls(_ context.Context, by *access.Principal, in *struct {
+func (a *API) listCalls(ctx context.Context, by *access.Principal, in *struct {
 	Paging
 	store.CallFilter
 }) (store.List[tool.Call], error) {
 	if by.Can(access.Read) {
-		return a.Records.Calls(by.Organisation, in.CallFilter, in.page())
+		return a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	}
 	in.Credential = by.Credential
-	list, err := a.Records.Calls(by.Organisation, in.CallFilter, in.page())
+	list, err := a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	for i := range list.Items {
 		list.Items[i].ForCaller()
 	}
@@ -122,11 +122,11 @@ func (a *API) getEvidence(_ context.Context, by *access.Principal, in *Identifie
 	return &CallEvidence{evidence.Facts, seen.Labels, seen.Calls}, err
 }
 
-func (a *API) usage(_ context.Context, by *access.Principal, in *struct {
+func (a *API) usage(ctx context.Context, by *access.Principal, in *struct {
 	store.CallFilter
 	By string `query:"by" enum:"tool,agent,user,run,error_code,minute,hour,day" default:"tool"`
 }) (store.List[store.Usage], error) {
-	groups, err := a.Records.Usage(by.Organisation, in.CallFilter, in.By)
+	groups, err := a.Records.Usage(ctx, by.Organisation, in.CallFilter, in.By)
 	return store.List[store.Usage]{Items: groups}, err
 }
 
@@ -141,16 +141,16 @@ func (a *API) exportCalls(_ context.Context, by *access.Principal, in *struct {
 		if in.Format == "csv" {
 			write = csvWriter(ctx.BodyWriter())
 		}
-		if err := a.eachCall(by.Organisation, in.CallFilter, write); err != nil {
+		if err := a.eachCall(ctx.Context(), by.Organisation, in.CallFilter, write); err != nil {
 			slog.Warn("an export was cut short", "error", err)
 			panic(http.ErrAbortHandler) // or the part so far would pass for the whole
 		}
 	}}, nil
 }
 
-func (a *API) eachCall(organisation string, filter store.CallFilter, write func(*tool.Call) error) error {
+func (a *API) eachCall(ctx context.Context, organisation string, filter store.CallFilter, write func(*tool.Call) error) error {
 	for page := (store.Page{Limit: 500}); ; {
-		list, err := a.Records.Calls(organisation, filter, page)
+		list, err := a.Records.Calls(ctx, organisation, filter, page)
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			err = write(&list.Items[i])
 		}

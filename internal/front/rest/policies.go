@@ -103,8 +103,8 @@ func (a *API) replay(ctx context.Context, by *access.Principal, in *struct {
 	return plainJSON(result), err
 }
 
-func (a *API) ruleUsage(_ context.Context, by *access.Principal, in *store.CallFilter) (list store.List[records.RuleUsage], err error) {
-	list.Items, err = a.Records.RuleUsage(by.Organisation, *in)
+func (a *API) ruleUsage(ctx context.Context, by *access.Principal, in *store.CallFilter) (list store.List[records.RuleUsage], err error) {
+	list.Items, err = a.Records.RuleUsage(ctx, by.Organisation, *in)
 	return list, err
 }
 

@@ -92,14 +92,14 @@ func (a *API) ownRun(by *access.Principal, runID, scope string) (*store.Run, err
 	return run, err
 }
 
-func (a *API) listRuns(_ context.Context, by *access.Principal, in *struct {
+func (a *API) listRuns(ctx context.Context, by *access.Principal, in *struct {
 	Paging
 	store.RunFilter
 }) (store.List[tool.Run], error) {
 	if !by.Can(access.Read) {
 		in.Credential = by.Credential
 	}
-	return a.Records.Runs(by.Organisation, in.RunFilter, in.page())
+	return a.Records.Runs(ctx, by.Organisation, in.RunFilter, in.page())
 }
 
 func (a *API) getRun(ctx context.Context, by *access.Principal, in *struct {
@@ -153,12 +153,12 @@ func (a *API) cancelRun(ctx context.Context, by *access.Principal, in *Identifie
 	return a.Runner.Wait(ctx, by.Organisation, in.ID, 0, false)
 }
 
-func (a *API) inbox(_ context.Context, by *access.Principal, in *struct {
+func (a *API) inbox(ctx context.Context, by *access.Principal, in *struct {
 	Paging
 	Agent string `query:"agent"`
 	User  string `query:"user"`
 }) (store.List[store.InboxEntry], error) {
-	return a.Records.Inbox(by.Organisation, in.Agent, in.User, in.page())
+	return a.Records.Inbox(ctx, by.Organisation, in.Agent, in.User, in.page())
 }
 
 // ProviderTrial names the model to try.

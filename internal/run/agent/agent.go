@@ -200,8 +200,8 @@ func (r *Runner) Cancel(organisation, runID string) error {
 }
 
 func (r *Runner) withdraw(organisation, runID string) error {
-	calls, err := r.store.Calls(organisation, store.CallFilter{Run: runID}, store.Page{Limit: 1 << 20})
-	for _, call := range calls.Items {
+	calls, err := r.store.CallsOfRun(organisation, runID)
+	for _, call := range calls {
 		if !call.Status.Finished() && call.Undoes == "" {
 			err = errors.Join(err, r.cancelSteps(organisation, call.ID), r.pipeline.Stop(organisation, call.ID))
 		}

@@ -78,12 +78,13 @@ func (t *turn) answerCalls(ctx context.Context) error {
 		if err = cmp.Or(err, a.err, ctx.Err()); err != nil {
 			continue
 		}
-		t.row.Steps[last].Calls[a.index].Call = a.call.ID
 		if a.call.Status.Finished() {
 			t.resolve(last, a.index, a.call)
-			err = t.save(nil)
 		} else {
-			waiting[a.index] = a.call
+			t.row.ChangeCall(last, a.index).Call, waiting[a.index] = a.call.ID, a.call
+		}
+		if len(answers) == 0 && t.stream.pending() {
+			err = t.append()
 		}
 	}
 	if err == nil && len(waiting) > 0 {
@@ -109,7 +110,7 @@ func (t *turn) refusal(step, index int) *tool.Error {
 }
 
 func (t *turn) resolve(step, index int, made *tool.Call) {
-	call := &t.row.Steps[step].Calls[index]
+	call := t.row.ChangeCall(step, index)
 	call.Done, call.Call, call.Result, call.Handle = true, made.ID, made.Content, made.Handle
 	if made.Error != nil {
 		call.Code, call.Connect, call.TookEffect = made.Error.Code, made.Error.Connect, made.Error.TookEffect

@@ -11,9 +11,9 @@ import (
 // an answer that asking again cannot improve. Polling whose result changes goes on.
 func (t *turn) repetition(step, index int) *tool.Error {
 	call := t.row.Steps[step].Calls[index]
-	arguments := canonical(t.arguments(step, index))
+	arguments := t.canonical(step, index)
 	same := func(step, index int) bool {
-		return t.row.Steps[step].Calls[index].Name == call.Name && canonical(t.arguments(step, index)) == arguments
+		return t.row.Steps[step].Calls[index].Name == call.Name && t.canonical(step, index) == arguments
 	}
 	for i := range index {
 		if same(step, i) && t.changes(call.Name) {
@@ -51,9 +51,14 @@ func (t *turn) changes(name string) bool {
 	return attachment != nil && !attachment.Safety.IsRead()
 }
 
-func canonical(arguments string) string {
-	if parsed, err := jsonvalue.ParseObject([]byte(arguments)); err == nil {
-		return string(jsonvalue.Encode(parsed))
+func (t *turn) canonical(step, index int) string {
+	arguments, known := t.canonicals[[2]int{step, index}]
+	if !known {
+		arguments = t.arguments(step, index)
+		if parsed, err := jsonvalue.ParseObject([]byte(arguments)); err == nil {
+			arguments = string(jsonvalue.Encode(parsed))
+		}
+		t.canonicals[[2]int{step, index}] = arguments
 	}
 	return arguments
 }

@@ -11,11 +11,9 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/run/selection"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
-	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
@@ -59,7 +57,7 @@ func (t *turn) step(ctx context.Context, closing bool) error {
 		}
 	}
 	t.stream.endText()
-	t.row.Steps, t.row.Transcript = append(t.row.Steps, step), append(t.row.Transcript, message)
+	t.row.AddStep(step, message)
 	if len(step.Calls) > 0 {
 		t.showCalls(step)
 		return t.save(nil)
@@ -155,7 +153,7 @@ func (t *turn) listen(ctx context.Context, client model.Client, request model.Re
 			if err != nil || !t.stream.pending() {
 				continue
 			}
-			if err = t.commit(func(tx *store.Tx, events []jsonvalue.Raw) error { return tx.AppendEvents(t.row, events) }); err != nil {
+			if err = t.append(); err != nil {
 				cancel()
 			}
 		}

@@ -37,6 +37,8 @@ type turn struct {
 	lastWithCalls *store.Run
 	// reasoned holds, by run, the earlier replies that were loaded whole.
 	reasoned map[string]*model.Message
+	// canonicals holds the arguments of the calls that have been compared, by step and place.
+	canonicals map[[2]int]string
 	// unsent are the waiting calls of which a cancelled turn is about to say that they did not run.
 	unsent []*tool.Call
 }
@@ -46,7 +48,7 @@ func (r *Runner) load(organisation, runID string) (*turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{Runner: r, row: row, stream: stream{runID: row.ID, threadID: row.Conversation}}
+	t := &turn{Runner: r, row: row, canonicals: map[[2]int]string{}, stream: stream{runID: row.ID, threadID: row.Conversation}}
 	if row.Phase == store.Ended {
 		return t, nil
 	}
@@ -161,6 +163,11 @@ func (t *turn) save(also func(*store.Tx) error) error {
 	})
 }
 
+// append is save for when only events and steps are new.
+func (t *turn) append() error {
+	return t.commit(func(tx *store.Tx, events []jsonvalue.Raw) error { return tx.AppendEvents(t.row, events) })
+}
+
 func (t *turn) commit(write func(*store.Tx, []jsonvalue.Raw) error) error {
 	if err := t.life.Err(); err != nil {
 		return err
@@ -169,7 +176,7 @@ func (t *turn) commit(write func(*store.Tx, []jsonvalue.Raw) error) error {
 	if err := t.store.Write(t.life, func(tx *store.Tx) error { return write(tx, events) }); err != nil {
 		return err
 	}
-	t.row.Fence++
+	t.row.Fence, t.row.Unsaved = t.row.Fence+1, nil
 	t.row.LastEvent += int64(len(events))
 	t.signals.Send(t.row.ConversationID)
 	return nil

@@ -63,14 +63,14 @@ func (r *Turns) Await(ctx context.Context, organisation, runID string, wait time
 
 // attachCalls fills in a run's calls in the order in which the model asked for them.
 func (r *Turns) attachCalls(organisation string, run *tool.Run) error {
-	calls, err := r.store.Calls(organisation, store.CallFilter{Run: run.ID}, store.Page{Limit: 1 << 20})
+	calls, err := r.store.CallsOfRun(organisation, run.ID)
 	places := map[string]int{}
 	for _, step := range run.Steps {
 		for _, call := range step.Calls {
 			places[call.Call] = len(places) - 1<<20
 		}
 	}
-	run.Calls, run.Cost = calls.Items, 0
+	run.Calls, run.Cost = calls, 0
 	slices.SortFunc(run.Calls, func(a, b tool.Call) int {
 		return cmp.Or(cmp.Compare(places[a.ID], places[b.ID]), cmp.Compare(a.ID, b.ID))
 	})

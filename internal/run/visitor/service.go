@@ -200,26 +200,22 @@ func (v *Visitor) countMessage(tx *store.Tx) error {
 	if v.caller.User.ID != "" {
 		allowances = []allowance{{v.caller.Credential, signedInPerHour}}
 	}
-	now := time.Now()
+	var ids []string
 	for _, a := range allowances {
-		counter := tool.Digest(v.App.ID, a.holder)
-		if err := tx.Lock(counter); err != nil {
-			return err
-		}
-		stored, err := tx.Counter(counter)
-		if err != nil {
-			return err
-		}
-		m := meter.Read(stored, now, time.Hour)
-		if wait := m.Wait(tool.One, tool.Amount(a.most)*tool.One); wait > 0 {
-			return fault.Throttled.New("too many messages; try again in %s", meta.Duration(wait.Truncate(time.Minute)+time.Minute))
-		}
-		m.Add(tool.One)
-		if err := tx.PutCounter(v.App.Organisation, counter, m.Bytes(), now.Add(time.Hour)); err != nil {
-			return err
-		}
+		ids = append(ids, tool.Digest(v.App.ID, a.holder))
 	}
-	return nil
+	return tx.Count(v.App.Organisation, ids, func(counters []store.Counter) error {
+		now := time.Now()
+		for i, a := range allowances {
+			m := meter.Read(counters[i].Uses, now, time.Hour)
+			if wait := m.Wait(tool.One, tool.Amount(a.most)*tool.One); wait > 0 {
+				return fault.Throttled.New("too many messages; try again in %s", meta.Duration(wait.Truncate(time.Minute)+time.Minute))
+			}
+			m.Add(tool.One)
+			counters[i].Uses, counters[i].Expires = m.Bytes(), now.Add(time.Hour)
+		}
+		return nil
+	})
 }
 
 // Stop cancels the turn under way in a visitor's conversation.
