@@ -178,7 +178,7 @@ func TestTheAuditLogShowsNoMoreThanItsReaderMayList(t *testing.T) {
 func TestAQueryThatWouldBeIgnoredIsRefused(t *testing.T) {
 	c := quick(t, shop)
 	for query, complaint := range map[string]string{
-		"dry-run=true": `did you mean "dry_run"?`, "dryRun=true": `did you mean "dry_run"?`, "preview=true": "dry_run, prune",
+		"dry-run=true": `did you mean "dry_run"?`, "dryRun=true": `did you mean "dry_run"?`, "preview=true": "dry_run, force, prune",
 		"dry_run=true;": "cannot be read", "dry_run=false&dry_run=true": "more than once", "dry_run=": "true or false",
 	} {
 		c.post("/api/v1/apply?prune=true&"+query, `{"tools":[],"agents":[]}`).is(422).says(complaint)

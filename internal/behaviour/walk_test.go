@@ -124,6 +124,9 @@ func (w *walk) visit(as *crib, judge func(route, reply) bool) {
 
 // send reads no more of a feed than its past.
 func (w *walk) send(as *crib, r route, body string) reply {
+	if strings.HasSuffix(r.template, "{worker}/claim") {
+		r.path += "?wait=0s"
+	}
 	if strings.HasSuffix(r.template, "/feed") {
 		if response, err := as.open(r.method, r.path, ""); err == nil && response.Body.Close() == nil && response.StatusCode == 200 {
 			answer := as.feed(`"live"`)
@@ -169,7 +172,7 @@ func TestEachRoleReachesOnlyItsRoutes(t *testing.T) {
 	t.Parallel()
 	for role, scopes := range map[string][]string{
 		"viewer": {"read"}, "approver": {"read", "approve"}, "builder": {"read", "write", "call"},
-		"owner": {"read", "write", "call", "approve", "skip_approval", "admin"},
+		"owner": {"read", "write", "call", "approve", "skip_approval", "work", "admin"},
 	} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
