@@ -22,7 +22,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
-var allParts = []string{"rest", "mcp", "scale", "capacity", "cluster", "growth", "tests", "replay", "airline", "selection"}
+var allParts = []string{"rest", "mcp", "worker", "scale", "capacity", "cluster", "growth", "tests", "replay", "airline", "selection"}
 
 var (
 	parts       = flag.String("parts", "rest,mcp,scale,capacity,selection", "what to measure, of "+strings.Join(allParts, ", "))
@@ -100,6 +100,7 @@ func measureServer(ctx context.Context, parts, tools []string, callers []int) er
 	measures := map[string]func(context.Context, *bench) error{
 		"cluster": measureCluster, "growth": measureGrowth,
 		"capacity": measureCapacity, "scale": measureScale, "tests": measureTests, "replay": measureReplay, "airline": measureAirline,
+		"worker": measureWorker,
 	}
 	for _, part := range parts {
 		if measure := measures[part]; measure != nil && err == nil {

@@ -38,15 +38,20 @@ func serveAs(role string) error {
 	return (&http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}).Serve(listener)
 }
 
-// upstream answers everything with an order of 1,024 bytes that holds three email addresses.
-func upstream() http.Handler {
+// order has 1,024 bytes, and holds three email addresses.
+func order() []byte {
 	var lines []string
 	for i := range 9 {
 		lines = append(lines, fmt.Sprintf(`{"sku":"SKU-%04d","name":"Stoneware mug, pattern %[1]d","quantity":2,"price":14.50}`, i))
 	}
-	order := `{"id":"ord_1001","status":"shipped","placed_at":"2026-11-03T09:30:00Z","total":261.00,"email":"customer@example.com",` +
+	head := `{"id":"ord_1001","status":"shipped","placed_at":"2026-11-03T09:30:00Z","total":261.00,"email":"customer@example.com",` +
 		`"billing_email":"billing@example.com","note":"Questions go to support@example.com","lines":[` + strings.Join(lines, ",") + `],"gift_message":"`
-	reply := []byte(order + strings.Repeat("Many happy returns. ", 50)[:1024-len(order)-2] + `"}`)
+	return []byte(head + strings.Repeat("Many happy returns. ", 50)[:1024-len(head)-2] + `"}`)
+}
+
+// upstream answers everything with the order.
+func upstream() http.Handler {
+	reply := order()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "application/json")
