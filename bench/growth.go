@@ -55,7 +55,9 @@ type growth struct {
 
 func (g *growth) do(method, path, body string, want ...string) {
 	if g.err == nil {
-		g.err = g.api(method, "/api/v1"+path, body, want...).send(g.ctx, http.DefaultClient, new(bytes.Buffer))
+		request := g.api(method, "/api/v1"+path, body, want...)
+		request.header.Set("Accept", "application/json")
+		g.err = request.send(g.ctx, http.DefaultClient, new(bytes.Buffer))
 	}
 }
 

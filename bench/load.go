@@ -113,8 +113,8 @@ func (r request) send(ctx context.Context, client *http.Client, answer *bytes.Bu
 	}
 	has := func(text string) bool { return bytes.Contains(answer.Bytes(), []byte(text)) }
 	lacks := func(text string) bool { return !has(text) }
-	if response.StatusCode > http.StatusAccepted || slices.ContainsFunc(r.refuse, has) || slices.ContainsFunc(r.want, lacks) {
-		return fmt.Errorf("%s did not answer with the expected success: %s %s", r.url, response.Status, answer)
+	if response.StatusCode > http.StatusNoContent || slices.ContainsFunc(r.refuse, has) || slices.ContainsFunc(r.want, lacks) {
+		return fmt.Errorf("%s did not answer with the expected success: %s %.1000s", r.url, response.Status, answer)
 	}
 	return nil
 }

@@ -169,6 +169,7 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 	case err != nil:
 		return nil, err
 	}
+	c.row.JSON = c.row.Stored
 	return &c.row.Call, nil
 }
 

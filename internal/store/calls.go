@@ -30,6 +30,8 @@ type Call struct {
 	Evidence []byte
 	// Delegates is true for a workflow's call, whose steps answer for their own outcomes.
 	Delegates bool
+	// Stored is the record as it was last sent to the database.
+	Stored string
 }
 
 // Unresolved reports whether someone must find out if the call took effect.
@@ -53,9 +55,10 @@ func (c *Call) put(server, onConflict string) statement {
 	if c.Approval != nil && c.Approval.Call == c.ID {
 		verdict = string(c.Approval.Status)
 	}
+	c.Stored = encode(&c.Call)
 	args := append(make([]any, 0, 28),
 		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
-		int64(c.DurationMS*1000), nullable(holder), c.State, encode(&c.Call), c.Evidence, matches, verdict, bit(c.Unresolved()))
+		int64(c.DurationMS*1000), nullable(holder), c.State, c.Stored, c.Evidence, matches, verdict, bit(c.Unresolved()))
 	if c.Fence > 0 {
 		return statement{args: args, query: `UPDATE calls SET fence = $3 + 1, status = $4, error_code = $5, cached = $6, cost = $7,
 			duration = $8, server = $9, state = $10, record = $11, evidence = coalesce($12, evidence), matches = $13, verdict = $14,

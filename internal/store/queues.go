@@ -8,11 +8,11 @@ import (
 
 const (
 	maxGroup = 256
-	// crowd is the size of a group from which it pays to wait for more before the next.
-	crowd = 3
-	// A commit costs far more than a row, and a round trip more still.
-	sqliteLinger   = 500 * time.Microsecond
-	postgresLinger = 2 * time.Millisecond
+	// A commit costs far more than a row, and a round trip more still. So after a crowd, a group that is
+	// short of plenty lingers for more.
+	crowd, plenty  = 3, 24
+	sqliteLinger   = time.Millisecond
+	postgresLinger = 3 * time.Millisecond
 	// postgresWriters each take one change at a time. Locks are then taken in one change's order, and so cannot cross.
 	postgresWriters = 4
 )
@@ -70,10 +70,11 @@ func (s *Store) serve(queue <-chan *write, most int, linger time.Duration, commi
 	for {
 		select {
 		case first := <-queue:
-			if len(group) >= crowd && len(group) < most {
+			busy := len(group) >= crowd
+			if group = gather(queue, append(group[:0], first), most); busy && len(group) < plenty {
 				time.Sleep(linger)
+				group = gather(queue, group, most)
 			}
-			group = gather(queue, append(group[:0], first), most)
 		case <-s.closing:
 			return
 		}

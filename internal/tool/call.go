@@ -67,6 +67,8 @@ type Call struct {
 	Warnings     []string      `json:"warnings,omitempty"`
 	// Media is only on the call that is returned at once; it is never stored.
 	Media []Media `json:"-"`
+	// JSON is on that call too: all the rest, encoded already.
+	JSON string `json:"-"`
 }
 
 // Party is the agent and the user that a record is of.

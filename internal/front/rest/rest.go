@@ -107,6 +107,10 @@ func init() {
 }
 
 func marshal(w io.Writer, value any) error {
+	if call, ok := value.(*pipeline.Attended); ok && call.JSON != "" {
+		_, err := io.WriteString(w, call.JSON+"\n")
+		return err
+	}
 	_, err := w.Write(append(jsonvalue.Encode(value), '\n'))
 	return err
 }
