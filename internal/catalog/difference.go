@@ -12,7 +12,8 @@ import (
 
 // differences lists the fields in which two versions differ. A secret shows only that it changed.
 func differences(before, after *Entry) []store.Difference {
-	old, current := fieldsOf(before), fieldsOf(after)
+	old, current := map[string]jsonvalue.Raw{}, map[string]jsonvalue.Raw{}
+	flatten(old, current, "", before.Public, after.Public)
 	oldSecrets, currentSecrets := secretsOf(before.Spec), secretsOf(after.Spec)
 	for path, value := range currentSecrets {
 		if oldSecrets[path] != value {
@@ -35,31 +36,57 @@ func differences(before, after *Entry) []store.Difference {
 	return list
 }
 
-func fieldsOf(entry *Entry) map[string]jsonvalue.Raw {
-	fields := map[string]jsonvalue.Raw{}
-	flatten(fields, "", entry.Public)
-	return fields
+// flatten notes where two values differ. It goes into objects, and into lists of named things by name, so that one
+// insertion is one difference.
+func flatten(old, current map[string]jsonvalue.Raw, path string, before, after jsonvalue.Raw) {
+	if bytes.Equal(before, after) {
+		return
+	}
+	was, is := membersOf(before, after)
+	if was == nil && before != nil {
+		old[path] = before
+	}
+	if is == nil && after != nil {
+		current[path] = after
+	}
+	both := map[string]jsonvalue.Raw{}
+	maps.Copy(both, was)
+	maps.Copy(both, is)
+	for key := range both {
+		flatten(old, current, fault.Join(path, key), was[key], is[key])
+	}
 }
 
-// flatten goes into objects, and into lists of named things by name, so that one insertion is one difference.
-func flatten(fields map[string]jsonvalue.Raw, path string, value jsonvalue.Raw) {
-	var members map[string]jsonvalue.Raw
-	if jsonvalue.Load(value, &members) != nil {
-		members = byName(value)
+// membersOf gives nil for a value that has none. Two lists' equal ends are left out, as they may be thousands of items.
+func membersOf(before, after jsonvalue.Raw) (was, is map[string]jsonvalue.Raw) {
+	var a, b []jsonvalue.Raw
+	if jsonvalue.Load(before, &a) != nil || jsonvalue.Load(after, &b) != nil || len(a) == 0 || len(b) == 0 {
+		return members(before), members(after)
+	}
+	for len(a) > 0 && len(b) > 0 && bytes.Equal(a[0], b[0]) {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && bytes.Equal(a[len(a)-1], b[len(b)-1]) {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	if was, is = byName(a), byName(b); was == nil || is == nil {
+		return nil, nil
+	}
+	return was, is
+}
+
+func members(value jsonvalue.Raw) (members map[string]jsonvalue.Raw) {
+	var items []jsonvalue.Raw
+	if jsonvalue.Load(value, &members) != nil && jsonvalue.Load(value, &items) == nil {
+		members = byName(items)
 	}
 	if len(members) == 0 {
-		fields[path] = value
-	}
-	for key, member := range members {
-		flatten(fields, fault.Join(path, key), member)
-	}
-}
-
-func byName(list jsonvalue.Raw) map[string]jsonvalue.Raw {
-	var items []jsonvalue.Raw
-	if jsonvalue.Load(list, &items) != nil {
 		return nil
 	}
+	return members
+}
+
+func byName(items []jsonvalue.Raw) map[string]jsonvalue.Raw {
 	members := map[string]jsonvalue.Raw{}
 	for _, item := range items {
 		var named struct {

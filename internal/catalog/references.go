@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
@@ -39,6 +40,7 @@ func referencesOf(spec meta.Spec) []meta.Reference {
 		}
 	}
 	for _, list := range attachmentsOf(spec) {
+		references = slices.Grow(references, len(*list.specs))
 		for i := range *list.specs {
 			attachment, path := &(*list.specs)[i], fault.Index(list.path, i)
 			references = append(references, meta.Reference{Kind: meta.Kind(Tools), Path: path, Name: &attachment.Name, Optional: true})
@@ -80,6 +82,9 @@ func (d *Draft) redirect(kind Kind, from, to string, but ...Kind) error {
 			if slices.Contains(but, info.kind) || !slices.ContainsFunc(referencesOf(entry.Spec), matches) {
 				continue
 			}
+			if to == "" && kind == Tools && d.detach(entry, from) {
+				continue
+			}
 			spec := entry.withSecrets()
 			for _, r := range referencesOf(spec) {
 				if !matches(r) {
@@ -99,6 +104,22 @@ func (d *Draft) redirect(kind Kind, from, to string, but ...Kind) error {
 		}
 	}
 	return nil
+}
+
+// detach takes a tool off an agent without copying and checking its other entries, of which there may be thousands.
+// It leaves an agent that has secrets to the usual way. A fact that reads the tool is found with the other references.
+func (d *Draft) detach(entry *Entry, toolName string) bool {
+	agent, ok := entry.Spec.(*AgentSpec)
+	stored := d.base.ByRef(Agents, entry.Ref)
+	if !ok || stored == nil || len(secretsOf(agent)) > 0 {
+		return false
+	}
+	spec, next := *agent, *entry
+	spec.Tools = slices.DeleteFunc(slices.Clone(agent.Tools), func(a AttachmentSpec) bool { return a.Name == toolName })
+	spec.Version, spec.UpdatedAt = stored.Spec.Metadata().Version+1, d.now
+	next.Spec, next.Public = &spec, jsonvalue.Encode(&spec)
+	d.next.entries[Agents][spec.Name] = &next
+	return true
 }
 
 // follow puts an object that changes only because another did.
@@ -178,10 +199,11 @@ func (d *Draft) checkEntry(entry *Entry) error {
 	changed := func(e *Entry) bool { return d.base.Lookup(e.Kind, e.Name()) != e }
 	for _, list := range attachmentsOf(entry.Spec) {
 		for i, spec := range *list.specs {
-			c := spec.Controls
-			customised := len(spec.Inputs)+len(c.Facts)+len(c.Rules)+len(c.Limits) > 0 || !spec.Output.empty()
+			if c := &spec.Controls; len(spec.Inputs)+len(c.Facts)+len(c.Rules)+len(c.Limits) == 0 && spec.Output.empty() {
+				continue
+			}
 			attached := d.next.Lookup(Tools, spec.Name)
-			if customised && attached != nil && len(faults) == 0 && (changed(entry) || changed(attached) || namesTools(entry)) {
+			if attached != nil && len(faults) == 0 && (changed(entry) || changed(attached) || namesTools(entry)) {
 				faults.Nest(fault.Index(list.path, i), d.next.checkAttachment(attached, spec, *list.specs))
 			}
 		}

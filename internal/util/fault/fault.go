@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strconv"
 	"strings"
 )
 
@@ -73,7 +74,7 @@ func Join(parent, child string) string {
 }
 
 // Index is the path of a list's element.
-func Index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+func Index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
 
 // Kind sorts refusals by what the sender can do about them.
 type Kind int
