@@ -18,6 +18,10 @@ func (r *trial) audit() {
 			outcome = string(call.Error.Code)
 		}
 		tally[call.Tool+" "+outcome]++
+		// A call that was given up before it was sent lets go of its key, and so may have a successor.
+		if call.Fact || outcome == "CANCELLED" && call.Attempts == 0 {
+			continue
+		}
 		if call.Tool == "page" {
 			if outcome != "succeeded" {
 				t.Errorf("the event of %s ended as %s", call.ID, outcome)
@@ -28,6 +32,7 @@ func (r *trial) audit() {
 		switch sent := len(r.effects[effect]) > 0; {
 		case recorded[effect]:
 			t.Errorf("%s has two records", effect)
+		case call.Tool == "loop":
 		case !strings.HasPrefix(call.Tool, "read") && call.Tool != "flow" && outcome != "OUTCOME_UNKNOWN" && sent != (outcome == "succeeded"):
 			t.Errorf("%s ended as %s, and the upstream got it %d times", effect, outcome, len(r.effects[effect]))
 		case call.Tool == "flow" && outcome == "succeeded" && len(r.effects["keyed"+effect[len("flow"):]]) == 0:
@@ -55,8 +60,9 @@ func (r *trial) audit() {
 		}
 	}
 	r.auditEffects(recorded, tally)
+	r.auditUndoing(log)
 	t.Logf("%d calls, %d of them acknowledged, %d decisions, %d runs: %v", len(log), len(r.calls), len(r.decisions), len(ended), tally)
-	for _, name := range []string{"read", "write", "keyed", "approved", "limited", "page", "flow", "read_function", "write_function"} {
+	for _, name := range kinds {
 		if tally[name+" succeeded"] == 0 {
 			t.Errorf("no call of %s succeeded, so it was not tried", name)
 		}
@@ -71,7 +77,7 @@ func (r *trial) auditEffects(recorded map[string]bool, tally map[string]int) {
 		case strings.HasPrefix(name, "read"):
 		case !recorded[effect]:
 			r.t.Errorf("%s was sent without a record", effect)
-		case name == "approved" && strings.HasSuffix(effect, "-deny"):
+		case (name == "approved" || name == "checked") && strings.HasSuffix(effect, "-deny"):
 			r.t.Errorf("%s was sent although it was denied", effect)
 		case len(keys) == 1:
 		case keys[0] == "" || strings.Join(keys, "") != strings.Repeat(keys[0], len(keys)):
@@ -82,5 +88,19 @@ func (r *trial) auditEffects(recorded map[string]bool, tally map[string]int) {
 	}
 	if tally["limited effects"] > allowance {
 		r.t.Errorf("a limit of %d let %d calls through", allowance, tally["limited effects"])
+	}
+}
+
+// auditUndoing holds that a call is undone exactly if it succeeded and its loop did not.
+func (r *trial) auditUndoing(log map[string]tool.Call) {
+	undone := map[string]bool{}
+	for _, call := range log {
+		undone[call.Undoes] = true
+	}
+	for _, call := range log {
+		due := call.Status == tool.Succeeded && log[call.Parent].Status == tool.Failed
+		if call.Tool == "hold" && undone[call.ID] != due {
+			r.t.Errorf("undone is %v for %s, in a loop that said %q", undone[call.ID], jsonvalue.Encode(call), log[call.Parent].Content)
+		}
 	}
 }

@@ -38,6 +38,13 @@ tools:
   - {name: limited, http: {method: POST, url: "API/limited/{id}"}, controls: {limits: [{per: user, max: ALLOWANCE, window: 24h}]}}
   - {name: page, event: {name: page, wait: 1m}}
   - {name: flow, type: workflow}
+  - {name: loop, type: workflow}
+  - {name: hold, http: {method: POST, url: "API/hold/{id}"}}
+  - {name: release, http: {method: POST, url: "API/release/{id}"}}
+  - {name: look, http: {url: "API/read_fact/{id}"}}
+  - name: checked
+    http: {method: POST, url: "API/checked/{id}"}
+    controls: {facts: [{name: seen, tool: look, inputs: {id: args.id}}], rules: [{when: facts.seen.endsWith("-deny"), then: deny}]}
   - {name: read_function, function: {worker: w}, read_only: true}
   - {name: write_function, function: {worker: w}}
 workflows:
@@ -47,8 +54,21 @@ workflows:
       - {name: first, tool: write, inputs: {id: args.id}}
       - {name: second, tool: approved, inputs: {id: args.id}}
       - {name: third, tool: keyed, inputs: {id: args.id}}
+  - name: loop
+    input_schema: {type: object, properties: {id: {type: string}}, required: [id]}
+    steps:
+      - name: holds
+        for_each: "['.a', '.b', '.c'].map(part, args.id + part)"
+        parallel: 2
+        tool: hold
+        inputs: {id: item}
+        undo: {tool: release, inputs: {id: item}}
+      - {name: wanted, require: "!args.id.endsWith('-deny')"}
 providers: [PROVIDER]
-agents: [{name: a, tools: [read, write, keyed, approved, limited, page, flow, read_function, write_function], model: {provider: p, name: m}}]
+agents:
+  - name: a
+    tools: [read, write, keyed, approved, limited, checked, page, flow, loop, read_function, write_function]
+    model: {provider: p, name: m}
 apps: [{name: shop, agent: a, public_key: shop, secret: SECRET, anonymous: {per_visitor: 1000000, per_address: 1000000, total: 1000000}}]`
 )
 
@@ -73,6 +93,8 @@ func TestFaultsOnReplicas(t *testing.T) {
 		case 3:
 			database.crash()
 			database.start()
+		case 5:
+			database.freeze(time.Duration(dice.IntN(5000)) * time.Millisecond)
 		case 7:
 			trial.pause(slot, time.Duration(dice.IntN(2000))*time.Millisecond)
 		case 11:
@@ -98,12 +120,13 @@ type trial struct {
 
 func newTrial(t *testing.T, size int, database string) *trial {
 	r := &trial{effects: map[string][]string{}, decisions: map[string]tool.ApprovalStatus{}}
-	upstream := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.note(func() {
 			effect := request.URL.Path[1:]
 			r.effects[effect] = append(r.effects[effect], request.Header.Get("Idempotency-Key"))
 		})
 		time.Sleep(rand.N(20 * time.Millisecond))
+		_, _ = w.Write([]byte(request.URL.Path))
 	}))
 	t.Cleanup(upstream.Close)
 	llm := modeltest.Start(t, model.Compatible, func(request modeltest.Request) modeltest.Reply {
@@ -157,6 +180,7 @@ func (r *trial) run(fault func(dice *rand.Rand, round int)) {
 		time.Sleep(time.Duration(20+dice.IntN(300)) * time.Millisecond)
 		fault(dice, round)
 	}
+	time.Sleep(2 * time.Second) // so that each kind of work also gets through once
 	stopLoad()
 	callers.Wait()
 	calm := time.Now()
@@ -167,13 +191,15 @@ func (r *trial) run(fault func(dice *rand.Rand, round int)) {
 	r.audit()
 }
 
+var kinds = []string{"read", "write", "keyed", "approved", "limited", "checked", "flow", "loop", "page", "read_function", "write_function"}
+
 // work acts as a careful client does: it sends a call again under its key until it has an answer.
 func (r *trial) work(ctx context.Context, dice *rand.Rand, id string) {
-	name := []string{"read", "write", "keyed", "approved", "limited", "flow", "chat", "read_function", "write_function"}[dice.IntN(9)]
+	name := kinds[dice.IntN(len(kinds))]
 	if dice.IntN(4) == 0 {
 		id += "-deny"
 	}
-	if name == "chat" {
+	if name == "page" {
 		status, answer := r.try("POST", path.Join("/api/app/widget/shop/conversations", id, "messages"), `{"message":"`+id+`","events":["page"]}`,
 			"Authorization", "", "Toolcrib-Visitor", strings.Repeat("v", 32))
 		if status == http.StatusOK {

@@ -78,6 +78,49 @@ func (c *cluster) start() {
 
 func (c *cluster) crash() { c.run("pg_ctl", "stop", "--mode", "immediate") }
 
+// freeze stops all of its processes for a while, the first one first so that it starts no more.
+func (c *cluster) freeze(length time.Duration) {
+	text, err := os.ReadFile(filepath.Join(c.folder, "data", "postmaster.pid"))
+	check(c.t, err)
+	first := strings.Fields(string(text))[0]
+	signal := func(pids []string, signal syscall.Signal) {
+		for _, pid := range pids {
+			number, _ := strconv.Atoi(pid)
+			_ = syscall.Kill(number, signal)
+		}
+	}
+	signal([]string{first}, syscall.SIGSTOP)
+	children, err := os.ReadFile(filepath.Join("/proc", first, "task", first, "children"))
+	signal(strings.Fields(string(children)), syscall.SIGSTOP)
+	time.Sleep(length)
+	signal(append(strings.Fields(string(children)), first), syscall.SIGCONT)
+	check(c.t, err)
+}
+
+// pooled returns the address of a PgBouncer in session mode in front of it.
+func (c *cluster) pooled() string {
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		storetest.Missing(c.t, "pgbouncer is not on the PATH")
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(c.t, err)
+	settings := filepath.Join(c.folder, "pgbouncer.ini")
+	check(c.t, os.WriteFile(settings, fmt.Appendf(nil, "[databases]\npostgres = host=127.0.0.1 port=%d user=toolcrib\n[pgbouncer]\n"+
+		"listen_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\npool_mode = session\ndefault_pool_size = 46\n",
+		c.port, free.Addr().(*net.TCPAddr).Port), 0o644))
+	check(c.t, free.Close())
+	cmd := exec.Command(program, settings)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.owner}
+	check(c.t, cmd.Start())
+	c.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	until(c.t, "PgBouncer", func() bool {
+		conn, err := net.Dial("tcp", free.Addr().String())
+		return err == nil && conn.Close() == nil
+	})
+	return "postgres://toolcrib@" + free.Addr().String() + "/postgres"
+}
+
 // fleet is servers on one database, of which a client reaches any that is up.
 type fleet struct {
 	t     *testing.T

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -53,6 +54,26 @@ func TestNoWriteIsSentWhileTheDatabaseIsAway(t *testing.T) {
 	t.Parallel()
 	database := newCluster(t)
 	outage(t, database.url, func(*server) { database.crash() }, func(*server) { database.start() })
+}
+
+func TestReplicasWorkBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	upstream, heard := listener(t, func(_ http.ResponseWriter, _ *http.Request, heard io.Writer) { _, _ = fmt.Fprint(heard, "x") })
+	f := newFleet(t, 2, newCluster(t).pooled(), `
+tools:
+  - {name: pay, http: {method: POST, url: "`+upstream.URL+`"}, controls: {limits: [{per: organisation, max: 25, window: 1h}]}}
+  - {name: ask, http: {method: POST, url: "`+upstream.URL+`"}, controls: {approval: staff}}
+agents: [{name: a, tools: [pay, ask]}]`)
+	var callers sync.WaitGroup
+	for i := range 60 {
+		callers.Go(func() { f.at(i%2).fetch("POST", "/api/v1/agents/a/calls", `{"tool":"pay"}`) })
+	}
+	callers.Wait()
+	call := parse[tool.Call](t, f.at(0).fetch("POST", "/api/v1/agents/a/calls", `{"tool":"ask"}`))
+	contains(t, f.at(1).fetch("POST", "/api/v1/approvals/"+call.Approval.ID+"/decision", `{"decision":"approve"}`), `"succeeded"`)
+	if len(heard.String()) != 26 {
+		t.Errorf("the upstream got %d requests", len(heard.String()))
+	}
 }
 
 // A limit on the size of files fails writes as a full disk does, and needs no privilege.

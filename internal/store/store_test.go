@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -123,5 +124,43 @@ func TestADataFolderHasOneServer(t *testing.T) {
 	open(t, db)
 	if _, err := store.Open(t.Context(), store.Location{Folder: db.Folder}); err == nil || !strings.Contains(err.Error(), "another Toolcrib server") {
 		t.Fatalf("got %v", err)
+	}
+}
+
+type chore struct{}
+
+func (chore) Kind() string { return "chore" }
+
+func TestAJobGoesToAnotherServerWhenItsLeaseEnds(t *testing.T) {
+	db := storetest.Postgres(t)
+	servers, taken := []*store.Store{open(t, db), open(t, db)}, make(chan int, 2)
+	for i, s := range servers {
+		store.Work(s, func(ctx context.Context, _ chore) error {
+			taken <- i
+			<-ctx.Done()
+			return nil
+		})
+		t.Cleanup(func() { _ = s.StopJobs(context.Background()) })
+	}
+	ctx, one, two := t.Context(), servers[0], servers[1]
+	if err := errors.Join(one.Write(ctx, func(tx *store.Tx) error { return tx.Enqueue(chore{}) }), one.StartJobs(ctx)); err != nil || <-taken != 0 {
+		t.Fatal(err)
+	}
+	if err := errors.Join(two.RescueJobs(ctx), two.StartJobs(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	select {
+	case <-taken:
+		t.Fatal("a live server's job was taken")
+	case <-time.After(time.Second):
+	}
+	// Either may take it now, as the first is only playing dead.
+	if err := errors.Join(one.EndLease(ctx), two.RescueJobs(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	select {
+	case <-taken:
+	case <-time.After(30 * time.Second):
+		t.Fatal("the job was not taken up again")
 	}
 }
