@@ -79,3 +79,15 @@ func TestAListThatHasNotChangedIsNotSentAgain(t *testing.T) {
 	c.put("/api/v1/toolboxes/new", `{}`).is(200)
 	having.get("/api/v1/tools").is(200)
 }
+
+func TestAWorkflowsRunsAreListedWhicheverToolRanIt(t *testing.T) {
+	c := quick(t, `
+tools: [{name: w, http: {url: "${API}/a"}}, {name: other, workflow: {name: w}}]
+workflows: [{name: w, steps: [{name: s, tool: w}]}]
+agents: [{name: a, tools: [other]}]`)
+	c.call("other", `{}`).succeeded()
+	c.post("/api/v1/workflows/w/runs", `{}`).succeeded()
+	c.get("/api/v1/calls?workflow=w").has("items.*.tool", "w other")
+	c.get("/api/v1/calls?workflow=x").is(422).has("errors.0.field", "workflow")
+	c.get("/api/v1/calls?workflow=w&q=w").is(422)
+}

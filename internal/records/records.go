@@ -53,6 +53,13 @@ func (s *Service) ofCalls(organisation string, f *store.CallFilter) (*catalog.Sn
 	if err != nil {
 		return nil, err
 	}
+	if f.Workflow != "" {
+		if f.Tool != "" || f.Search != "" {
+			return nil, fault.At("workflow", "cannot be given with tool or q")
+		}
+		f.Tools, err = running(snapshot, f.Workflow)
+		return snapshot, err
+	}
 	if part := strings.ToLower(strings.TrimSpace(f.Search)); part != "" && f.Tool == "" {
 		f.Tools, err = calledLike(snapshot, part)
 		return snapshot, err
@@ -62,6 +69,21 @@ func (s *Service) ofCalls(organisation string, f *store.CallFilter) (*catalog.Sn
 		f.Tools = []string{f.Tool, string(workflow.Ref)}
 	}
 	return snapshot, err
+}
+
+// running lists the refs of a workflow and of the tools that run it.
+func running(snapshot *catalog.Snapshot, name string) ([]string, error) {
+	workflow, err := snapshot.Find(catalog.Workflows, name)
+	if err != nil {
+		return nil, fault.At("workflow", "%v", err)
+	}
+	refs := []string{string(workflow.Ref)}
+	for entry := range snapshot.All(catalog.Tools) {
+		if source := entry.Spec.(*tool.Definition).Workflow; source != nil && source.Name == name {
+			refs = append(refs, string(entry.Ref))
+		}
+	}
+	return refs, nil
 }
 
 // maxFound keeps a search within what one statement can name.

@@ -124,6 +124,7 @@ type CallFilter struct {
 	Agent        string    `query:"agent"`
 	Tool         string    `query:"tool"`
 	Search       string    `query:"q" maxLength:"200" doc:"Part of the tool's name, in any letter case."`
+	Workflow     string    `query:"workflow" doc:"Its runs, by itself or through any of its tools."`
 	User         string    `query:"user"`
 	Conversation string    `query:"conversation"`
 	Run          string    `query:"run"`
@@ -136,7 +137,7 @@ type CallFilter struct {
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
-	// Tools, if there are any, stand in place of Tool and Search.
+	// Tools, if there are any, stand in place of Tool, Search and Workflow.
 	Tools []string
 }
 

@@ -1,6 +1,7 @@
+import type { ServerResponse } from "node:http";
 import type { Page } from "@playwright/test";
-import { button, expect, field, figure, inspect, link, save, test } from "./fixtures";
-import { bigId } from "./standIns";
+import { button, expect, field, figure, inspect, link, save, tab, test } from "./fixtures";
+import { bigId, listen } from "./standIns";
 
 const step = (page: Page, number: number) => page.getByRole("region", { name: new RegExp(`^Step ${number}: `) });
 const ran = (page: Page, name: string) => page.getByRole("listitem", { name: `Step ${name}`, exact: true });
@@ -41,7 +42,7 @@ test("a workflow is built as a list, pauses for staff, and finishes after a rest
   await expect(step(app, 1).getByRole("alert")).toContainText("order");
   await inspect(app, "refused");
   await button(step(app, 1), "Move down").click();
-  await expect(field(step(app, 2), "amount")).toHaveValue("60");
+  await expect(field(step(app, 2), "amount")).toHaveText("60");
   await button(app, "Create workflow").click();
   await expect(app).toHaveURL(/workflows\/return_order/);
 
@@ -142,4 +143,79 @@ test("a workflow becomes a tool as risky as its steps, and cannot call itself", 
   await save(app);
   await app.goto("/tools/return_order");
   await expect(app.locator(".page-title")).toContainText("Safe read");
+});
+
+test("a loop, a requirement and an undo are built, and their runs are followed on the drawing", async ({
+  app,
+  admin,
+  shop,
+  seeded: _,
+}) => {
+  const drawn = (name: string) => field(app, `Drawn step ${name}`);
+  let held: ServerResponse | undefined;
+  const depot = await listen((_, response) => {
+    held = response;
+  });
+  await admin("POST", "apply", {
+    tools: [
+      { name: "take_back", http: { method: "POST", url: `${shop.url}/back/{refund}` } },
+      { name: "ask_page", event: {} },
+      { name: "count", http: { url: depot.url } },
+    ],
+    workflows: [
+      {
+        name: "refunds",
+        steps: [
+          { name: "orders", value: '["A1", "B2"]' },
+          { name: "never", tool: "get_order", when: "false", inputs: { order_id: '"A1"' } },
+          { name: "stock", tool: "count" },
+          { name: "paid", tool: "refund_order", inputs: { order_id: '"A1"', amount: "60" } },
+          { name: "asked", tool: "ask_page" },
+        ],
+      },
+    ],
+  });
+  await app.goto("/workflows/refunds");
+  await step(app, 4).getByText("Repeat for a list").click();
+  await field(step(app, 4), "For each").pressSequentially("steps.o");
+  await app.getByRole("listbox").getByRole("option", { name: "orders" }).click();
+  await field(step(app, 4), "At once").fill("2");
+  await field(step(app, 4), "order_id").fill("item");
+  await step(app, 4).locator("summary", { hasText: "Undo" }).click();
+  await field(step(app, 4), "Undo with").selectOption("take_back");
+  await field(step(app, 4), "refund").fill("result.refund");
+  await button(app, "Add require step").click();
+  await field(app, "Must hold").fill("steps.asked.sure");
+  await field(app, "Reason").fill("The customer thought again");
+  await field(step(app, 5), "Step name").fill("page");
+  await expect(field(app, "Must hold")).toHaveText("steps.page.sure");
+  await expect(drawn("paid")).toContainText(/Each of steps.orders, 2 at once.*Undo: take_back/);
+  await inspect(app, "forms");
+
+  await button(app, "Run").click();
+  await button(app, "Run workflow").click();
+  await expect(drawn("never")).toContainText("Skipped");
+  await expect(drawn("never")).toBeInViewport();
+  await expect(drawn("stock")).toContainText("Running");
+  await expect.poll(() => held).toBeDefined();
+  held?.end("{}");
+  await expect(drawn("paid")).toContainText(/Waiting.*0 of 2 done/);
+  await button(app, "Approve").click();
+  await expect(drawn("paid")).toContainText(/Waiting.*1 of 2 done/);
+  await button(app, "Approve").click();
+  await expect(drawn("paid")).toContainText("Done");
+  await field(app, "Answer").fill('{"sure": false}');
+  await button(app, "Send answer").click();
+  await expect(figure(app, "Result")).toContainText("The customer thought again");
+  expect(shop.received.filter(({ url }) => url === "/back/re_1")).toHaveLength(2);
+
+  await button(app, "Hide run").click();
+  await expect(drawn("paid")).not.toContainText("Undone");
+  await tab(app, "Runs").click();
+  await app.getByRole("table", { name: "Runs" }).getByRole("link").click();
+  await app.reload();
+  await expect(drawn("paid")).toContainText(/Undone.*2 of 2 done, 2 undone/);
+  await expect(drawn("step")).toContainText("Failed");
+  await inspect(app, "undone");
+  depot.stop();
 });

@@ -59,7 +59,12 @@ const routeTree = root.addChildren([
     createRoute({ getParentRoute, path: "toolboxes/$name", component: ToolboxPage }),
     createRoute({ getParentRoute, path: "workflows", component: WorkflowsPage }),
     createRoute({ getParentRoute, path: "new-workflow", component: NewWorkflowPage }),
-    createRoute({ getParentRoute, path: "workflows/$name", component: WorkflowPage }),
+    createRoute({
+      getParentRoute,
+      path: "workflows/$name",
+      component: WorkflowPage,
+      validateSearch: parameters("tab", "run"),
+    }),
     createRoute({ getParentRoute, path: "knowledge", component: KnowledgeBasesPage }),
     createRoute({ getParentRoute, path: "knowledge/$name", component: KnowledgeBasePage }),
     createRoute({ getParentRoute, path: "agents", component: AgentsPage }),

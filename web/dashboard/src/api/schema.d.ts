@@ -3306,11 +3306,15 @@ export interface components {
             status: "pending" | "running" | "succeeded" | "failed";
             /** @description The name of the step, or of the fact. */
             step?: string;
+            /** @description The steps that a workflow had reached at its last pause, or at its end. */
+            steps?: components["schemas"]["StepState"][];
             tool: string;
             /** @description Stays the same when the tool is renamed. */
             tool_ref?: string;
             /** Format: int64 */
             tool_version?: number;
+            /** @description The call of that step which this one reverses. */
+            undoes?: string;
             user?: string;
             user_pool?: string;
             warnings?: string[];
@@ -3477,11 +3481,15 @@ export interface components {
             status: "pending" | "running" | "succeeded" | "failed";
             /** @description The name of the step, or of the fact. */
             step?: string;
+            /** @description The steps that a workflow had reached at its last pause, or at its end. */
+            steps?: components["schemas"]["StepState"][];
             tool: string;
             /** @description Stays the same when the tool is renamed. */
             tool_ref?: string;
             /** Format: int64 */
             tool_version?: number;
+            /** @description The call of that step which this one reverses. */
+            undoes?: string;
             user?: string;
             user_pool?: string;
             warnings?: string[];
@@ -4260,197 +4268,197 @@ export interface components {
         };
         ListAgentSpec: {
             items: components["schemas"]["AgentSpec"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListApp: {
             items: components["schemas"]["App"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListApplication: {
             items: components["schemas"]["Application"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListApproval: {
             items: components["schemas"]["Approval"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListCall: {
             items: components["schemas"]["Call"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListChange: {
             items: components["schemas"]["Change"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListConnection: {
             items: components["schemas"]["Connection"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListConnector: {
             items: components["schemas"]["Connector"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListDefinition: {
             items: components["schemas"]["Definition"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListEmbeddingProgress: {
             items: components["schemas"]["EmbeddingProgress"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListEmbeddingState: {
             items: components["schemas"]["EmbeddingState"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListIdentityProvider: {
             items: components["schemas"]["IdentityProvider"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListInboxEntry: {
             items: components["schemas"]["InboxEntry"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListKey: {
             items: components["schemas"]["Key"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListKnowledgeBase: {
             items: components["schemas"]["KnowledgeBase"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListKnowledgeDocument: {
             items: components["schemas"]["KnowledgeDocument"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListLearnedRequest: {
             items: components["schemas"]["LearnedRequest"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListLink: {
             items: components["schemas"]["Link"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListMCPServer: {
             items: components["schemas"]["MCPServer"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListMember: {
             items: components["schemas"]["Member"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListOrganisation: {
             items: components["schemas"]["Organisation"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListPageEvent: {
             items: components["schemas"]["PageEvent"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListPastConversation: {
             items: components["schemas"]["PastConversation"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListProvider: {
             items: components["schemas"]["Provider"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListProviderCheck: {
             items: components["schemas"]["ProviderCheck"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListRemembered: {
             items: components["schemas"]["Remembered"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListRuleUsage: {
             items: components["schemas"]["RuleUsage"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListRun: {
             items: components["schemas"]["Run"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListState: {
             items: components["schemas"]["State"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListStoredPassage: {
             items: components["schemas"]["StoredPassage"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListSubscription: {
             items: components["schemas"]["Subscription"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListSummary: {
             items: components["schemas"]["Summary"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListTest: {
             items: components["schemas"]["Test"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListToolSummary: {
             items: components["schemas"]["ToolSummary"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListToolbox: {
             items: components["schemas"]["Toolbox"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListUsage: {
             items: components["schemas"]["Usage"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListUserConnection: {
             items: components["schemas"]["UserConnection"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListWorker: {
             items: components["schemas"]["Worker"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         ListWorkflow: {
             items: components["schemas"]["Workflow"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         Local: {
@@ -4647,7 +4655,7 @@ export interface components {
         Options: {
             error?: components["schemas"]["Error"];
             items: components["schemas"]["Option"][];
-            /** @description Empty on the last page. */
+            /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
         Organisation: {
@@ -5188,6 +5196,27 @@ export interface components {
             /** @description It failed, yet it changed something. */
             took_effect?: boolean;
         };
+        StepState: {
+            /**
+             * Format: int64
+             * @description How many it has to make: one, or one for each element.
+             */
+            calls?: number;
+            name: string;
+            /** @enum {string} */
+            status: "waiting" | "done" | "skipped" | "failed" | "undone";
+            /** Format: int64 */
+            succeeded?: number;
+            /** @description Why a call could not be undone. */
+            undo_error?: string;
+            /** Format: int64 */
+            undone?: number;
+            /**
+             * Format: int64
+             * @description Its calls, and their undoing, that ended as OUTCOME_UNKNOWN.
+             */
+            unknown?: number;
+        };
         StoredPassage: {
             heading?: string;
             /** Format: int64 */
@@ -5427,6 +5456,13 @@ export interface components {
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
+        Undo: {
+            /** @description CEL, which can also read the call's result and its item. */
+            inputs?: {
+                [key: string]: string;
+            };
+            tool: string;
+        };
         Usage: {
             /** Format: int64 */
             cache_hits: number;
@@ -5582,10 +5618,20 @@ export interface components {
             model?: components["schemas"]["Model"];
             /** @description Later expressions read the value as facts.NAME, or in a workflow as steps.NAME. */
             name: string;
+            /**
+             * Format: int64
+             * @description How many elements of for_each run or wait at once; 1 unless set.
+             */
+            parallel?: number;
             /** @description In place of tool: the instructions of a model step. */
             prompt?: string;
+            /** @description What the caller is told when require does not hold. */
+            reason?: string;
+            /** @description In place of tool: CEL that must hold, or the workflow stops. */
+            require?: string;
             tool?: string;
             toolbox?: components["schemas"]["ToolboxNode"];
+            undo?: components["schemas"]["Undo"];
             /** @description In place of tool: CEL. */
             value?: string;
             /** @description CEL; there is no value unless it holds. */
@@ -7304,6 +7350,8 @@ export interface operations {
                 tool?: string;
                 /** @description Part of the tool's name, in any letter case. */
                 q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -7352,6 +7400,8 @@ export interface operations {
                 tool?: string;
                 /** @description Part of the tool's name, in any letter case. */
                 q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -10674,6 +10724,8 @@ export interface operations {
                 tool?: string;
                 /** @description Part of the tool's name, in any letter case. */
                 q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -10729,6 +10781,8 @@ export interface operations {
                 tool?: string;
                 /** @description Part of the tool's name, in any letter case. */
                 q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;
@@ -12489,6 +12543,8 @@ export interface operations {
                 tool?: string;
                 /** @description Part of the tool's name, in any letter case. */
                 q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
                 user?: string;
                 conversation?: string;
                 run?: string;

@@ -109,6 +109,8 @@ const labels: Record<string, string> = {
   expect: "expected decision",
   "output.fields": "fields to send",
   "steps.when": "only when",
+  "steps.require": "must hold",
+  "steps.parallel": "at once",
   "facts.when": "only when",
   "facts.tool": "comes from",
   "limits.then": "beyond that",

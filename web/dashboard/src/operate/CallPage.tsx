@@ -68,6 +68,11 @@ function CallRecord({ call }: { call: Call }) {
                 {call.step}
               </Link>
             ),
+            Undoes: call.undoes && (
+              <Link to="/calls/$id" params={{ id: call.undoes }}>
+                That step's call
+              </Link>
+            ),
             User: call.user,
             "User pool": call.user_pool,
             Channel: channels[call.channel] ?? call.channel,

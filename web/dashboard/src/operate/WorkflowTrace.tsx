@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -8,11 +8,12 @@ import type { Call, Schemas } from "../api/types";
 import { prettyJson } from "../lib/json";
 import { Code } from "../ui/Code";
 import { Section } from "../ui/Page";
+import { Pill } from "../ui/Pill";
 import { ErrorNotice, Loaded } from "../ui/states";
 import { CallResult, CallStatus } from "./CallParts";
 import { Trace } from "./Trace";
 
-type Step = Call | Schemas["Run"];
+export type Step = Call | Schemas["Run"];
 
 async function readSteps(parent: string): Promise<Step[]> {
   const calls = await everything((page) => api.GET("/api/v1/calls", { params: { query: { ...page, parent } } }));
@@ -23,6 +24,14 @@ async function readSteps(parent: string): Promise<Step[]> {
   return [...ownCalls, ...runs].sort((a, b) => (sortable(a) < sortable(b) ? -1 : 1));
 }
 
+/** What has run within a call, followed until that ends. */
+export const stepsQuery = (call: string, finished: boolean) =>
+  queryOptions({
+    queryKey: ["steps", call, finished],
+    queryFn: () => readSteps(call),
+    refetchInterval: finished ? false : 1000,
+  });
+
 interface Props {
   call: string;
   finished: boolean;
@@ -30,12 +39,7 @@ interface Props {
 
 /** The steps that ran within a call, if any did. With a `title` they are a section of their own. */
 export function WorkflowTrace({ call, finished, title }: Props & { title?: string }) {
-  const { data: steps, error } = useQuery({
-    queryKey: ["steps", call, finished],
-    queryFn: () => readSteps(call),
-    refetchInterval: finished ? false : 1000,
-    placeholderData: keepPreviousData,
-  });
+  const { data: steps, error } = useQuery({ ...stepsQuery(call, finished), placeholderData: keepPreviousData });
   if (!steps?.length) return <ErrorNotice error={error} />;
   const list = (
     <ol className="stack tight" aria-label="Steps that ran">
@@ -64,6 +68,7 @@ function StepRecord({ step, children }: { step: Step; children: ReactNode }) {
           <ChevronRight />
           <span className="name truncate">{step.step}</span>
           <span className="grow muted truncate">{"tool" in step ? step.tool : "Model"}</span>
+          {"undoes" in step && <Pill tone="accent">Undo</Pill>}
           <CallStatus call={step} />
         </summary>
         {open && <div className="stack tight">{children}</div>}

@@ -1,18 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { toolDetailsQuery, toolsQuery } from "../api/queries";
-import type { Schemas, Tool } from "../api/types";
+import { toolsQuery } from "../api/queries";
+import type { Tool } from "../api/types";
 import { ExpressionField } from "../editor/CodeControl";
-import { Group, SelectField } from "../form/choices";
-import { GroupFaults } from "../form/Field";
+import { SelectField } from "../form/choices";
 import { TextControl } from "../form/inputs";
 import { Lens } from "../form/lens";
 import { Rows } from "../form/Rows";
 import { readAs, useRenaming, withExpressions } from "../lib/expressions";
-import { inputsOf } from "../tools/inputSchema";
+import { MappedInputs } from "../tools/MappedInputs";
 import { isRead } from "../tools/vocabulary";
 import { Disclosure } from "../ui/Disclosure";
-
-type Fact = Schemas["Source"];
 
 /** A tool, or an agent's entry for one. */
 type Governed = Pick<Tool, "controls" | "output">;
@@ -90,7 +87,7 @@ export function FactFields<T extends Governed>({ of, tool }: { of: Lens<T>; tool
                 placeholder="facts.order.total > 100"
               />
             ) : (
-              <Inputs tool={read} bind={fact.at("inputs")} also={item} />
+              <MappedInputs tool={read} bind={fact.at("inputs")} also={item} />
             )}
             <Disclosure title="Condition and list" needed={Boolean(when ?? for_each)}>
               <div className="columns">
@@ -107,28 +104,5 @@ export function FactFields<T extends Governed>({ of, tool }: { of: Lens<T>; tool
         );
       }}
     </Rows>
-  );
-}
-
-function Inputs({ tool, bind, also }: { tool: string; bind: Lens<NonNullable<Fact["inputs"]>>; also: string[] }) {
-  const declared = inputsOf(useQuery({ ...toolDetailsQuery(tool), enabled: tool !== "" }).data?.input_schema);
-  // A mapping that the tool has no input for is still sent, so it stays in sight.
-  const names = new Set([...declared.map(({ name }) => name), ...Object.keys(bind.value ?? {})]);
-  if (names.size === 0) return <GroupFaults of={bind} />;
-  return (
-    <Group label="Its inputs">
-      <div className="columns">
-        {[...names].map((name) => (
-          <ExpressionField
-            key={name}
-            bind={bind.at(name)}
-            label={name}
-            also={also}
-            placeholder={declared.find((input) => input.name === name)?.required ? `args.${name}` : "Optional"}
-          />
-        ))}
-      </div>
-      <GroupFaults of={bind} />
-    </Group>
   );
 }

@@ -56,7 +56,8 @@ export const Meter = ({ progress, children }: { progress?: Progress; children: s
   </p>
 );
 
-const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+/** As a ref, it brings its element into view. */
+export const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
 export const Skeleton = () => (
   <div className="skeleton" role="status" aria-label="Loading">

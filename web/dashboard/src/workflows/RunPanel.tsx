@@ -17,8 +17,15 @@ import { Button } from "../ui/Button";
 import { Section } from "../ui/Page";
 import { toolsOf } from "./workflows";
 
-export function RunPanel({ editor }: { editor: Editor<Workflow> }) {
-  const [call, setCall] = useState<string>();
+interface Props {
+  editor: Editor<Workflow>;
+  /** The run that the page shows. */
+  shown?: string;
+  onRun(call: string): void;
+}
+
+export function RunPanel({ editor, shown, onRun }: Props) {
+  const [started, setStarted] = useState<string[]>([]);
   const [asking, setAsking] = useState<{ writes: string[]; run(): Promise<void> }>();
   const test = useCan("write");
   const isNew = !editor.base.version;
@@ -27,7 +34,9 @@ export function RunPanel({ editor }: { editor: Editor<Workflow> }) {
     const { name, steps } = editor.dirty ? await editor.saving.mutateAsync(editor.value) : editor.value;
     async function run() {
       const params = { path: { name }, query: { wait: "0s" } };
-      setCall((await body(api.POST("/api/v1/workflows/{name}/runs", { params, body: { ...request, test } }))).id);
+      const { id } = await body(api.POST("/api/v1/workflows/{name}/runs", { params, body: { ...request, test } }));
+      setStarted((earlier) => [...earlier, id]);
+      onRun(id);
     }
     const used = toolsOf(steps);
     const writes = (await cache.fetchQuery({ ...toolsQuery, staleTime: 0 }))
@@ -54,7 +63,7 @@ export function RunPanel({ editor }: { editor: Editor<Workflow> }) {
           <Arguments bind={form.fields.at("arguments")} schema={editor.value.input_schema} />
           <UserFields bind={form.fields.at("user")} />
         </Form>
-        {call && <Outcome key={call} id={call} hasSteps />}
+        {shown && <Outcome key={shown} id={shown} hasSteps own={started.includes(shown)} />}
       </Section>
       {asking && (
         <Confirm

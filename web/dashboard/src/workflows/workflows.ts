@@ -13,6 +13,10 @@ export const readWorkflow = (name: string) => body(api.GET("/api/v1/workflows/{n
 export const workflowQuery = (name: string) =>
   queryOptions({ queryKey: ["workflow", name], queryFn: () => readWorkflow(name) });
 
-/** The tools that steps call, or give to their models. */
+/** The tools that steps call, undo with, or give to their models. */
 export const toolsOf = (steps: WorkflowStep[] = []) =>
-  steps.flatMap(({ tool, toolbox }) => tool ?? toolbox?.tools?.map(({ name }) => name) ?? []);
+  steps.flatMap(({ tool, undo, toolbox }) => [tool, undo?.tool, ...(toolbox?.tools ?? []).map(({ name }) => name)]);
+
+const marks = ["tool", "require", "value"] as const;
+
+export const kindOf = (step: WorkflowStep) => marks.find((mark) => step[mark] !== undefined) ?? "model";

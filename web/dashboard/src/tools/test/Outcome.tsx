@@ -8,17 +8,15 @@ import { CallResult, CallStatus } from "../../operate/CallParts";
 import { CancelCall } from "../../operate/CancelCall";
 import { EventCard, EventRecord } from "../../operate/events";
 import { WorkflowTrace } from "../../operate/WorkflowTrace";
-import { Loaded } from "../../ui/states";
+import { Loaded, reveal } from "../../ui/states";
 
-const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
-
-/** A call that the builder has just made, with whatever it needs from them. */
-export function Outcome({ id, hasSteps }: { id: string; hasSteps?: boolean }) {
+/** A call with whatever it needs from the builder, who has just made it if it is their `own`. */
+export function Outcome({ id, hasSteps, own = true }: { id: string; hasSteps?: boolean; own?: boolean }) {
   const query = useQuery(callQuery(id));
   return (
     <Loaded query={query}>
       {(call) => (
-        <div className="stack" ref={reveal}>
+        <div className="stack" ref={own ? reveal : undefined}>
           <div className="row" role="status">
             <CallStatus call={call} />
             <span className="grow muted">{formatMilliseconds(call.duration_ms)}</span>
@@ -29,14 +27,14 @@ export function Outcome({ id, hasSteps }: { id: string; hasSteps?: boolean }) {
           </div>
           {hasSteps && <WorkflowTrace call={id} finished={isFinished(call)} />}
           {call.approval?.status === "pending" ? (
-            <ApprovalCard key={call.approval.id} approval={call.approval} own />
-          ) : call.event?.status === "open" ? (
+            <ApprovalCard key={call.approval.id} approval={call.approval} own={own} />
+          ) : own && call.event?.status === "open" ? (
             <EventCard key={call.event.id} event={call.event} />
           ) : (
             <CallResult call={call} />
           )}
           {call.event?.mode === "async" && call.event.status !== "open" && <EventRecord event={call.event} />}
-          {call.error?.connect && (
+          {own && call.error?.connect && (
             <ConnectCard key={id} connect={call.error.connect} call={call} next="Run the test again." />
           )}
         </div>
