@@ -1,15 +1,11 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
+import { onPath } from "./scripts/programs.js";
 import { binary } from "./scripts/server.js";
 
 // Built once here; the workers inherit the variable.
 process.env.TOOLCRIB_TEST_BINARY = binary();
 
-const chromium = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => [join(folder, "chromium"), join(folder, "chromium-browser")])
-  .find(existsSync);
+const chromium = onPath("chromium", "chromium-browser");
 if (!chromium) throw new Error("Chromium is not on the PATH");
 
 export default defineConfig({

@@ -92,7 +92,9 @@ interface Fixtures {
   server: Awaited<ReturnType<typeof startServer>>;
   /** Calls the API with the admin key. */
   admin: <Reply>(path: string, body?: object) => Promise<Reply>;
-  /** Loads the site, which is on another origin than the server, with a script of its own, and opens the chat. */
+  /** The address of a site with the widget, on another origin than the server. */
+  site: string;
+  /** Loads the site with a script of its own, and opens the chat. */
   visit: (page: Page, script?: string) => Promise<void>;
 }
 
@@ -113,9 +115,14 @@ export const test = base.extend<Fixtures>({
       expect(response.ok, await response.clone().text()).toBe(true);
       return response.json();
     }),
-  visit: async ({ server, admin, context }, use) => {
+  site: async ({ server, admin }, use) => {
     const [site, model] = [await startSite(server.url), await startParrot()];
     await admin("apply", config(site.url, model.url));
+    await use(site.url);
+    site.stop();
+    model.stop();
+  },
+  visit: async ({ site, context }, use) => {
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on(
@@ -123,11 +130,9 @@ export const test = base.extend<Fixtures>({
       (message) => message.text().includes("Content Security Policy") && faults.push(message.text()),
     );
     await use(async (page, script = "") => {
-      await page.goto(`${site.url}/?${encodeURIComponent(script)}`);
+      await page.goto(`${site}/?${encodeURIComponent(script)}`);
       await page.getByRole("button", { name: "Open the chat" }).click();
     });
-    site.stop();
-    model.stop();
     expect(faults).toEqual([]);
   },
 });
