@@ -127,7 +127,7 @@ test("an approval webhook is added with a generated secret, and edited without i
   await expect(figure(app, "Generated secret")).toContainText("whsec_");
   await save(app);
   await button(app, "Edit").click();
-  await field(app, "Events").selectOption("approval.opened");
+  await field(app, "An approval opens").check();
   await save(app);
   expect(JSON.parse(await admin("GET", "webhooks/on_call"))).toMatchObject({ version: 2, events: ["approval.opened"] });
 });

@@ -26,6 +26,7 @@ test("an agent's tools are switched off, bound and deleted", async ({ app, admin
   await button(row("refund_order"), "Configure").click();
   await field(field(dialog, "Input amount"), "Filled by").selectOption("Bound to a value");
   await field(dialog, "Bound value").fill(bigId);
+  await tab(dialog, "Controls").click();
   await button(dialog, "Add rule").click();
   await field(dialog, "When").fill("nonsense ==");
   await button(dialog, "Save").click();
@@ -135,6 +136,7 @@ test("a toolbox takes existing tools", async ({ app, admin }) => {
   await button(app, "Create toolbox").click();
   await button(app, "Add existing tools").click();
   await field(app, "refund_order").check();
+  await app.getByRole("dialog").getByRole("searchbox").press("Enter");
   await button(app, "Add 1 tool").click();
   await expect(link(app, "refund_order")).toBeVisible();
   expect(JSON.parse(await admin("GET", "tools/refund_order")).toolbox).toBe("money");

@@ -90,6 +90,7 @@ test("the builder answers an event tool's test, in both modes", async ({ app, ad
   await expect(app.getByRole("heading", { name: "get_order" })).toBeVisible();
   await field(app, "order_id").fill("A1");
   await button(app, "Run test").click();
+  await expect(field(app, "Event order.show")).toContainText("Expires in 10");
   await field(app, "An error").check();
   await field(app, "Error").fill("The cart is locked");
   await button(app, "Send answer").click();

@@ -54,6 +54,10 @@ test("the drawer leads from an app to a working tool", async ({ app, admin, vend
     headers: { authorization: "Bearer bot-token" },
   });
   expect(vendor.received.at(-1)?.body).toBe("channel=C2&text=Hello");
+  await button(app.getByRole("row", { name: "tell_team" }), "Configure").click();
+  await button(channel, "Load more options").click();
+  await expect(field(channel, "Bound value").getByRole("option", { selected: true })).toHaveText("refunds");
+  await button(drawer, "Done").click();
   await link(app, "tell_team").click();
   await expect(figure(app, "The action's request")).toContainText(`POST ${vendor.url}/chat.postMessage`);
   await inspect(app, "connector-tool");
@@ -79,6 +83,13 @@ test("the builder and then an end user connect by OAuth", async ({ app, admin, s
   await button(row, "Connect").click();
   await expect(button(row, "Reconnect")).toBeVisible();
   await inspect(app, "connections");
+  await row.getByRole("button", { name: /^Edit/ }).click();
+  await field(app, "Scopes").fill("orders");
+  await expect(app.getByText("A new scope takes a new sign-in")).toBeVisible();
+  await button(app, "Save anyway").click();
+  await expect(app.getByText("A scope has been added")).toBeVisible();
+  await button(row, "Reconnect").click();
+  await expect(app.getByText("A scope has been added")).toBeHidden();
 
   await admin("POST", "connections", { name: "no_secret", hosts: [vendor.url], auth: { type: "bearer" } });
   await admin("PUT", "tools/get_order", {

@@ -18,7 +18,7 @@ const refunding = {
 test("Enter in a search only filters, and Back keeps an import's choices", async ({ app, admin, shop }) => {
   const paths = { "/a": { get: { responses: {} } }, "/b": { delete: { responses: {} } } };
   const spec = { openapi: "3.0.3", info: { title: "Depot", version: "1" }, servers: [{ url: shop.url }], paths };
-  await app.goto("/applications");
+  await app.goto("/imports");
   await app
     .getByRole("button", { name: /^Import/ })
     .first()
@@ -96,10 +96,10 @@ test("expressions follow a renamed step, and a renamed workflow runs", async ({ 
   await app.goto("/workflows/refunding");
   await field(app, "Step name").first().clear();
   await field(app, "Step name").first().pressSequentially("refundable");
-  await expect(field(app, "Output expression")).toHaveValue("steps.refundable.status");
+  await expect(field(app, "Output expression")).toHaveText("steps.refundable.status");
   await field(app, "Only when").first().fill("nonsense(");
   await button(app, "Save").click();
-  await expect(app.getByRole("region", { name: "Unsaved changes" })).toContainText("Step 1, when:");
+  await expect(app.getByRole("region", { name: "Unsaved changes" })).toContainText("Step 1, only when:");
   await field(app, "Only when").first().clear();
   await field(app, "Name").fill("renamed");
   await button(app, "Run").click();
@@ -193,6 +193,10 @@ test("Calls covers the period of the Overview's row", async ({ app, admin, seede
   const [overview] = await Promise.all([since(/usage\?by=tool/), app.goto("/?period=7d")]);
   const [calls] = await Promise.all([since(/v1\/calls\?.*since/), link(app, "get_order").click()]);
   expect(calls).toBe(overview);
+  await field(app, "Tool name").fill("refund");
+  await expect(app.getByText("No calls match")).toBeVisible();
+  await field(app, "Tool name").fill("ORD");
+  await expect(link(app, "get_order")).toBeVisible();
 });
 
 test("a header is made a secret, and kept by the next save", async ({ app, admin, shop, seeded: _ }) => {

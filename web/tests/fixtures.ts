@@ -92,8 +92,10 @@ const shopConfig = (shop: string, model: string) => `{
   "agents": [{"name": "support", "model": {"provider": "local", "name": "small"}, "tools": ["get_order", "refund_order"]}]
 }`;
 
-export async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+/** `choose` narrows axe's rules. */
+export async function expectAccessible(page: Page, choose = (axe: AxeBuilder) => axe) {
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+  const { violations } = await choose(axe).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect(
     serious.map(

@@ -24,7 +24,7 @@ test("a spec is imported, added to an agent, and imported again", async ({ app, 
   const broken = { ...operation("add_stock", "stock"), parameters: [{ $ref: "#/nowhere" }] };
   await app.goto("/agents/support");
   await button(app, "Add tool").click();
-  await choice(drawer, "Import a custom application").click();
+  await choice(drawer, "Import an API").click();
   await inspect(app, "source");
   await preview(app, shop.url, {
     "/stock": { get: operation("list_stock", "stock"), post: broken },
@@ -46,9 +46,9 @@ test("a spec is imported, added to an agent, and imported again", async ({ app, 
   await admin("POST", "agents/support/calls", { tool: "list_stock", arguments: {} });
   expect(shop.received).toMatchObject([{ url: "/stock", headers: { authorization: "Bearer depot-token" } }]);
 
-  await app.goto("/applications");
+  await app.goto("/imports");
   await expect(button(app, "Import again")).toBeVisible();
-  await inspect(app, "applications");
+  await inspect(app, "imports");
   await button(app, "Import again").click();
   await preview(app, shop.url, { "/stock": { get: operation("list_stock", "stock", "Counts the shelves.") } });
   await button(drawer, "Show the difference").click();
@@ -65,7 +65,7 @@ test("one operation is picked from 22,000", async ({ app, admin, shop }) => {
     `/bins/${n}/stock`,
     { get: operation(`bin_${n}`, `aisle_${n % 500}`) },
   ]);
-  await app.goto("/applications");
+  await app.goto("/imports");
   await button(app, "Import").click();
   await preview(app, shop.url, Object.fromEntries(paths));
   await field(app, "22,000 of 22,000 operations").uncheck({ timeout: 30_000 });
@@ -73,6 +73,7 @@ test("one operation is picked from 22,000", async ({ app, admin, shop }) => {
   await field(app, "Path").fill("/2199");
   await field(app, "GET /bins/21999/stock").check();
   await button(app, "Import 1 operation").click();
+  await expect(app.getByRole("progressbar")).toBeVisible();
   await button(app, "Done").click({ timeout: 30_000 });
   expect(JSON.parse(await admin("GET", "tools")).items).toMatchObject([{ name: "bin_21999" }]);
 });
@@ -92,7 +93,7 @@ test("a spec is read from a URL, and a connection of its name is not replaced un
     hosts: [depot.url],
     auth: { type: "header", name: "X-Depot", value: "kept" },
   });
-  await app.goto("/applications");
+  await app.goto("/imports");
   await button(app, "Import").click();
   await field(app, "A URL").check();
   await field(app, "Spec URL").fill(`${depot.url}/broken`);
@@ -106,5 +107,34 @@ test("a spec is read from a URL, and a connection of its name is not replaced un
   await button(app, "Done").click();
   await admin("POST", "tools/list_stock/test", {});
   expect(depot.received.at(-1)).toMatchObject({ url: "/stock", headers: { "x-depot": "kept" } });
+  depot.stop();
+});
+
+test("importing again keeps the auth, the query and what was unticked, and can move", async ({ app, admin, shop }) => {
+  const paths = { "/stock": { get: operation("list_stock", "stock"), delete: operation("clear_stock", "stock") } };
+  const depot = await listen(({ url }, response) =>
+    response.end(url === "/spec?v=2" ? JSON.stringify({ swagger: "2.0", info: { title: "Depot" }, paths }) : "{}"),
+  );
+  await app.goto("/imports");
+  await button(app, "Import").click();
+  await field(app, "A URL").check();
+  await field(app, "Spec URL").fill(`${depot.url}/spec?v=2`);
+  await button(app, "Preview").click();
+  await field(app, "Base URL").fill(depot.url);
+  await field(app, "Auth type").selectOption("end_user_token");
+  await field(app, "DELETE /stock").uncheck();
+  await button(app, "Import 1 operation").click();
+  await button(app, "Done").click();
+
+  await button(app, "Import again").click();
+  await button(app, "Preview").click();
+  await expect(field(app, "DELETE /stock")).not.toBeChecked();
+  await field(app, "Base URL").fill(shop.url);
+  await button(app, "Show the difference").click();
+  await button(app, "Apply changes").click();
+  await button(app, "Done").click();
+  expect(JSON.parse(await admin("GET", "tools")).items).toMatchObject([
+    { name: "list_stock", http: { url: `${shop.url}/stock` }, auth: { type: "end_user_token" } },
+  ]);
   depot.stop();
 });

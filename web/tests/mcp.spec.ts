@@ -125,6 +125,7 @@ test("a changed tool is shown as a difference, and accepted only as shown", asyn
   await button(app, "Accept change").click();
   await expect(app.getByRole("dialog").getByRole("alert")).toContainText("changed it again");
   await expect(app.getByRole("insertion")).toContainText("by title");
+  await expect(app.getByRole("insertion").locator("mark")).not.toContainText("Finds");
   await button(app, "Accept change").click();
   await expect(app.getByRole("table", { name: "Changed tools" })).toBeHidden();
   expect(await call()).toContain("ran for Leave");

@@ -9,8 +9,10 @@ const lists = [
   "/apps",
   "/connections",
   "/servers",
-  "/applications",
+  "/imports",
+  "/tests",
   "/approvals",
+  "/unknown",
   "/inbox",
   "/calls",
   "/settings/providers",
@@ -42,52 +44,66 @@ test("each list has a loading, an error and an empty state", async ({ app, refus
   }
 });
 
-for (const { name, ...look } of looks) {
-  test.describe(name, () => {
-    test.use(look);
+/** The rules whose result can differ from that of the light look. */
+const rulesOf = {
+  dark: ["color-contrast", "link-in-text-block"],
+  phone: ["button-name", "link-name", "scrollable-region-focusable"],
+};
 
-    test("each page is accessible and fits the screen", async ({ app, admin, shop, seeded: _ }, { outputDir }) => {
-      test.slow();
-      const user = { id: "customer_42" };
-      const run = JSON.parse(
-        await admin("POST", "agents/support/runs", { message: "Please refund 20 of order A1", user }),
-      );
-      await admin("POST", "agents/support/calls", { tool: "get_order", arguments: { order_id: "missing" }, user });
-      await admin("POST", "agents/support/calls", {
-        tool: "refund_order",
-        arguments: { order_id: "A1", amount: 60 },
-        user,
-      });
-      await admin("POST", "keys", { name: "Storefront" });
-      await admin("POST", "apps", { name: "storefront", agent: "support", tools: ["get_order"] });
-      await admin("POST", "connections", { name: "shop", hosts: [shop.url], auth: { type: "bearer" } });
-      const paths = [
-        "/",
-        ...lists,
-        ...["new/webhook", "new/event", "refund_order", "refund_order?tab=controls", "get_order?tab=context"].map(
-          (page) => `/tools/${page}`,
-        ),
-        "/toolboxes/orders",
-        ...["widget", "identity"].map((tab) => `/apps/storefront?tab=${tab}`),
-        ...["tools", "capabilities", "settings", "connect", "chat"].map((tab) => `/agents/support/${tab}`),
-        `/inbox?conversation=${run.conversation_id}`,
-        `/runs/${run.id}`,
-        `/calls/${run.calls[0].id}`,
-        ...["members", "users", "organisations", "audit", "account"].map((section) => `/settings/${section}`),
-        "/nowhere",
-      ];
-      for (const [index, path] of paths.entries()) {
-        await app.goto(path);
-        await expect(app.locator("#content h1")).toBeVisible();
-        await expect(app.getByRole("status", { name: "Loading" })).toHaveCount(0);
-        if (process.env.TOOLCRIB_TEST_SCREENSHOTS)
-          await app.screenshot({ path: `${outputDir}/${String(index).padStart(2, "0")}.png`, fullPage: true });
-        expect(await app.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(
-          look.viewport.width,
-        );
-        await expectAccessible(app);
-      }
+for (const half of [0, 1]) {
+  test(`each page is accessible and fits the screen, part ${half + 1}`, async ({ app, admin, shop, seeded: _ }, {
+    outputDir,
+  }) => {
+    test.slow();
+    const user = { id: "customer_42" };
+    const run = JSON.parse(
+      await admin("POST", "agents/support/runs", { message: "Please refund 20 of order A1", user }),
+    );
+    await admin("POST", "agents/support/calls", { tool: "get_order", arguments: { order_id: "missing" }, user });
+    await admin("POST", "agents/support/calls", {
+      tool: "refund_order",
+      arguments: { order_id: "A1", amount: 60 },
+      user,
     });
+    await admin("POST", "workflows", {
+      name: "look_up",
+      steps: [{ name: "order", tool: "get_order", inputs: { order_id: '"A1"' } }],
+    });
+    await admin("POST", "keys", { name: "Storefront" });
+    await admin("POST", "apps", { name: "storefront", agent: "support", tools: ["get_order"] });
+    await admin("POST", "connections", { name: "shop", hosts: [shop.url], auth: { type: "bearer" } });
+    const paths = [
+      "/",
+      ...lists,
+      ...["new/webhook", "new/event", "refund_order", "refund_order?tab=controls", "get_order?tab=context"].map(
+        (page) => `/tools/${page}`,
+      ),
+      "/toolboxes/orders",
+      "/workflows/look_up",
+      ...["widget", "identity"].map((tab) => `/apps/storefront?tab=${tab}`),
+      ...["tools", "rules", "capabilities", "settings", "connect", "chat"].map((tab) => `/agents/support/${tab}`),
+      `/inbox?conversation=${run.conversation_id}`,
+      `/runs/${run.id}`,
+      `/calls/${run.calls[0].id}`,
+      ...["members", "users", "organisations", "audit", "account"].map((section) => `/settings/${section}`),
+      "/nowhere",
+    ];
+    for (const [index, path] of paths.entries()) {
+      if (index % 2 !== half) continue;
+      await app.goto(path);
+      await expect(app.locator("#content h1")).toBeVisible();
+      await expect(app.getByRole("status", { name: "Loading" })).toHaveCount(0);
+      for (const { name, colorScheme, viewport } of looks) {
+        await app.emulateMedia({ colorScheme });
+        await app.setViewportSize(viewport);
+        if (process.env.TOOLCRIB_TEST_SCREENSHOTS)
+          await app.screenshot({ path: `${outputDir}/${String(index).padStart(2, "0")}-${name}.png`, fullPage: true });
+        expect(await app.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(
+          viewport.width,
+        );
+        await expectAccessible(app, (axe) => (name === "light" ? axe : axe.withRules(rulesOf[name])));
+      }
+    }
   });
 }
 

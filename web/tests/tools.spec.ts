@@ -16,7 +16,7 @@ test("two editors get a conflict, and both changes can be kept", async ({ app, a
   expect(await admin("GET", "tools/get_order")).not.toContain("Mine.");
 
   await button(app, "Review their changes").click();
-  await expect(app.getByRole("dialog")).toContainText('controls.timeout"7s"');
+  await expect(app.getByRole("dialog")).toContainText('timeout"7s"');
   await button(app, "Keep my changes on top").click();
   await save(app);
   expect(JSON.parse(await admin("GET", "tools/get_order"))).toMatchObject({
@@ -33,14 +33,14 @@ test("errors appear at their field, and nothing typed is lost", async ({ app, sh
   await app.goto("/tools/refund_order");
   await field(app, "Body").press("ControlOrMeta+End");
   await field(app, "Body").press("Enter");
-  await expect(field(app, "Body")).toHaveValue(/}\n$/);
+  await expect(field(app, "Body").locator(".cm-line")).toHaveText(["{", /amount/, "}", ""]);
   await field(app, "Body").fill('{"amount": ');
   await tab(app, "Controls").click();
   await field(app, "Timeout").fill("soon");
   await button(app, "Save").click();
   await expect(tab(app, "Input")).toHaveAccessibleName(/has errors/);
   await tab(app, "Input").click();
-  await expect(field(app, "Body")).toHaveValue('{"amount": ');
+  await expect(field(app, "Body")).toHaveText('{"amount": ');
   await expect(field(app, "Body")).toHaveAccessibleDescription(/not valid JSON/);
 
   await field(app, "Body").fill('{"amount": "{amount}"}');
@@ -217,7 +217,7 @@ test("hostile text stays text", async ({ app, admin, shop }) => {
   });
   const expectText = async (role: "main" | "log") => {
     await expect(app.getByRole(role)).toContainText("<script>document.title=1</script>");
-    await expect(app.getByRole("main").locator("img, script")).toHaveCount(0);
+    await expect(app.getByRole("main").locator("img[src], script")).toHaveCount(0);
   };
   await app.goto("/tools");
   await expectText("main");

@@ -42,6 +42,25 @@ const theme = EditorView.theme({
   ".cm-tooltip.cm-tooltip-autocomplete > ul > li[aria-selected]": { background: "var(--primary)" },
 });
 
+// Left to type over highlighted text, Chromium keeps its colour in an inline style, which the page's policy reports.
+const typingOver = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    // Only Chromium's shadow roots have a selection of their own.
+    const selection = (view.root as Partial<Document>).getSelection?.();
+    const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
+    if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
+    const from = view.posAtDOM(range.startContainer, range.startOffset);
+    const to = view.posAtDOM(range.endContainer, range.endOffset);
+    const insert = view.state.toText(event.data);
+    view.dispatch({
+      changes: { from, to, insert },
+      selection: { anchor: from + insert.length },
+      userEvent: "input.type",
+    });
+    return true;
+  },
+});
+
 const settingsOf = ({ label, placeholder: hint, errors, disabled }: Shown) => [
   hint ? placeholder(hint) : [],
   EditorView.editable.of(!disabled),
@@ -64,6 +83,7 @@ export function mountEditor(host: HTMLElement, owner: Owner) {
     extensions: [
       theme,
       language,
+      typingOver,
       history(),
       bracketMatching(),
       autocompletion({ icons: false, override: [(context) => complete(context, owner.names())] }),

@@ -41,9 +41,9 @@ export function ImportsPage() {
               {
                 title: "API",
                 kind: "fill",
-                cell: ({ name, title }) => (
+                cell: ({ name, title, toolbox = name }) => (
                   <div className="lines">
-                    <Link to="/toolboxes/$name" params={{ name }} className="name truncate">
+                    <Link to="/toolboxes/$name" params={{ name: toolbox }} className="name truncate">
                       {name}
                     </Link>
                     <span className="muted truncate">{title}</span>

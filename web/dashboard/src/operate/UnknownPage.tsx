@@ -36,7 +36,7 @@ export function UnknownPage() {
   return (
     <Page
       title="Unknown outcomes"
-      description={`Writes${agent ? ` of ${agent}` : ""} that were sent and got no clear answer. Look each up in the other system, and record what you find.`}
+      description={`Writes${agent ? ` of ${agent}` : ""} that got no clear answer. Look each up, and record what you find.`}
     >
       <Queue key={agent} agent={agent} />
     </Page>
