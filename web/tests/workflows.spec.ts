@@ -167,8 +167,8 @@ test("a loop, a requirement and an undo are built, and their runs are followed o
         name: "refunds",
         steps: [
           { name: "orders", value: '["A1", "B2"]' },
-          { name: "never", tool: "get_order", when: "false", inputs: { order_id: '"A1"' } },
           { name: "stock", tool: "count" },
+          { name: "never", tool: "get_order", when: "false", inputs: { order_id: '"A1"' } },
           { name: "paid", tool: "refund_order", inputs: { order_id: '"A1"', amount: "60" } },
           { name: "asked", tool: "ask_page" },
         ],
@@ -194,11 +194,12 @@ test("a loop, a requirement and an undo are built, and their runs are followed o
 
   await button(app, "Run").click();
   await button(app, "Run workflow").click();
-  await expect(drawn("never")).toContainText("Skipped");
-  await expect(drawn("never")).toBeInViewport();
   await expect(drawn("stock")).toContainText("Running");
+  await expect(drawn("orders")).toContainText("Done");
+  await expect(drawn("orders")).toBeInViewport();
   await expect.poll(() => held).toBeDefined();
   held?.end("{}");
+  await expect(drawn("never")).toContainText("Skipped");
   await expect(drawn("paid")).toContainText(/Waiting.*0 of 2 done/);
   await button(app, "Approve").click();
   await expect(drawn("paid")).toContainText(/Waiting.*1 of 2 done/);

@@ -1,17 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { Bot, Calculator, GitBranch, type LucideIcon, Repeat, ShieldCheck, Undo2, Wrench } from "lucide-react";
 import { callQuery, isFinished } from "../api/queries";
-import type { Call, Schemas, WorkflowStep } from "../api/types";
+import type { WorkflowStep } from "../api/types";
 import { capitalise, formatCount, plural } from "../lib/format";
 import { CallStatus } from "../operate/CallParts";
-import { type Step, stepsQuery } from "../operate/WorkflowTrace";
+import { stepsQuery } from "../operate/WorkflowTrace";
 import { Button } from "../ui/Button";
 import { Pill, type Tone } from "../ui/Pill";
 import { ErrorNotice, reveal } from "../ui/states";
 import { Time } from "../ui/Time";
+import { type State, statesOf, withImplied } from "./progress";
 import { kindOf } from "./workflows";
-
-type State = Omit<Schemas["StepState"], "status"> & { status: Schemas["StepState"]["status"] | "running" | "undoing" };
 
 const icons = { tool: Wrench, model: Bot, require: ShieldCheck, value: Calculator };
 
@@ -25,34 +24,6 @@ const tones: Record<State["status"], Tone | undefined> = {
   undone: "accent",
 };
 
-/** A call tells how its steps stood at its last pause. Since then, the records of what they made say more. */
-function statesOf(call: Call, records: Step[]): State[] {
-  const states = new Map<string, State>(call.steps?.map((state) => [state.name, state]));
-  if (isFinished(call)) return [...states.values()];
-  for (const [name = "", all] of Map.groupBy(records, ({ step }) => step)) {
-    const known = states.get(name);
-    const undos = all.filter((record) => "undoes" in record);
-    const made = all.filter((record) => !undos.includes(record));
-    const has = (status: Step["status"]) => all.some((record) => record.status === status);
-    const count = (some: Step[]) => some.filter(({ status }) => status === "succeeded").length;
-    const [succeeded, undone] = [count(made), count(undos)];
-    let status: State["status"] = "done";
-    if (has("pending")) status = "waiting";
-    else if (has("running")) status = undos.length > 0 ? "undoing" : "running";
-    else if (made.some((record) => record.status === "failed")) status = "failed";
-    else if (undone === succeeded) status = "undone";
-    states.set(name, { ...known, name, status, succeeded, undone });
-  }
-  return [...states.values()];
-}
-
-/** What became of a step that left no record, though a later one has begun. */
-function passedOver(step: WorkflowStep): State | undefined {
-  const { name, when, for_each } = step;
-  if (!when) return { name, status: "done" };
-  return (step.tool ?? step.prompt) && !for_each ? { name, status: "skipped" } : undefined;
-}
-
 interface Props {
   steps: WorkflowStep[];
   /** The call to show on it. */
@@ -65,9 +36,8 @@ export function Drawing({ steps, run = "", onClear }: Props) {
   const { data: call, error } = useQuery({ ...callQuery(run), enabled: run !== "" });
   const live = call !== undefined && !isFinished(call);
   const records = useQuery({ ...stepsQuery(run, false), enabled: live }).data ?? [];
-  const states = call ? statesOf(call, records) : [];
-  const stateOf = (step: WorkflowStep) => states.find(({ name }) => name === step.name);
-  const reached = live ? steps.findLastIndex(stateOf) : 0;
+  const known = call ? statesOf(call, records) : [];
+  const states = live ? withImplied(known, steps, call.status === "running") : known;
   const gone = states.filter(({ name }) => !steps.some((step) => step.name === name));
   if (steps.length === 0) return null;
   return (
@@ -87,7 +57,7 @@ export function Drawing({ steps, run = "", onClear }: Props) {
       <ol className="drawing">
         {steps.map((step, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: while one is typed, two steps may share a name
-          <Node key={index} step={step} state={stateOf(step) ?? (index < reached ? passedOver(step) : undefined)} />
+          <Node key={index} step={step} state={states.find(({ name }) => name === step.name)} />
         ))}
       </ol>
       {gone.length > 0 && (
