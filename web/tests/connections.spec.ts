@@ -55,7 +55,6 @@ test("the drawer leads from an app to a working tool", async ({ app, admin, vend
   });
   expect(vendor.received.at(-1)?.body).toBe("channel=C2&text=Hello");
   await button(app.getByRole("row", { name: "tell_team" }), "Configure").click();
-  await button(channel, "Load more options").click();
   await expect(field(channel, "Bound value").getByRole("option", { selected: true })).toHaveText("refunds");
   await button(drawer, "Done").click();
   await link(app, "tell_team").click();

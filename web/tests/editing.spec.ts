@@ -221,6 +221,7 @@ test("an app names its user pool", async ({ app, admin, seeded: _ }) => {
   await admin("POST", "apps", { name: "site", agent: "support" });
   await app.goto("/apps/site?tab=settings");
   await field(app, "User pool").fill("customers");
+  await expect(app.getByText("become other people")).toBeVisible();
   await save(app);
   expect(JSON.parse(await admin("GET", "apps/site")).user_pool).toBe("customers");
 });

@@ -22,7 +22,7 @@ test("from the first start to a tool, an agent, a chat, an approval and its trac
   await test.step("placeholders become a new tool's inputs", async () => {
     await go("Tools");
     await button(page, "New tool").click();
-    await expect(dialog.getByRole("link")).toHaveCount(8);
+    await expect(dialog.getByRole("link")).toHaveCount(9);
     await dialog.getByRole("link", { name: "HTTP API" }).click();
     await field(page, "Name").fill("refund_order");
     await field(page, "Description").fill("Refunds part of one order of the signed-in customer.");

@@ -88,7 +88,7 @@ function AppEditor({ stored }: { stored: App }) {
             {tab === "widget" && <EmbedSection app={stored} />}
             <fieldset className="stack" disabled={!canWrite}>
               {tab === "widget" && <AppearanceSection appearance={app.at("appearance")} />}
-              {tab === "settings" && <AppSettings app={app} />}
+              {tab === "settings" && <AppSettings app={app} stored={stored} />}
               {tab === "tools" && <AppTools tools={app.at("tools")} />}
               {tab === "identity" && <AppIdentity app={app} name={stored.name} dirty={editor.dirty} />}
             </fieldset>

@@ -31,7 +31,7 @@ export function AppFields({ app }: { app: Lens<App> }) {
   );
 }
 
-export function AppSettings({ app }: { app: Lens<App> }) {
+export function AppSettings({ app, stored }: { app: Lens<App>; stored: App }) {
   const anonymous = app.at("anonymous");
   return (
     <>
@@ -43,6 +43,12 @@ export function AppSettings({ app }: { app: Lens<App> }) {
           code
           hint="Apps that name one pool share their users, with their connected accounts and limits. In another pool, the same id is another person."
         />
+        {app.value?.user_pool !== stored.user_pool && (
+          <Notice tone="amber">
+            Moved to another pool, this app's signed-in users become other people. Their connected accounts, remembered
+            approvals and limits stay in the old pool.
+          </Notice>
+        )}
       </Section>
       <Section title="Anonymous visitors" description="Limits on their messages, in any hour.">
         <SwitchField bind={anonymous.at("refused")} label="Only signed-in visitors may chat" />

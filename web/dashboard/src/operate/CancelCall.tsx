@@ -12,7 +12,7 @@ import { workflowsQuery } from "../workflows/workflows";
 /** Cancels a call that waits, or a workflow between its steps. A request that has left cannot be called back. */
 export function CancelCall({ call: { id, tool, status } }: { call: Call }) {
   const canWrite = useCan("write");
-  const enabled = canWrite && status === "running";
+  const enabled = canWrite && (status === "running" || status === "pending");
   const tools = useQuery({ ...toolsQuery, enabled }).data?.filter(({ type }) => type === "workflow") ?? [];
   const workflows = useQuery({ ...workflowsQuery, enabled }).data ?? [];
   const hasSteps = [...tools, ...workflows].some(({ name }) => name === tool);
@@ -28,7 +28,11 @@ export function CancelCall({ call: { id, tool, status } }: { call: Call }) {
     >
       {(close) => (
         <Confirm title={`Cancel ${tool}?`} action="Cancel it" onConfirm={cancel} onClose={close}>
-          <p>Nothing more is sent. What has been sent already is not undone.</p>
+          <p>
+            {hasSteps
+              ? "No further step starts. Finished steps that have an undo are reversed, and the others stand."
+              : "Nothing more is sent. What has been sent already is not undone."}
+          </p>
         </Confirm>
       )}
     </Opener>
