@@ -178,7 +178,9 @@ test("a write that got no answer waits in a queue until staff say what happened"
 test("an agent's entry gets its own rule and a narrower result, and is tested in its drawer", async ({
   app,
   admin,
+  refusals,
 }) => {
+  refusals.push(422); // the rule may be checked while it is still empty
   const drawer = app.getByRole("dialog", { name: "Configure get_order" });
   await app.goto("/agents/support");
   await button(app.getByRole("row", { name: "get_order" }), "Configure").click();
