@@ -48,6 +48,7 @@ var mockResults = map[string]string{
 	"nothing": `null`,
 	"text":    `{"content":[{"type":"text","text":"Write to ann@example.com"},{"type":"resource","resource":{"uri":"file:///a","text":"or to bob@example.com"}}]}`,
 	"image":   `{"content":[{"type":"image","mimeType":"image/png","data":"AAECAw=="}]}`,
+	"photo":   `{"content":[{"type":"text","text":"Here"},{"type":"image","mimeType":"image/png","data":"` + photo + `","annotations":{"priority":1}}]}`,
 	"failing": `{"isError":true,"content":[{"type":"text","text":"No such order"}]}`,
 	"slow":    `{"content":[{"type":"text","text":"At last"}]}`,
 	"files": `{"content":[{"type":"text","text":"Found"},{"type":"resource","resource":{"uri":"file:///a","text":"Notes"}},` +

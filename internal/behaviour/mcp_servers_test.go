@@ -60,7 +60,7 @@ func TestEveryMCPClientReachesEveryMCPServer(t *testing.T) {
 			call("echo", `{"n":1234567890123456790}`).says("INVALID_ARGUMENTS")
 			call("odd", `{"region":"é"}`).has("result.structuredContent.region", "é")
 			call("text", `{}`).has("result.content.0.text", "Write to [email]\nor to [email]")
-			call("image", `{}`).has("result.content.0.text", "[image of type image/png, 4 bytes]").has("result.content.1.data", "AAECAw==")
+			call("image", `{}`).has("result.content.*.data", "AAECAw==")
 			call("failing", `{}`).has("result.isError", "true").says("UPSTREAM_ERROR", "MCP server docs", "No such order")
 		}
 		ran, _ := mock.calls()
@@ -88,9 +88,8 @@ agents: [{name: a, tools: [files]}]`)
 	mock := newMCPMock(c.upstream, stateless)
 	mock.with(func() { mock.tools = []string{"files"} })
 	c.discover()
-	result := c.rpc("tools/call", `{"name":"files"}`).has("result.content.*.type", "text resource resource").omits("planted", "cGxhbnRl").
-		has("result.content.1.resource.text", "Notes").has("result.content.2.resource.blob", "AAECAw==").says("Signed")
-	equal(t, strings.Count(result.body, "Notes"), 1)
+	c.rpc("tools/call", `{"name":"files"}`).has("result.content.*.type", "text resource").omits("planted", "cGxhbnRl").
+		has("result.content.1.resource.blob", "AAECAw==").says("Notes", "Signed", "withheld")
 	contains(t, c.call("files", `{}`).text("content"), "Found\nNotes\n[resource of type application/pdf, 4 bytes]")
 }
 

@@ -86,6 +86,9 @@ func (a *Attachment) ShowsMedia() bool {
 	return !slices.ContainsFunc(a.Shapings, func(s Shaping) bool { return !s.Settings.ShowsMedia() })
 }
 
+// Unshaped reports whether no setting changes or shortens a result.
+func (a *Attachment) Unshaped() bool { return a.Output.MaxCharacters == 0 && a.ShowsMedia() }
+
 // Withheld says why a caller cannot use the tool. It is empty when they can.
 func (a *Attachment) Withheld(caller *tool.Caller) string {
 	switch {

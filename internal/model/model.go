@@ -3,6 +3,7 @@ package model
 
 import (
 	"context"
+	"encoding/base64"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -100,7 +101,21 @@ type Result struct {
 	CallID  string `json:"call_id"`
 	Content string `json:"content"`
 	IsError bool   `json:"is_error,omitzero"`
+	// Images are left out for a model that refuses them.
+	Images []Image `json:"-"`
 }
+
+// Image is a PNG, JPEG, GIF or WebP file.
+type Image struct {
+	ContentType string
+	Data        []byte
+}
+
+// Base64 is the image's data as providers take it.
+func (i Image) Base64() string { return base64.StdEncoding.EncodeToString(i.Data) }
+
+// URL is the image as a data URL.
+func (i Image) URL() string { return "data:" + i.ContentType + ";base64," + i.Base64() }
 
 // TextMessage returns a message with one piece of text.
 func TextMessage(role Role, text string) Message {
@@ -150,6 +165,14 @@ func (m Message) Results() (results []Result) {
 		}
 	}
 	return results
+}
+
+// Images lists those of the message's results in order.
+func (m Message) Images() (images []Image) {
+	for _, result := range m.Results() {
+		images = append(images, result.Images...)
+	}
+	return images
 }
 
 // Delta is a piece of text or of reasoning.

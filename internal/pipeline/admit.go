@@ -170,7 +170,7 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 	caller := c.state.Caller
 	invocation := tool.Invocation{
 		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller,
-		Agent: c.row.Agent, Box: c.p.box,
+		Agent: c.row.Agent, Box: c.p.box, OpenFile: c.openFile,
 	}
 	if c.tool.Traits.Delegates {
 		invocation.Delegate, invocation.Course = c.p.delegate, &c.state.Course

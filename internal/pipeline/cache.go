@@ -34,9 +34,9 @@ type cached struct {
 }
 
 func (c cached) size() uint32 {
-	size := cap(c.result.Content) + entryOverhead
+	size := cap(c.result.Content) + len(c.result.Verbatim) + entryOverhead
 	for _, media := range c.result.Media {
-		size += len(media.URI) + len(media.Text) + len(media.Data)
+		size += len(media.Data)
 	}
 	return uint32(size)
 }

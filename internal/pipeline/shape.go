@@ -40,9 +40,8 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 		}
 		return c.refuse("shape", refusal)
 	}
-	if c.tool.ShowsMedia() {
-		c.row.Media = o.result.Media
-	}
+	result = c.keepFiles(result, o.result.Media)
+	c.keepVerbatim(o.result.Verbatim)
 	c.note("shape", "passed")
 	return c.succeed(result, nil)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
@@ -250,6 +252,32 @@ func (s *Service) Events(organisation, conversationID, status string, page store
 // File returns a file of the caller's conversation.
 func (s *Service) File(caller *tool.Caller, fileID string) (*tool.File, error) {
 	return s.store.File(caller, fileID)
+}
+
+// FileOf returns one of the files that a call's result held.
+func (s *Service) FileOf(organisation string, call *tool.Call, fileID string) (*tool.File, error) {
+	i := slices.IndexFunc(call.Files, func(file tool.File) bool { return file.ID == fileID })
+	switch {
+	case i < 0:
+		return nil, fault.NotFound.New("the call has no such file")
+	case call.Files[i].Content != nil:
+		return &call.Files[i], nil
+	}
+	return s.store.AnyFile(organisation, fileID)
+}
+
+// Verbatim returns a call's result as its MCP server sent it, or nil.
+func (s *Service) Verbatim(organisation string, call *tool.Call) (jsonvalue.Raw, error) {
+	if call.JSON != "" || !call.Status.Finished() {
+		return call.Verbatim, nil
+	}
+	file, err := s.store.AnyFile(organisation, tool.VerbatimID(call.ID))
+	if fault.NotFound.Has(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return file.Content, nil
 }
 
 // Versions lists an object's, the latest first.

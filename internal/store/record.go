@@ -17,6 +17,7 @@ type Record struct {
 	// Whole is the result behind Handle, where the call has only a preview.
 	Whole  *tool.Result
 	Handle int64
+	Files  []tool.File
 }
 
 // Record returns once the call is on disk, or refuses it with [ErrKeyUsed] or [ErrSuperseded].
@@ -47,6 +48,9 @@ func (r Record) entry(server string) *recording {
 	}
 	if len(r.Addresses) > 0 {
 		e.rest = append(e.rest, putAddresses(r.Caller, r.Addresses))
+	}
+	for i := range r.Files {
+		e.rest = append(e.rest, putFile(r.Caller, &r.Files[i]))
 	}
 	if r.Whole != nil {
 		e.rest = append(e.rest, statement{

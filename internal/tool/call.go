@@ -65,8 +65,9 @@ type Call struct {
 	Stages       []Stage       `json:"stages,omitempty"`
 	Resendable   bool          `json:"resendable,omitzero" doc:"The same request returned this call until its answer was delivered."`
 	Warnings     []string      `json:"warnings,omitempty"`
-	// Media is only on the call that is returned at once; it is never stored.
-	Media []Media `json:"-"`
+	Files        []File        `json:"files,omitempty" doc:"What the result held beside its text."`
+	// Verbatim is only on the call that is returned at once, as is the content of its files.
+	Verbatim jsonvalue.Raw `json:"-"`
 	// JSON is on that call too: all the rest, encoded already.
 	JSON string `json:"-"`
 }

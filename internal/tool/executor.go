@@ -59,6 +59,8 @@ type Invocation struct {
 	Box *seal.Box
 	// Caller is for the built-in tools, which act on the conversation.
 	Caller *Caller
+	// OpenFile returns a file of the caller's conversation. Its error is for the model, so Prepare can return it.
+	OpenFile func(id string) (*File, error)
 	// Agent is the name that the caller's agent had when the call began.
 	Agent string
 	// Delegate makes a call for a tool that [Traits.Delegates], and returns when it has ended or paused.
@@ -105,8 +107,10 @@ type Result struct {
 	Status int
 	// Notes say what Content does not, such as that there is a next page. They may quote the upstream.
 	Notes []string
-	// Media are an MCP tool's images, sounds and resources, of which Content has the text or a note.
+	// Media are kept as files, and named after Content. If that is empty, the result is the files' description as JSON.
 	Media []Media
+	// Verbatim is an MCP server's result as it was sent, for an MCP client of a tool whose output is not shaped.
+	Verbatim jsonvalue.Raw
 	// Question is set, and nothing else, when the result must come from the visitor's page.
 	Question *Question
 	// Waiting is set, and nothing else, when a workflow cannot go on until one of these calls of its own does.

@@ -175,14 +175,6 @@ func (o *MCPOffer) Suggested() Safety {
 // TextMember is added to an MCP tool's structured result, for the text that does not repeat it.
 const TextMember = "_text"
 
-// Media is an image, a sound or an embedded resource in an MCP tool's result. It is never stored:
-// the result has its Text, or else a note in its place.
-type Media struct {
-	Type, MIMEType, URI, Text string
-	// Data is in base64.
-	Data string
-}
-
 // LegalName makes a tool's name from one that another system chose. Different names stay different.
 func LegalName(name string) string {
 	if namePattern.MatchString(name) && !IsReserved(name) {
@@ -198,9 +190,4 @@ func LegalName(name string) string {
 		legal = "_" + legal
 	}
 	return legal + "_" + Digest(name)[:6]
-}
-
-// ShowsMedia reports whether a result's media may be passed on. No control that reads the result can read those.
-func (o Output) ShowsMedia() bool {
-	return len(o.Fields)+len(o.Redact)+len(o.RedactPatterns)+len(o.Guardrail.Block) == 0 && o.Guardrail.Check == nil
 }

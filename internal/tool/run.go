@@ -70,6 +70,7 @@ type StepCall struct {
 	Done       bool     `json:"done"`
 	Result     string   `json:"result,omitzero"`
 	Handle     string   `json:"handle,omitzero"`
+	Files      []File   `json:"files,omitempty"`
 	Connect    *Connect `json:"connect,omitzero"`
 	Code       Code     `json:"code,omitzero" doc:"Set when the call failed."`
 	TookEffect bool     `json:"took_effect,omitzero" doc:"It failed, yet it changed something."`

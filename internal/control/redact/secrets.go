@@ -59,9 +59,16 @@ func (s *Scrubber) Scrub(result tool.Result) tool.Result {
 	if s == nil || len(s.forms) == 0 {
 		return result
 	}
+	held := len(result.Media)
 	result.Media = slices.DeleteFunc(slices.Clone(result.Media), func(media tool.Media) bool {
-		return s.occursUnderEscapes([]byte(media.URI + media.Text + media.Data))
+		return s.occurs(media.Data) || s.occursUnderEscapes([]byte(media.Name+" "+media.MIMEType))
 	})
+	if len(result.Media) < held {
+		result.Notes = append(slices.Clip(result.Notes), "A file of the result is withheld, as it holds a secret.")
+	}
+	if len(result.Media) < held || s.occursUnderEscapes(result.Verbatim) {
+		result.Verbatim = nil
+	}
 	if !s.occursUnderEscapes(result.Content) {
 		return result
 	}

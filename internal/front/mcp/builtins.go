@@ -62,6 +62,7 @@ func (s *Builtins) fetchOutcome(ctx context.Context, caller *tool.Caller, argume
 	if exchangeOf(ctx).answered(call); call.Error != nil {
 		return tool.Result{}, call.Error
 	}
+	exchangeOf(ctx).fetched = call
 	return tool.Result{Content: []byte(s.textOf(call)), Labels: call.Labels}, nil
 }
 

@@ -3,11 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
@@ -19,56 +15,6 @@ import (
 const callWait = 50 * time.Second
 
 const complete = "complete"
-
-// callResult is a tool's answer, or else a request for input.
-type callResult struct {
-	Type       string                  `json:"resultType"`
-	Content    []content               `json:"content,omitempty"`
-	Structured jsontext.Value          `json:"structuredContent,omitzero"`
-	IsError    bool                    `json:"isError,omitzero"`
-	Inputs     map[string]inputRequest `json:"inputRequests,omitempty"`
-	State      string                  `json:"requestState,omitzero"`
-}
-
-type content struct {
-	Type     string    `json:"type"`
-	Text     *string   `json:"text,omitzero"`
-	MIMEType string    `json:"mimeType,omitzero"`
-	Data     string    `json:"data,omitzero"`
-	Resource *embedded `json:"resource,omitzero"`
-}
-
-type embedded struct {
-	URI      string `json:"uri"`
-	MIMEType string `json:"mimeType,omitzero"`
-	Text     string `json:"text,omitzero"`
-	Blob     string `json:"blob,omitzero"`
-}
-
-// contentOf gives a resource back its text, but only if that has come whole through the controls and the preview.
-func contentOf(text string, all []tool.Media) (parts []content) {
-	for _, media := range all {
-		part := content{Type: media.Type, MIMEType: media.MIMEType, Data: media.Data}
-		if media.Type == "resource" {
-			before, after, whole := strings.Cut("\n"+text+"\n", "\n"+media.Text+"\n")
-			if media.Text != "" && !whole {
-				continue
-			} else if media.Text != "" {
-				text = strings.Trim(before+"\n"+after, "\n")
-			}
-			part = content{Type: media.Type, Resource: &embedded{media.URI, media.MIMEType, media.Text, media.Data}}
-		}
-		parts = append(parts, part)
-	}
-	if text == "" && parts != nil {
-		return parts
-	}
-	return slices.Insert(parts, 0, content{Type: "text", Text: &text})
-}
-
-func saying(text string, isError bool) *callResult {
-	return &callResult{Type: complete, Content: contentOf(text, nil), IsError: isError}
-}
 
 func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 	if token := r.Params.Meta.ProgressToken; ex.stream != nil && isID(token) && len(token) <= maxToken {
@@ -100,11 +46,10 @@ func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 	case call.Error != nil && call.Error.Code == tool.ToolNotFound && !relayed:
 		return nil, protocol.InvalidParams.Errorf("%s", call.Content)
 	}
-	result := &callResult{Type: complete, Content: contentOf(ex.textOf(call), call.Media), IsError: call.Status == tool.Failed}
-	if whole := jsontext.Value(call.Content); call.Status == tool.Succeeded && whole.Kind() == '{' && whole.IsValid() {
-		result.Structured = whole
+	if ex.fetched != nil && call.Status == tool.Succeeded {
+		call, ex.fetched = ex.fetched, nil
 	}
-	return result, nil
+	return ex.resultOf(call)
 }
 
 func (s *Builtins) textOf(call *tool.Call) string {

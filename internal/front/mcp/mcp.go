@@ -66,6 +66,8 @@ type exchange struct {
 	caller *tool.Caller
 	// delivering are the finished calls whose answers the response carries.
 	delivering []*tool.Call
+	// fetched is the call whose outcome a built-in has just fetched.
+	fetched *tool.Call
 	// stream is the response, if it may be an event stream.
 	stream   http.ResponseWriter
 	progress *reporter
@@ -102,7 +104,7 @@ func (ex *exchange) dispatch(ctx context.Context, r *request) (jsonvalue.Raw, er
 	switch {
 	case r.Method == "tools/call":
 		result, err := ex.call(ctx, r)
-		return jsonvalue.Encode(result), err
+		return result.encode(), err
 	case r.Method == "tools/list":
 		result, err := ex.list(ctx, r.Params.Cursor)
 		return jsonvalue.Encode(result), err

@@ -17,6 +17,10 @@ func (a *API) mountFiles() {
 		pattern: "GET /api/v1/agents/{agent}/files/{id}", id: "download_file", summary: "Download a document that an agent made in this conversation",
 		scopes: needs(access.Call), replies: fileReplies,
 	}, a.downloadFile)
+	register(a, operation{
+		pattern: "GET /api/v1/calls/{id}/files/{file}", id: "download_call_file", summary: "Download a file of a call's result",
+		scopes: needs(access.Read, access.Call), replies: fileReplies,
+	}, a.downloadFileOfCall)
 }
 
 // attachment is a file that a browser saves, and never shows in this server's origin.
@@ -28,8 +32,7 @@ type attachment struct {
 	Body        []byte
 }
 
-func (a *API) attach(caller *tool.Caller, fileID string) (*attachment, error) {
-	file, err := a.Records.File(caller, fileID)
+func attach(file *tool.File, err error) (*attachment, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +50,7 @@ func (a *API) downloadFile(_ context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return a.attach(caller, in.ID)
+	return attach(a.Records.File(caller, in.ID))
 }
 
 func (a *API) downloadAsVisitor(ctx context.Context, _ *access.Principal, in *struct {
@@ -58,5 +61,16 @@ func (a *API) downloadAsVisitor(ctx context.Context, _ *access.Principal, in *st
 	if err != nil {
 		return nil, err
 	}
-	return a.attach(caller, in.ID)
+	return attach(a.Records.File(caller, in.ID))
+}
+
+func (a *API) downloadFileOfCall(_ context.Context, by *access.Principal, in *struct {
+	Identified
+	File string `path:"file"`
+}) (*attachment, error) {
+	call, err := a.visibleCall(by, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return attach(a.Records.FileOf(by.Organisation, &call.Call, in.File))
 }

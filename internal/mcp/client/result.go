@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,15 +104,27 @@ func withText(structured jsonvalue.Raw, text string) []byte {
 
 func (r callResult) media() (media []tool.Media) {
 	for _, part := range r.Content {
-		switch inner := part.Resource; {
-		case (part.Type == "image" || part.Type == "audio") && part.Data != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: part.MIMEType, Data: part.Data})
-		case part.Type != "resource" || inner == nil:
-		case inner.Text != nil && *inner.Text != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Text: *inner.Text})
-		case inner.Blob != "":
-			media = append(media, tool.Media{Type: part.Type, MIMEType: inner.MIMEType, URI: inner.URI, Data: inner.Blob})
+		inner := cmp.Or(part.Resource, &part)
+		if data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(inner.Data+inner.Blob, "=")); err == nil && len(data) > 0 {
+			location, _, _ := strings.Cut(inner.URI, "?")
+			name := location[strings.LastIndex(location, "/")+1:]
+			media = append(media, tool.Media{Name: cmp.Or(name, part.Type), MIMEType: inner.MIMEType, Data: data})
 		}
 	}
 	return media
+}
+
+// finished is a result as any revision's client takes it, without what belonged to the exchange with the server.
+func finished(result jsonvalue.Raw) jsonvalue.Raw {
+	var members, meta map[string]jsonvalue.Raw
+	if jsonvalue.Load(result, &members) != nil {
+		return nil
+	}
+	_ = jsonvalue.Load(members["_meta"], &meta)
+	maps.DeleteFunc(meta, func(key string, _ jsonvalue.Raw) bool { return strings.HasPrefix(key, "io.modelcontextprotocol/") })
+	if members["_meta"] = jsonvalue.Encode(meta); len(meta) == 0 {
+		delete(members, "_meta")
+	}
+	members["resultType"] = jsonvalue.Raw(`"complete"`)
+	return jsonvalue.Encode(members)
 }

@@ -137,7 +137,7 @@ func (p *Pool) Call(ctx context.Context, peer Peer, use Use) (tool.Result, *tool
 			}
 		default:
 			answer := result.said()
-			answer.Media = result.media()
+			answer.Media, answer.Verbatim = result.media(), finished(raw)
 			return answer, nil
 		}
 	}

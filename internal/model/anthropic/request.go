@@ -70,7 +70,7 @@ func encodeBlock(part model.Part, prefix string) jsonvalue.Value {
 		return jsonvalue.Object{"type": "tool_use", "id": part.Call.ID, "name": part.Call.Name, "input": jsonvalue.Raw(part.Call.Arguments)}
 	case model.PartResult:
 		return jsonvalue.Object{
-			"type": "tool_result", "tool_use_id": part.Result.CallID, "content": part.Result.Content, "is_error": part.Result.IsError,
+			"type": "tool_result", "tool_use_id": part.Result.CallID, "content": encodeResult(part.Result), "is_error": part.Result.IsError,
 		}
 	case model.PartText:
 		if strings.TrimSpace(part.Text) != "" {
@@ -78,6 +78,18 @@ func encodeBlock(part model.Part, prefix string) jsonvalue.Value {
 		}
 	}
 	return nil
+}
+
+func encodeResult(result *model.Result) jsonvalue.Value {
+	if len(result.Images) == 0 {
+		return result.Content
+	}
+	blocks := []jsonvalue.Object{{"type": "text", "text": result.Content}}
+	for _, image := range result.Images {
+		source := jsonvalue.Object{"type": "base64", "media_type": image.ContentType, "data": image.Base64()}
+		blocks = append(blocks, jsonvalue.Object{"type": "image", "source": source})
+	}
+	return blocks
 }
 
 // encode also returns the prefix that the reply's thinking will be bound to.

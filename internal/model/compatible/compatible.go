@@ -60,6 +60,9 @@ func encodeMessages(request wire.Request) (messages []jsonvalue.Object) {
 		for _, result := range message.Results() {
 			messages = append(messages, jsonvalue.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Content})
 		}
+		if images := message.Images(); images != nil {
+			messages = append(messages, encodeImages(images))
+		}
 		if message.Role == model.RoleTool {
 			continue
 		}
@@ -73,6 +76,15 @@ func encodeMessages(request wire.Request) (messages []jsonvalue.Object) {
 		messages = append(messages, encoded)
 	}
 	return messages
+}
+
+// encodeImages makes a user's message, as a tool's can hold only text.
+func encodeImages(images []model.Image) jsonvalue.Object {
+	parts := []jsonvalue.Object{{"type": "text", "text": wire.ImagesCaption}}
+	for _, image := range images {
+		parts = append(parts, jsonvalue.Object{"type": "image_url", "image_url": jsonvalue.Object{"url": image.URL()}})
+	}
+	return jsonvalue.Object{"role": model.RoleUser, "content": parts}
 }
 
 // addReasoning reads a part's Opaque as the name of the field that its text came in, or else as reasoning_details.

@@ -26,6 +26,12 @@ type part struct {
 	Signature string    `json:"thoughtSignature,omitzero"`
 	Call      *function `json:"functionCall,omitzero"`
 	Response  *function `json:"functionResponse,omitzero"`
+	Image     *blob     `json:"inlineData,omitzero"`
+}
+
+type blob struct {
+	Type string `json:"mimeType"`
+	Data string `json:"data"`
 }
 
 type function struct {
@@ -103,8 +109,20 @@ func encodeContents(messages []model.Message) (contents []content) {
 			turn.Parts = append(turn.Parts, encoded)
 		}
 		contents = append(contents, turn)
+		if images := message.Images(); images != nil {
+			contents = append(contents, encodeImages(images))
+		}
 	}
 	return contents
+}
+
+// encodeImages makes a turn of its own, as only the newest models take images inside a function's response.
+func encodeImages(images []model.Image) content {
+	turn := content{Role: "user", Parts: []part{{Text: new(wire.ImagesCaption)}}}
+	for _, image := range images {
+		turn.Parts = append(turn.Parts, part{Image: &blob{image.ContentType, image.Base64()}})
+	}
+	return turn
 }
 
 type chunk struct {

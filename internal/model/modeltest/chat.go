@@ -29,6 +29,7 @@ func (chat) decode(x *exchange, body members) (model.Request, error) {
 		case "tool":
 			addResult(&request, message["tool_call_id"], content, false)
 		default:
+			addImages(&request, objects(message["content"]))
 			if reasoning := cmp.Or(text(message["reasoning_content"]), text(message["reasoning"])); reasoning != "" {
 				addReasoning(&request, reasoning, "")
 			}

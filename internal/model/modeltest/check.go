@@ -2,10 +2,12 @@ package modeltest
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -60,7 +62,29 @@ func addCall(request *model.Request, id, name jsonvalue.Value, arguments string)
 }
 
 func addResult(request *model.Request, id, content jsonvalue.Value, isError bool) {
-	add(request, model.RoleTool, model.Part{Type: model.PartResult, Result: &model.Result{CallID: text(id), Content: text(content), IsError: isError}})
+	result := &model.Result{CallID: text(id), Content: text(content), IsError: isError}
+	add(request, model.RoleTool, model.Part{Type: model.PartResult, Result: result})
+	for _, block := range objects(content) {
+		result.Content += text(block["text"])
+	}
+	addImages(request, objects(content))
+}
+
+// addImages gives the last result the images among blocks of any format, and reports whether there were any.
+func addImages(request *model.Request, blocks []members) (found bool) {
+	for _, block := range blocks {
+		source, inline := object(block["source"]), object(block["inlineData"])
+		contentType, data := text(source["media_type"])+text(inline["mimeType"]), text(source["data"])+text(inline["data"])
+		if address := text(block["image_url"]) + text(object(block["image_url"])["url"]); address != "" {
+			contentType, data, _ = strings.Cut(strings.TrimPrefix(address, "data:"), ";base64,")
+		}
+		if decoded, err := base64.StdEncoding.DecodeString(data); err == nil && data != "" {
+			parts := request.Messages[len(request.Messages)-1].Parts
+			result := parts[len(parts)-1].Result
+			result.Images, found = append(result.Images, model.Image{ContentType: contentType, Data: decoded}), true
+		}
+	}
+	return found
 }
 
 func addReasoning(request *model.Request, text, signature string) {

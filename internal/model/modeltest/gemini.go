@@ -81,6 +81,9 @@ func decodeUserTurn(request *model.Request, parts []members, open []model.Call) 
 	if len(parts) == 0 || len(open) > 0 && len(open) != len(parts) {
 		return errResponses
 	}
+	if addImages(request, parts) {
+		return nil
+	}
 	for i, part := range parts {
 		function := object(part["functionResponse"])
 		if function == nil {

@@ -74,7 +74,7 @@ func encodeItems(messages []model.Message) (items jsonvalue.Array) {
 				})
 			case model.PartResult:
 				items = append(items, jsonvalue.Object{
-					"type": "function_call_output", "call_id": part.Result.CallID, "output": part.Result.Content,
+					"type": "function_call_output", "call_id": part.Result.CallID, "output": encodeResult(part.Result),
 				})
 			case model.PartText:
 				item := jsonvalue.Object{"type": "message", "role": message.Role, "content": part.Text}
@@ -86,4 +86,15 @@ func encodeItems(messages []model.Message) (items jsonvalue.Array) {
 		}
 	}
 	return items
+}
+
+func encodeResult(result *model.Result) jsonvalue.Value {
+	if len(result.Images) == 0 {
+		return result.Content
+	}
+	parts := []jsonvalue.Object{{"type": "input_text", "text": result.Content}}
+	for _, image := range result.Images {
+		parts = append(parts, jsonvalue.Object{"type": "input_image", "image_url": image.URL()})
+	}
+	return parts
 }

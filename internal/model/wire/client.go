@@ -113,7 +113,7 @@ func (c *client) negotiate(ctx context.Context, request *Request, emit func(mode
 		}
 		response, err = c.attempt(ctx, request.Tools, exchange, body, emit)
 		failure, atFault := invalid(err)
-		if !atFault {
+		if !atFault && !refusesImages(request, err) {
 			break
 		}
 		refused, request.refusals = body, append(request.refusals, failure.Message)
@@ -142,6 +142,9 @@ func (c *client) concede(request Request) Request {
 	request.Messages = sound(request.Messages, func(message model.Message) (opaque, ids bool) {
 		return signed && message.Source == source, named && message.Source == source
 	})
+	if request.Refusals(aboutImages) > 0 {
+		dropImages(request.Messages)
+	}
 	return request
 }
 

@@ -112,6 +112,10 @@ func (t *turn) refusal(step, index int) *tool.Error {
 func (t *turn) resolve(step, index int, made *tool.Call) {
 	call := t.row.ChangeCall(step, index)
 	call.Done, call.Call, call.Result, call.Handle = true, made.ID, made.Content, made.Handle
+	call.Files = slices.Clone(made.Files)
+	for i := range call.Files {
+		call.Files[i].Content = nil
+	}
 	if made.Error != nil {
 		call.Code, call.Connect, call.TookEffect = made.Error.Code, made.Error.Connect, made.Error.TookEffect
 	}

@@ -37,6 +37,7 @@ func (t *turn) history(tokens int, closing bool) []model.Message {
 		return room >= 0
 	}
 	var steps []model.Message
+	images := album{turn: t}
 	if closing {
 		steps = append(steps, model.TextMessage(model.RoleUser, closingOrder))
 	}
@@ -48,6 +49,7 @@ func (t *turn) history(tokens int, closing bool) []model.Message {
 		if !fits(exchange) && i < len(t.row.Steps)-1 {
 			break
 		}
+		images.addTo(exchange[len(exchange)-1], step)
 		steps = append(exchange, steps...)
 	}
 	messages := append([]model.Message{model.TextMessage(model.RoleUser, t.row.Message)}, steps...)
