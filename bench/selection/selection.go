@@ -31,7 +31,7 @@ func Run(ctx context.Context, w io.Writer, folder string, embed func(context.Con
 		modes = append(modes, search.Vector, search.Hybrid)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "set\ttools\tqueries\tmode\trecall@5\twith examples") // Flush reports a failed write.
+	_, _ = fmt.Fprintln(table, "set\ttools\tqueries\tmode\trecall@5\ttuning half\theld-out half\twith examples") // Flush reports a failed write.
 	for _, s := range sets {
 		if embed != nil {
 			if err := s.embed(ctx, embed); err != nil {
@@ -42,7 +42,9 @@ func Run(ctx context.Context, w io.Writer, folder string, embed func(context.Con
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.1f\t%.1f\n", s.name, len(s.tools), len(s.queries), mode, s.recall(mode), s.learnedRecall(mode))
+			index := s.index(nil)
+			_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.1f\t%.1f\t%.1f\t%.1f\n", s.name, len(s.tools), len(s.queries), mode,
+				s.recall(index, mode, 0, 1), s.recall(index, mode, 0, 2), s.recall(index, mode, 1, 2), s.learnedRecall(mode))
 		}
 	}
 	if err := table.Flush(); err != nil {
@@ -65,7 +67,11 @@ func (s *set) index(examples map[string][]string) *search.Index {
 
 // found is the share of the query's tools that are among the first hits.
 func (q query) found(index *search.Index, mode search.Mode) (share float64) {
-	for _, hit := range index.Search(search.Query{Text: q.Text, Vector: q.vector, Mode: mode, Limit: depth}) {
+	asked := search.Query{Text: q.Text, Mode: mode, Limit: depth}
+	if len(q.vectors) > 0 {
+		asked.Vector, asked.Parts = q.vectors[0], q.vectors[1:]
+	}
+	for _, hit := range index.Search(asked) {
 		if slices.Contains(q.Relevant, hit.ID) {
 			share += 1 / float64(len(q.Relevant))
 		}
@@ -73,12 +79,13 @@ func (q query) found(index *search.Index, mode search.Mode) (share float64) {
 	return share
 }
 
-func (s *set) recall(mode search.Mode) (percent float64) {
-	index := s.index(nil)
-	for _, q := range s.queries {
-		percent += 100 * q.found(index, mode) / float64(len(s.queries))
+// recall is over every step-th query from the first.
+func (s *set) recall(index *search.Index, mode search.Mode, first, step int) (percent float64) {
+	var found, asked float64
+	for i := first; i < len(s.queries); i += step {
+		found, asked = found+s.queries[i].found(index, mode), asked+1
 	}
-	return percent
+	return 100 * found / max(asked, 1)
 }
 
 // learnedRecall asks each query of an index that has the other folds' queries as examples.

@@ -31,7 +31,7 @@ func TestAQueryIsNeverItsOwnExample(t *testing.T) {
 	if err := selection.Run(t.Context(), &report, folder, alike); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"shop 2 4 keyword 25.0 75.0", "shop 2 4 vector 100.0 100.0", "p50"} {
+	for _, want := range []string{"shop 2 4 keyword 25.0 50.0 0.0 75.0", "shop 2 4 vector 100.0 100.0 100.0 100.0", "p50"} {
 		if !strings.Contains(strings.Join(strings.Fields(report.String()), " "), want) {
 			t.Errorf("%s\nlacks %q", &report, want)
 		}

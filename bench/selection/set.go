@@ -2,7 +2,6 @@ package selection
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -24,7 +23,8 @@ type set struct {
 type query struct {
 	Text     string   `json:"query"`
 	Relevant []string `json:"relevant"`
-	vector   []float32
+	// vectors are that of the text, and those of its parts.
+	vectors [][]float32
 }
 
 type definition struct {
@@ -77,14 +77,14 @@ func readLines[T any](path string) ([]T, error) {
 
 const embeddingBatch = 64
 
-// embed gives each tool the vector of its description, and each query its own.
+// embed gives each tool and each query the vectors that a server would.
 func (s *set) embed(ctx context.Context, embed func(context.Context, []string) ([][]float32, error)) error {
 	var texts []string
 	for _, document := range s.tools {
-		texts = append(texts, cmp.Or(document.Text, document.Name))
+		texts = append(texts, search.ToolText("", document.Name, document.Text))
 	}
 	for _, q := range s.queries {
-		texts = append(texts, q.Text)
+		texts = append(append(texts, q.Text), search.Parts(q.Text)...)
 	}
 	var vectors [][]float32
 	for batch := range slices.Chunk(texts, embeddingBatch) {
@@ -100,8 +100,10 @@ func (s *set) embed(ctx context.Context, embed func(context.Context, []string) (
 	for i := range s.tools {
 		s.tools[i].Vector = vectors[i]
 	}
-	for i := range s.queries {
-		s.queries[i].vector = vectors[len(s.tools)+i]
+	vectors = vectors[len(s.tools):]
+	for i, q := range s.queries {
+		count := 1 + len(search.Parts(q.Text))
+		s.queries[i].vectors, vectors = vectors[:count], vectors[count:]
 	}
 	return nil
 }

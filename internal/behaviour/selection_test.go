@@ -94,10 +94,10 @@ func TestEachProviderEmbedsEachDescription(t *testing.T) {
 		c.put("/api/v1/tools/parcel", `{"description":"Tracks a shipment.","http":{"url":"${API}/parcel"}}`).is(200)
 		c.put("/api/v1/tools/help", `{"description":"Calls a person.","http":{"url":"${API}/elsewhere"}}`).is(200)
 		settled()
-		equal(t, fmt.Sprint(stand.Embedded()[1:]), "[[Tracks a shipment.]]")
+		equal(t, fmt.Sprint(stand.Embedded()[1:]), "[[parcel: Tracks a shipment.]]")
 		c.post("/api/v1/tools/help/embeddings", "").is(204)
 		settled()
-		equal(t, fmt.Sprint(stand.Embedded()[2:]), "[[Calls a person.]]")
+		equal(t, fmt.Sprint(stand.Embedded()[2:]), "[[help: Calls a person.]]")
 
 		c.restart()
 		// Stop words have no keywords, so only the vector can find this.
@@ -147,4 +147,23 @@ func TestSelectionLearnsWithinBounds(t *testing.T) {
 		teach("u", "An umbrella again")
 		c.get("/api/v1/learned_requests").has("items.#", "10")
 	})
+}
+
+func TestARequestOfSeveralPartsGetsAllItsTools(t *testing.T) {
+	config := `
+toolboxes: [{name: tracker, description: The team's bug tracker.}, {name: office}]
+tools:
+  - {name: close_ticket, toolbox: tracker, description: Closes a ticket., http: {method: POST, url: "${API}/{project_id}/close"}}
+  - {name: list_projects, toolbox: tracker, description: Lists the projects., http: {url: "${API}/projects"}}
+  - {name: tell_team, toolbox: office, description: Posts in the chat., http: {method: POST, url: "${API}/chat"}}
+`
+	names := "close_ticket, list_projects, tell_team"
+	for i := range 8 {
+		config += fmt.Sprintf("  - {name: weather_%d, description: Forecast of rain and wind for a city., http: {url: \"${API}\"}}\n", i)
+		names += fmt.Sprint(", weather_", i)
+	}
+	c := quick(t, config+"agents: [{name: a, tools: ["+names+"], selection: {mode: hybrid, max_tools: 4}}]")
+	contains(t, c.bind("Get the forecast of rain and wind for my city, and then say so in the chat").text("tools.*.name"), "weather_", "tell_team")
+	contains(t, c.bind("Close that ticket because of the rain").text("tools.*.name"), "close_ticket", "list_projects")
+	contains(t, c.bind("Which bugs are there?").text("tools.*.name"), "list_projects")
 }

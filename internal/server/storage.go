@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/run/selection"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
@@ -119,7 +120,7 @@ func (s *Server) finishUpgrade(ctx context.Context) error {
 	}
 	organisations, err := s.store.Organisations()
 	for i := 0; i < len(organisations) && err == nil; i++ {
-		err = s.catalog.Upgrade(ctx, organisations[i].Name)
+		err = s.upgradeObjects(ctx, organisations[i].Name)
 	}
 	if err == nil {
 		err = s.pipeline.Upgrade(ctx)
@@ -131,4 +132,16 @@ func (s *Server) finishUpgrade(ctx context.Context) error {
 		err = s.store.PurgeDeleted(ctx)
 	}
 	return err
+}
+
+// upgradeObjects also has the tools embedded again, as format 8 embedded them without their names.
+func (s *Server) upgradeObjects(ctx context.Context, organisation string) error {
+	if err := s.catalog.Upgrade(ctx, organisation); err != nil {
+		return err
+	}
+	snapshot, err := s.catalog.Snapshot(organisation)
+	if err != nil {
+		return err
+	}
+	return s.store.Write(ctx, func(tx *store.Tx) error { return selection.EnqueueEmbedding(tx, snapshot) })
 }

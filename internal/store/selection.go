@@ -90,6 +90,15 @@ func (r Reader) LearnedRequests(organisation string, f LearnedFilter, page Page)
 	return newest[LearnedRequest](r, "learned_requests", "id", f.within(organisation), page)
 }
 
+// LearnedTexts maps the id of each tool, or of the one that is given, to its learned requests.
+func (r Reader) LearnedTexts(organisation, toolID string) (map[string][]string, error) {
+	texts, f := map[string][]string{}, LearnedFilter{ToolID: toolID}.within(organisation)
+	return texts, each(r, record[LearnedRequest], func(l *LearnedRequest) error {
+		texts[l.ToolID] = append(texts[l.ToolID], l.Text)
+		return nil
+	}, `SELECT record FROM learned_requests`+f.where(), f.args...)
+}
+
 // Unlearn erases learned requests, and returns the ids of their tools.
 func (t *Tx) Unlearn(organisation string, learned LearnedFilter) ([]string, error) {
 	t.changed = true

@@ -1,7 +1,6 @@
 package selection
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/search"
 )
 
 const (
@@ -30,7 +30,20 @@ type embedJob struct {
 func (embedJob) Kind() string { return "embed_tools" }
 
 func textOf(entry *catalog.Entry) string {
-	return clip(cmp.Or(strings.TrimSpace(entry.Description()), entry.Name()), maxQuery)
+	return clip(search.ToolText(groupOf(entry.Spec.(*tool.Definition)), entry.Name(), entry.Description()), maxQuery)
+}
+
+// groupOf names the toolbox, the MCP server or the app that a tool belongs to.
+func groupOf(d *tool.Definition) string {
+	switch {
+	case d.Toolbox != "":
+		return d.Toolbox
+	case d.MCP != nil:
+		return d.MCP.Server
+	case d.Connector != nil:
+		return d.Connector.App
+	}
+	return ""
 }
 
 func digest(provider, entry *catalog.Entry) string {
@@ -61,12 +74,13 @@ func FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) e
 		}
 	}
 	if toolSaved || providerSaved {
-		return enqueueEmbedding(tx, next)
+		return EnqueueEmbedding(tx, next)
 	}
 	return nil
 }
 
-func enqueueEmbedding(tx *store.Tx, snapshot *catalog.Snapshot) error {
+// EnqueueEmbedding has whatever lacks a current vector embedded.
+func EnqueueEmbedding(tx *store.Tx, snapshot *catalog.Snapshot) error {
 	for _, provider := range snapshot.Embedders() {
 		if err := tx.Enqueue(embedJob{snapshot.Organisation, provider.Name()}); err != nil {
 			return err
@@ -90,7 +104,7 @@ func (s *Service) Reembed(ctx context.Context, organisation, toolID string) erro
 		if err != nil {
 			return err
 		}
-		return enqueueEmbedding(tx, snapshot)
+		return EnqueueEmbedding(tx, snapshot)
 	})
 }
 

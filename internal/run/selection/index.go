@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/search"
 	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
@@ -34,9 +35,25 @@ type index struct {
 	mu       sync.Mutex
 	snapshot *catalog.Snapshot
 	provider *catalog.Entry
-	indexed  map[string]*catalog.Entry
+	indexed  map[string]indexed
 	// stale holds the ids of tools whose vector or learned requests changed.
 	stale map[string]bool
+}
+
+// indexed is what a tool's document was made from.
+type indexed struct {
+	entry    *catalog.Entry
+	group    string
+	examples []string
+}
+
+// aboutGroup is the name of a tool's group, and what its toolbox says of itself.
+func aboutGroup(snapshot *catalog.Snapshot, entry *catalog.Entry) string {
+	group := groupOf(entry.Spec.(*tool.Definition))
+	if toolbox := snapshot.Lookup(catalog.Toolboxes, group); toolbox != nil {
+		return group + "\n" + toolbox.Spec.(*catalog.Toolbox).Description
+	}
+	return group
 }
 
 // rank returns the names of the admitted tools that best match a text. When the text cannot be
@@ -50,10 +67,10 @@ func (s *Service) rank(ctx context.Context, agent *catalog.Agent, mode catalog.M
 	if provider != nil {
 		ctx, cancel := context.WithTimeout(ctx, embedTimeout)
 		defer cancel()
-		if vectors, err := s.embed(ctx, agent.Snapshot.Organisation, provider.Spec.(*model.Provider), []string{query.Text}); err != nil {
+		if vectors, err := s.embed(ctx, agent.Snapshot.Organisation, provider.Spec.(*model.Provider), append([]string{query.Text}, search.Parts(query.Text)...)); err != nil {
 			warning = "ranked by keywords, as the message could not be embedded: " + err.Error()
 		} else {
-			query.Vector, query.Mode = vectors[0], search.Mode(mode)
+			query.Vector, query.Parts, query.Mode = vectors[0], vectors[1:], search.Mode(mode)
 		}
 	} else if mode == catalog.Vector {
 		warning = "ranked by keywords, as there is no embedding provider"
@@ -65,7 +82,7 @@ func (s *Service) rank(ctx context.Context, agent *catalog.Agent, mode catalog.M
 	for _, hit := range x.Search(query) {
 		names = append(names, hit.ID)
 	}
-	return names, warning, nil
+	return x.withCompanions(agent, names, limit, admit), warning, nil
 }
 
 func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*index, error) {
@@ -73,7 +90,7 @@ func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*i
 	if provider != nil {
 		key.providerID = provider.ID
 	}
-	held, _ := s.indexes.LoadOrStore(key, &index{indexed: map[string]*catalog.Entry{}, stale: map[string]bool{}})
+	held, _ := s.indexes.LoadOrStore(key, &index{indexed: map[string]indexed{}, stale: map[string]bool{}})
 	x := held.(*index)
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -92,7 +109,7 @@ func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*i
 	}
 	var changed []*catalog.Entry
 	for entry := range snapshot.All(catalog.Tools) {
-		if x.indexed[entry.Name()] != entry || x.stale[entry.ID] || x.provider != provider {
+		if was := x.indexed[entry.Name()]; was.entry != entry || was.group != aboutGroup(snapshot, entry) || x.stale[entry.ID] || x.provider != provider {
 			changed = append(changed, entry)
 		}
 	}
@@ -101,7 +118,7 @@ func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*i
 		size = len(changed)
 	}
 	for entries := range slices.Chunk(changed, size) {
-		if err := s.put(x, snapshot.Organisation, provider, entries); err != nil {
+		if err := s.put(x, snapshot, provider, entries); err != nil {
 			return nil, err
 		}
 	}
@@ -110,18 +127,14 @@ func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*i
 	return x, nil
 }
 
-func (s *Service) put(x *index, organisation string, provider *catalog.Entry, entries []*catalog.Entry) error {
-	only := ""
+func (s *Service) put(x *index, snapshot *catalog.Snapshot, provider *catalog.Entry, entries []*catalog.Entry) error {
+	organisation, only := snapshot.Organisation, ""
 	if len(entries) == 1 {
 		only = entries[0].ID
 	}
-	requests, err := s.store.LearnedRequests(organisation, store.LearnedFilter{ToolID: only}, store.Page{Limit: 1 << 30})
+	learned, err := s.store.LearnedTexts(organisation, only)
 	if err != nil {
 		return err
-	}
-	learned := map[string][]string{}
-	for _, request := range requests.Items {
-		learned[request.ToolID] = append(learned[request.ToolID], request.Text)
 	}
 	var embeddings map[string]store.Embedding
 	if provider != nil {
@@ -132,11 +145,13 @@ func (s *Service) put(x *index, organisation string, provider *catalog.Entry, en
 	for _, entry := range entries {
 		t := entry.Tool()
 		document := search.Tool(t.Name, t.Description, catalog.Attach(t, catalog.AttachmentSpec{}).Visible, slices.Concat(t.Examples, learned[t.ID]))
+		group := aboutGroup(snapshot, entry)
+		document.Details += group
 		if embedding, ok := embeddings[t.ID]; ok && embedding.Digest == digest(provider, entry) {
 			document.Vector = embedding.Vector
 		}
 		x.Put(document)
-		x.indexed[t.Name] = entry
+		x.indexed[t.Name] = indexed{entry, group, document.Examples}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,14 @@ func Tool(name, description string, inputSchema jsonvalue.Raw, examples []string
 		describe(&details, schema)
 	}
 	return Document{ID: name, Name: name, Text: description, Details: details.String(), Examples: examples}
+}
+
+var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|[_.-]+`)
+
+// ToolText is what to embed of a tool. group names its toolbox or its server, if it has one.
+func ToolText(group, name, description string) string {
+	words := wordStart.ReplaceAllString(strings.TrimSpace(group+" "+name), "$1 $2")
+	return strings.TrimSuffix(words+": "+strings.TrimSpace(description), ": ")
 }
 
 // describe writes a schema's property names, descriptions and choices.

@@ -23,8 +23,10 @@ const (
 type Query struct {
 	Text   string
 	Vector []float32
-	Mode   Mode
-	Limit  int
+	// Parts are the vectors of the text's [Parts], so that each need in it finds its own match.
+	Parts [][]float32
+	Mode  Mode
+	Limit int
 	// Filter, if set, admits documents by id. It runs under the index's lock, so it must not use the index.
 	Filter func(id string) bool
 	// MinSimilarity is the cosine that a vector must exceed to match. What is unrelated depends on the model.
@@ -124,11 +126,11 @@ func (x *Index) Search(query Query) []Hit {
 	var ranked []candidate
 	switch {
 	case query.Mode == Vector:
-		ranked = x.byVector(query, size)
+		ranked = x.blend(nil, query, size)
 	case query.Mode == Keyword || len(query.Vector) == 0:
 		ranked = x.byKeywords(sentences, query.Filter, size)
 	default:
-		ranked = fuse(x.byKeywords(sentences, query.Filter, size), x.byVector(query, size))
+		ranked = x.blend(x.byKeywords(sentences, query.Filter, size), query, size)
 	}
 	var hits []Hit
 	for _, each := range x.namedFirst(ranked, nameTerm(text), query.Filter) {
@@ -163,25 +165,6 @@ func byRank(a, b candidate) int {
 		return cmp.Compare(b.Score, a.Score)
 	}
 	return strings.Compare(a.ID, b.ID)
-}
-
-// fuse merges rankings by reciprocal rank, as their scores are on different scales.
-func fuse(rankings ...[]candidate) []candidate {
-	const damping = 60
-	var fused []candidate
-	places := map[int32]int{}
-	for _, ranking := range rankings {
-		for rank, each := range ranking {
-			place, seen := places[each.slot]
-			if !seen {
-				place, places[each.slot] = len(fused), len(fused)
-				fused = append(fused, candidate{Hit{ID: each.ID}, each.slot})
-			}
-			fused[place].Score += 1 / float32(damping+rank+1)
-		}
-	}
-	slices.SortFunc(fused, byRank)
-	return fused
 }
 
 // best keeps the highest-scoring documents that the filter admits.

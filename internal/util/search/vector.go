@@ -42,8 +42,7 @@ func dot(a, b []float32) float32 {
 }
 
 // byVector ranks by cosine. Documents whose vectors have another size are from another model, and never match.
-func (x *Index) byVector(query Query, size int) []candidate {
-	wanted := embed(query.Vector)
+func (x *Index) byVector(wanted embedding, query Query, size int) []candidate {
 	if wanted.unit == nil {
 		return nil
 	}

@@ -2,6 +2,8 @@ package search
 
 import (
 	"iter"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -145,9 +147,8 @@ func fold(word string) string {
 	}, norm.NFD.String(cases.Fold().String(word)))
 }
 
-// sentencesOf splits a request where it may turn to another need.
-func sentencesOf(text string) [][]string {
-	var sentences [][]string
+// sentences splits a request where it may turn to another need.
+func sentences(text string) (all []string) {
 	for text != "" {
 		end := len(text)
 		for i, r := range text {
@@ -157,12 +158,37 @@ func sentencesOf(text string) [][]string {
 				break
 			}
 		}
-		if terms := termsOf(text[:end]); len(terms) > 0 {
-			sentences = append(sentences, terms)
+		if joint := nextStep.FindStringIndex(text[:min(end, maxClause)]); joint != nil {
+			end = joint[1]
 		}
-		text = text[end:]
+		all, text = append(all, strings.TrimSpace(text[:end])), text[end:]
 	}
-	return sentences
+	return all
+}
+
+const maxClause = 1000
+
+var nextStep = regexp.MustCompile(`(?:,|,? and) (?:then|also|finally|afterwards|after that)\b|, and `)
+
+func sentencesOf(text string) (all [][]string) {
+	for _, sentence := range sentences(text) {
+		if terms := termsOf(sentence); len(terms) > 0 {
+			all = append(all, terms)
+		}
+	}
+	return all
+}
+
+// maxParts bounds what one request costs to embed.
+const maxParts = 8
+
+// Parts are the texts to embed for [Query.Parts]. A request that is one sentence has none.
+func Parts(text string) []string {
+	parts := slices.DeleteFunc(sentences(text), func(sentence string) bool { return len(termsOf(sentence)) < 2 })
+	if len(parts) < 2 {
+		return nil
+	}
+	return parts[:min(len(parts), maxParts)]
 }
 
 var stopWords = func() map[string]bool {
