@@ -88,7 +88,7 @@ func fillClaims(text string, auth jsonvalue.Object) jsonvalue.Value {
 	return boundClaim.ReplaceAllStringFunc(text, func(placeholder string) string { return template.Text(claim(placeholder)) })
 }
 
-// Admit turns a model's arguments into the call's, in place, and checks them. The warnings say what it ignored.
+// Admit turns a model's arguments into the call's, in place, and checks them. The warnings say what it ignored or converted.
 func (a *Attachment) Admit(args, auth jsonvalue.Object) (warnings []string, err error) {
 	a.Aliases().Restore(args)
 	for _, claim := range a.Tool.Claims {
@@ -103,7 +103,17 @@ func (a *Attachment) Admit(args, auth jsonvalue.Object) (warnings []string, err 
 		}
 		args[name] = mapText(value, func(text string) jsonvalue.Value { return fillClaims(text, auth) })
 	}
-	return warnings, a.Input.Admit(args)
+	written := maps.Clone(args)
+	if err = a.Input.Admit(args); err == nil {
+		return warnings, nil
+	}
+	converted, changes := a.Input.Convert(written)
+	if len(changes) == 0 {
+		return warnings, err
+	}
+	clear(args)
+	maps.Copy(args, converted)
+	return append(warnings, changes...), a.Input.Admit(args)
 }
 
 // Conceal masks the arguments that are secrets, and lists their values.
