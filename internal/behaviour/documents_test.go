@@ -45,12 +45,16 @@ func zipOf(parts ...string) string {
 	return file.String()
 }
 
-func (c *crib) upload(name, content string) reply {
+// upload takes the names and values of the form's other fields in turn.
+func (c *crib) upload(name, content string, fields ...string) reply {
 	c.t.Helper()
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
 	part, _ := form.CreateFormFile("file", name)
 	_, _ = io.WriteString(part, content)
+	for i := 0; i < len(fields); i += 2 {
+		_ = form.WriteField(fields[i], fields[i+1])
+	}
 	_ = form.Close()
 	return c.with("Content-Type", form.FormDataContentType()).post(helpDocuments+"?wait=60s", body.String())
 }
@@ -99,7 +103,7 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 		"old.docx":   {"\xd0\xcf\x11\xe0\x00", "old .doc format"},
 		"sheet.xlsx": {zipOf("xl/workbook.xml", "<a/>"), "not text, Markdown"},
 		"photo.png":  {"\x89PNG\r\n\x1a\n\x00\x00", "not text, Markdown"},
-		"latin.txt":  {"caf\xe9 au lait", "save it as UTF-8"},
+		"latin.txt":  {"caf\xe9 au lait", "with its encoding"},
 		"blank.md":   {" \n\n", "no text"},
 		"wide.csv":   {"Name,Price\nMug,14\nJug,12\nKettle,1,089\n", "line 4 has 3 values"},
 		"wider.csv":  {"Size,Chest\nS,90,too,wide\n", "line 2 has 4 values"},
@@ -134,4 +138,26 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 			equal(t, c.passagesOf(name).body, clean)
 		}
 	}
+}
+
+func TestAnUploadCanNameItsEncoding(t *testing.T) {
+	c := quick(t, helpBase)
+	c.upload("west.csv", "City,Fee\r\nM\xe1laga,5 \x80\r\n", "encoding", "Windows-1252").succeeded()
+	c.passagesOf("west.csv").says("Málaga", "5 €")
+	c.upload("east.csv", "City,Fee\n\xb1\xb1\xbe\xa9,9\n", "encoding", "gbk").succeeded()
+	c.passagesOf("east.csv").says("北京")
+	c.upload("odd.csv", "a,b", "encoding", "klingon").is(422).has("errors.0.field", "encoding").says("windows-1252")
+}
+
+func TestADOCXKeepsItsLinks(t *testing.T) {
+	c := quick(t, helpBase)
+	run := func(content string) string { return "<w:r>" + content + "</w:r>" }
+	document := `<w:document xmlns:w="w" xmlns:r="r"><w:body><w:p>` + run("<w:t>Use </w:t>") +
+		`<w:hyperlink r:id="rId4">` + run("<w:t>the form</w:t>") + `</w:hyperlink>` + run("<w:t> or </w:t>") +
+		run(`<w:fldChar w:fldCharType="begin"/>`) + run(`<w:instrText> HYPERLINK "mailto:help@example.com" </w:instrText>`) +
+		run(`<w:fldChar w:fldCharType="separate"/>`) + run("<w:t>write</w:t>") + run(`<w:fldChar w:fldCharType="end"/>`) +
+		`</w:p></w:body></w:document>`
+	links := `<Relationships><Relationship Id="rId4" Target="https://example.com/returns?a=1&amp;b=2"/></Relationships>`
+	c.upload("links.docx", zipOf("word/document.xml", document, "word/_rels/document.xml.rels", links)).succeeded()
+	c.passagesOf("links.docx").has("items.0.text", "Use [the form](https://example.com/returns?a=1&b=2) or [write](mailto:help@example.com)")
 }

@@ -59,11 +59,12 @@ func readNewDocument(body io.Reader) (addition knowledge.Addition, err error) {
 }
 
 func readForm(form *multipart.Reader) (addition knowledge.Addition, _ error) {
-	for name := ""; ; {
+	for name, encoding := "", ""; ; {
 		part, err := form.NextPart()
 		if errors.Is(err, io.EOF) {
 			addition.Name = cmp.Or(name, addition.Name)
-			return addition, nil
+			addition.ContentType, err = extract.WithEncoding(addition.ContentType, encoding)
+			return addition, fault.Under("encoding", err)
 		} else if err != nil {
 			return addition, err
 		}
@@ -73,8 +74,10 @@ func readForm(form *multipart.Reader) (addition knowledge.Addition, _ error) {
 			return addition, err
 		case part.FormName() == "name":
 			name = string(data)
+		case part.FormName() == "encoding":
+			encoding = strings.TrimSpace(string(data))
 		case part.FileName() == "" && part.FormName() != "file":
-			return addition, fault.At(part.FormName(), "is not a field of this form, which takes file and name")
+			return addition, fault.At(part.FormName(), "is not a field of this form, which takes file, name and encoding")
 		case addition.Content != nil:
 			return addition, fault.At("file", "send one file in each request")
 		default:

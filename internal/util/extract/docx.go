@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,11 +42,45 @@ func readDOCX(data []byte) ([]Section, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err != nil || w.read(xml.NewDecoder(part)) != nil {
+		if w.addresses = addressesOf(archive, name); err != nil || w.read(xml.NewDecoder(part)) != nil {
 			return nil, errDamagedDOCX
 		}
 	}
 	return w.finish(), nil
+}
+
+// addressesOf maps the ids of a part's links to where they lead.
+func addressesOf(archive *zip.Reader, part string) map[string]string {
+	var links struct {
+		All []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	if file, err := archive.Open(path.Join(path.Dir(part), "_rels", path.Base(part)+".rels")); err == nil {
+		_ = xml.NewDecoder(file).Decode(&links) // the text stands without them
+	}
+	addresses := map[string]string{}
+	for _, link := range links.All {
+		addresses[link.ID] = link.Target
+	}
+	return addresses
+}
+
+var linkField = regexp.MustCompile(`^\s*HYPERLINK\s+"([^"]+)"`)
+
+func (w *wordReader) openLink(address string) {
+	if address != "" && w.link == "" {
+		w.link = address
+		w.paragraph.WriteString("[")
+	}
+}
+
+func (w *wordReader) closeLink() {
+	if w.link != "" {
+		w.paragraph.WriteString("](" + w.link + ")")
+	}
+	w.link = ""
 }
 
 // wordReader follows WordprocessingML as a stream.
@@ -58,7 +93,11 @@ type wordReader struct {
 	paragraph strings.Builder
 	asHeading int
 	inText    bool
-	notes     bool
+	// link is the address of the one that is open, and field the instruction of a field that may be one.
+	addresses   map[string]string
+	link, field string
+	inField     bool
+	notes       bool
 	// tables counts the open tables. An inner one's text joins the outer one's cell.
 	tables int
 	rows   [][]string
@@ -82,6 +121,8 @@ func (w *wordReader) read(decoder *xml.Decoder) error {
 		case xml.CharData:
 			if w.inText {
 				w.paragraph.Write(token)
+			} else if w.inField && len(w.field) < 4096 {
+				w.field += string(token)
 			}
 		}
 		if errors.Is(err, io.EOF) {
@@ -122,6 +163,12 @@ func (w *wordReader) open(element xml.StartElement) {
 		}
 	case "t":
 		w.inText = true
+	case "hyperlink":
+		w.openLink(w.addresses[attribute(element, "id")])
+	case "instrText":
+		w.inField = true
+	case "fldChar", "fldSimple":
+		w.markField(attribute(element, "fldCharType"), attribute(element, "instr"))
 	case "tab":
 		w.paragraph.WriteString("\t")
 	case "br", "cr", "txbxContent":
@@ -139,6 +186,16 @@ func (w *wordReader) open(element xml.StartElement) {
 	default:
 		w.openInTable(element.Name.Local, value)
 	}
+}
+
+// markField follows the older way to write a link: an instruction, and then its text.
+func (w *wordReader) markField(mark, instruction string) {
+	if match := linkField.FindStringSubmatch(w.field + instruction); match != nil {
+		w.openLink(match[1])
+	} else if mark == "end" {
+		w.closeLink()
+	}
+	w.field = ""
 }
 
 func (w *wordReader) note(id string) {
@@ -162,9 +219,12 @@ func (w *wordReader) openInTable(name, value string) {
 }
 
 func (w *wordReader) end(name string) {
+	if name == "hyperlink" || name == "fldSimple" || name == "p" {
+		w.closeLink()
+	}
 	switch {
-	case name == "t":
-		w.inText = false
+	case name == "t", name == "instrText":
+		w.inText, w.inField = false, false
 	case name == "style":
 		w.levels[w.style], w.style, w.asHeading = w.asHeading, "", 0
 	case name == "p" && w.tables > 0:

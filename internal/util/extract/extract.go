@@ -86,6 +86,19 @@ func ContentType(name, declared string) string {
 	return mime.FormatMediaType(cmp.Or(named, mediaType), parameters)
 }
 
+// WithEncoding gives a content type the charset that its uploader has named, if they have.
+func WithEncoding(contentType, label string) (string, error) {
+	if label == "" {
+		return contentType, nil
+	}
+	known, name := charset.Lookup(label)
+	if known == nil {
+		return "", fmt.Errorf("%.40q is not a known encoding, such as windows-1252, gbk or shift_jis", label)
+	}
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	return mime.FormatMediaType(cmp.Or(mediaType, "application/octet-stream"), map[string]string{"charset": name}), nil
+}
+
 var errFormat = errors.New("it is not text, Markdown, HTML, PDF, DOCX or CSV")
 
 // Text decodes by the byte order mark or the declared charset. Without one it must be UTF-8, but
@@ -100,7 +113,7 @@ func (f File) Text() (string, error) {
 	case err != nil || bytes.IndexByte(text, 0) >= 0 || bytes.HasPrefix(text, []byte(`{\rtf`)):
 		return "", fmt.Errorf("%w; if it is text, save it as plain UTF-8", errFormat)
 	case !utf8.Valid(text):
-		return "", errors.New("its text is not UTF-8, and nothing says what else it is; save it as UTF-8")
+		return "", errors.New("its text is not UTF-8, and nothing says what else it is; upload it again with its encoding, such as windows-1252 or gbk")
 	}
 	return lineEnds.Replace(strings.TrimLeft(string(text), "\uFEFF")), nil
 }

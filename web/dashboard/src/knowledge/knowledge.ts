@@ -24,11 +24,12 @@ export const addDocument = (base: string, document: Schemas["NewDocument"] | For
     body: document as Schemas["NewDocument"],
   });
 
-export async function upload(base: string, file: File, name = file.name) {
+export async function upload(base: string, file: File, encoding = "", name = file.name) {
   // The server refuses such a file before it has arrived, and a browser then shows no answer.
   if (file.size > largestFile) throw new Error("the file is over the limit of 50 MB");
   const form = new FormData();
   form.set("name", name);
+  form.set("encoding", encoding);
   form.set("file", file);
   await addDocument(base, form);
 }
