@@ -43,20 +43,47 @@ func types(events reply) string {
 	return text
 }
 
-func checkWithAGUI(t *testing.T, events reply) {
+// nodeScript is a script that can import the packages of web/.
+func nodeScript(t *testing.T, script string, args ...string) *exec.Cmd {
 	t.Helper()
 	node, err := exec.LookPath("node")
-	if _, missing := os.Stat("../../web/node_modules/@ag-ui/core"); err != nil || missing != nil {
-		storetest.Missing(t, "the AG-UI schemas need Node, and npm ci in web/")
+	if _, missing := os.Stat("../../web/node_modules"); err != nil || missing != nil {
+		storetest.Missing(t, "the peer needs Node, and npm ci in web/")
 	}
-	check := exec.Command(node, "--input-type=module", "-e", `
+	command := exec.CommandContext(t.Context(), node, append([]string{"--input-type=module", "-e", script}, args...)...)
+	command.Dir, command.Stderr = "../../web", t.Output()
+	return command
+}
+
+func checkWithAGUI(t *testing.T, events reply) {
+	t.Helper()
+	check := nodeScript(t, `
 		import { readFileSync } from "node:fs";
 		import { EventSchemas } from "@ag-ui/core/schemas";
 		for (const event of JSON.parse(readFileSync(0, "utf8"))) EventSchemas.parse(event);`)
-	check.Dir, check.Stdin = "../../web", strings.NewReader(events.body)
-	if output, err := check.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	check.Stdin = strings.NewReader(events.body)
+	equal(t, check.Run(), nil)
+}
+
+func TestAGUIsOwnClientRunsAndResumes(t *testing.T) {
+	c := quickDesk(t)
+	c.replies(uses("refund 1"), says("Refunded."), uses("refund 2"), says("Left as it is."))
+	output, err := nodeScript(t, `
+		import { HttpAgent } from "@ag-ui/client";
+		const [, url, key] = process.argv;
+		const agent = new HttpAgent({ url, headers: { Authorization: "Bearer " + key } });
+		const forwardedProps = { user: { id: "ann" } };
+		for (const approved of [true, false]) {
+			agent.addMessage({ id: crypto.randomUUID(), role: "user", content: "Refund it." });
+			await agent.runAgent({ forwardedProps });
+			const resume = agent.pendingInterrupts.map(({ id }) => ({ interruptId: id, status: "resolved", payload: { approved } }));
+			await agent.runAgent({ forwardedProps, resume });
+			console.log(agent.messages.at(-1).content);
+		}`, c.URL+"/api/v1/agents/a/runs", c.newKey(`"scopes":["call"]`).key).Output()
+	equal(t, err, nil)
+	equal(t, string(output), "Refunded.\nLeft as it is.\n")
+	equal(t, c.upstream.got("/refund", 1)[0].URI, "/refund/1")
+	contains(t, transcript(c.lastRequest()), "Refunded. | Refund it.")
 }
 
 func TestAClientThatReconnectsMissesNothing(t *testing.T) {

@@ -59,6 +59,12 @@ func (a *API) getApproval(_ context.Context, by *access.Principal, in *Identifie
 	return approval, err
 }
 
+func deciderOf(by *access.Principal) pipeline.Decider {
+	return pipeline.Decider{
+		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, Person: by.Person(),
+	}
+}
+
 func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
 	Identified
 	Waiting
@@ -68,9 +74,7 @@ func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	callID, err := a.Pipeline.Decide(pipeline.Decider{
-		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, Person: by.Person(),
-	}, in.ID, in.Body)
+	callID, err := a.Pipeline.Decide(deciderOf(by), in.ID, in.Body)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,8 @@ func (a *API) mountRuns() {
 // RunRequest is a user's message.
 type RunRequest struct {
 	access.Acting
-	Message      string `json:"message"`
+	AGUIInput
+	Message      string `json:"message,omitzero"`
 	SkipApproval *bool  `json:"skip_approval,omitzero" doc:"Holds for the rest of the conversation, for keys with the scope."`
 	Test         bool   `json:"test,omitzero" doc:"Also bind event tools, which you then answer yourself. Needs the write scope."`
 }
@@ -47,6 +48,9 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 	Accept string `header:"Accept" hidden:"true"`
 	Body   RunRequest
 }) (*huma.StreamResponse, error) {
+	if err := in.Body.takeAGUI(&in.Key); err != nil {
+		return nil, err
+	}
 	channel := tool.ChannelRun
 	if in.Body.Test {
 		if err := by.Need(access.Write); err != nil {
@@ -58,6 +62,9 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 	wait, waitErr := in.wait(defaultWait)
 	if err = cmp.Or(err, waitErr); err != nil {
 		return nil, err
+	}
+	if len(in.Body.Resume) > 0 {
+		return a.resumeRun(ctx, by, caller, in.Body.Resume)
 	}
 	if in.Body.SkipApproval != nil && by.Can(access.SkipApproval) {
 		caller.Conversation = cmp.Or(caller.Conversation, id.New("conversation"))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
@@ -99,4 +100,20 @@ func (r *Turns) Follow(ctx context.Context, row *store.Run, after int64, send fu
 		paused := place.Phase == store.Paused && sent && after == place.LastEvent
 		return place.Phase == store.Ended || paused, send(events)
 	})
+}
+
+// LastPause returns the latest run of the caller's conversation that has paused, and the number of the event with which it did.
+func (r *Turns) LastPause(caller *tool.Caller) (runID string, event int64, err error) {
+	places, err := r.store.PlacesFrom(caller.Scope(), "", maxQueue+1)
+	for i := len(places) - 1; i >= 0 && err == nil; i-- {
+		var events []store.Event
+		events, err = r.store.Events(places[i].ID, 0)
+		for _, stored := range slices.Backward(events) {
+			var e Event
+			if jsonvalue.Load([]byte(stored.JSON), &e) == nil && e.Outcome != nil && len(e.Outcome.Interrupts) > 0 {
+				return places[i].ID, stored.Sequence, nil
+			}
+		}
+	}
+	return "", 0, cmp.Or(err, fault.Conflict.New("no run of this thread has been interrupted"))
 }

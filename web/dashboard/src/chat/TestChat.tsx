@@ -67,9 +67,10 @@ function Chat({ agent }: { agent: string }) {
   // A message whose reply was lost is sent again as the same one.
   const unconfirmed = useRef<{ message: string; conversation: string; key: string }>(undefined);
   const form = useForm<Schemas["RunRequest"], void>({ message: "", user: kept?.user }, async (request) => {
-    if (unconfirmed.current?.message !== request.message) {
+    const { message = "" } = request;
+    if (unconfirmed.current?.message !== message) {
       const conversation = kept?.conversation ?? `Test chat ${new Date().toISOString()}`;
-      unconfirmed.current = { message: request.message, conversation, key: randomName() };
+      unconfirmed.current = { message, conversation, key: randomName() };
     }
     const { conversation, key } = unconfirmed.current;
     const params = { path: { agent }, query: { wait: "0s" }, header: { "Idempotency-Key": key } };
