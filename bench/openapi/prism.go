@@ -85,7 +85,10 @@ func call(ctx context.Context, compiled *catalog.Tool, auth *tool.Auth, all bool
 	if compiled.Auth.Type == tool.AuthConnection {
 		secret := *auth
 		if secret.Type == tool.AuthOAuth2 {
-			secret = tool.Auth{Type: tool.AuthBearer}
+			secret = tool.Auth{Type: tool.AuthBearer, Also: auth.Also}
+		}
+		for i := range secret.Also {
+			secret.Also[i].Value = "secret"
 		}
 		invocation.Credential = secret.WithSecret("user", "secret").Credential(tool.User{})
 	}

@@ -32,6 +32,8 @@ func required(schema reply) string {
 			arguments[name] = 1
 		case schema.text(property+".format") == "date-time":
 			arguments[name] = "2027-03-01T09:00:00Z"
+		case schema.text(property+".format") == "date":
+			arguments[name] = "2027-03-01"
 		}
 	}
 	return string(jsonvalue.Encode(arguments))
@@ -83,8 +85,8 @@ func TestLookupsArePaged(t *testing.T) {
 	c.lookUp("slack", "channel", "").has("items", `[{"label":"general","value":"C1"}]`).has("next_cursor", "more")
 	c.lookUp("slack", "channel", `,"cursor":"more"`).has("items.*.label", "C2").has("next_cursor", "")
 
-	full := "[" + strings.Repeat(`{"id":"a","key":"a","login":"a"},`, 99) + `{"id":"z","key":"z","login":"z"}]`
-	c.upstream.answer("/user/orgs", 200, full)
+	full := "[" + strings.Repeat(`{"id":"a","key":"a"},`, 99) + `{"id":"z","key":"z"}]`
+	c.upstream.answer("/user/repos", 200, full)
 	c.upstream.answer("/v1/customers", 200, `{"data":`+full+`}`)
 	c.upstream.answer("/rest/api/2/project/search", 200, `{"values":`+full+`}`)
 	c.lookUp("github", "owner", "").has("next_cursor", "2")
@@ -92,4 +94,26 @@ func TestLookupsArePaged(t *testing.T) {
 	c.lookUp("jira", "project", `,"cursor":"100"`).has("next_cursor", "200")
 	c.lookUp("github", "repo", "").has("error.code", "INVALID_ARGUMENTS").says("owner")
 	c.post("/api/v1/connectors/slack/lookups/channel", `{"connection":"vendor","base_url":"http://127.0.0.1:1"}`).has("error.code", "CONNECTION_REQUIRED").says("may be sent only to")
+}
+
+func TestConnectorsReadWhatPeopleReallyWrite(t *testing.T) {
+	c := quick(t, vendor+"\n"+one(`http: {url: "${API}"}`))
+	c.upstream.answer("/conversations.history", 200, `{"ok":true,"messages":[{"text":"","attachments":[{"title":"Disk full","id":1}]}]}`)
+	c.addAction("slack", "read_channel").is(200)
+	c.call("t", `{"channel":"C1"}`).succeeded().says("Disk full")
+
+	c.upstream.answer("/v1/search", 200, `{"results":[{"id":"p1","properties":{"名称":{"type":"title","title":[{"plain_text":"路线图"}]}}}]}`)
+	c.addAction("notion", "search").is(200)
+	c.call("t", `{"query":"路线"}`).succeeded().says("路线图")
+
+	c.addAction("google_calendar", "move_all_day_event").is(200)
+	c.call("t", `{"calendar_id":"c","event_id":"e","start":"2027-03-01","end":"2027-03-02"}`, `"skip_approval":true`).succeeded()
+	equal(t, c.upstream.got("/calendars", 1)[0].Body, `{"start":{"date":"2027-03-01","dateTime":null},"end":{"date":"2027-03-02","dateTime":null}}`)
+
+	c.upstream.HandleFunc("/v1/invoices", func(w http.ResponseWriter, r *http.Request) {
+		after := r.FormValue("starting_after")
+		_, _ = fmt.Fprintf(w, `{"data":[{"id":"%si"}],"has_more":%t}`, after, after == "")
+	})
+	c.addAction("stripe", "list_invoices").is(200)
+	c.call("t", `{"customer":"cus_1"}`).succeeded().content().has("data.*.id", "i ii").has("has_more", "false")
 }

@@ -80,3 +80,37 @@ func TestAModelSeesAResultsImageUnlessItRefuses(t *testing.T) {
 		})
 	}
 }
+
+func TestABinaryReplyIsUploadedWithoutPassingThroughText(t *testing.T) {
+	const invoice = "%PDF-1.7\x00\xff\xfe"
+	c := quick(t, `
+tools:
+  - {name: fetch, http: {url: "${API}/invoice"}}
+  - name: attach
+    http: {method: POST, url: "${API}/attach", body_format: multipart, body: {document: "{document}"}, fields: [{name: document, style: file}]}
+    input_schema: {type: object, properties: {document: {}}}
+  - {name: store, http: {method: PUT, url: "${API}/store", body_format: file, body: "{file}"}, controls: {approval: staff}}
+agents: [{name: a, tools: [fetch, attach, store]}]`)
+	c.upstream.answerWith("/invoice", 200, invoice, "Content-Type", "application/pdf", "Content-Disposition", `attachment; filename="May.pdf"`)
+	c.upstream.answer("/attach", 200, "{}")
+	c.upstream.answer("/store", 200, "{}")
+	fetched := c.call("fetch", `{}`, user("ann")).succeeded().has("files.0.name", "May.pdf").omits("%PDF")
+	file := fetched.text("files.0.file")
+	contains(t, fetched.text("content"), file)
+	equal(t, c.get("/api/v1/calls/"+fetched.text("id")+"/files/"+file).body, invoice)
+
+	c.call("attach", `{"document":"`+file+`"}`, user("ann")).succeeded().omits("%PDF")
+	c.call("attach", `{"document":{"name":"cat.png","base64":"`+photo+`"}}`).succeeded()
+	sent := c.upstream.got("/attach", 2)
+	contains(t, sent[0].Body, `filename="May.pdf"`, "application/pdf", invoice)
+	contains(t, sent[1].Body, `filename="cat.png"`, "image/png", "\x89PNG")
+
+	c.decide(c.call("store", `{"file":"`+file+`"}`, user("ann")).asks("staff"), "approve").succeeded()
+	stored := c.upstream.got("/store", 1)[0]
+	equal(t, stored.Header.Get("Content-Type")+stored.Body, "application/pdf"+invoice)
+
+	c.call("attach", `{"document":"`+file+`"}`, user("bob")).failed("INVALID_ARGUMENTS")
+	c.call("attach", `{"document":{"name":"../a","text":"x"}}`).failed("INVALID_ARGUMENTS")
+	c.call("attach", `{"document":{"base64":"?"}}`).failed("INVALID_ARGUMENTS").says("not base64")
+	c.upstream.got("/attach", 2)
+}

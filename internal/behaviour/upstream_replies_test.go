@@ -121,7 +121,7 @@ func TestANextPageIsNamedAndCanBeFetched(t *testing.T) {
 
 func TestALookupReadsAPageThatLinksToTheNext(t *testing.T) {
 	c := quick(t, vendor)
-	c.upstream.answerWith("/user/orgs", 200, `[{"login":"acme"}]`, "Link", `</user/orgs?page=2>; rel="next"`)
+	c.upstream.answerWith("/user/repos", 200, `[{"owner":{"login":"acme"}},{"owner":{"login":"acme"}}]`, "Link", `</user/repos?page=2>; rel="next"`)
 	c.lookUp("github", "owner", "").has("items.*.label", "acme")
 }
 
@@ -143,4 +143,43 @@ func TestAWriteWhoseReplyWasUnreadableIsNotRepeatedInItsTurn(t *testing.T) {
 	c.replies(uses("ticket 1"), uses("ticket 1"), says("It is made."))
 	c.say("Make a ticket.").succeeded().has("steps.1.calls.0.code", "REPEATED_CALL")
 	c.upstream.got("/ticket", 1)
+}
+
+func TestCookiesLastForOneCall(t *testing.T) {
+	c := quick(t, anyPath)
+	c.upstream.HandleFunc("/gate", func(w http.ResponseWriter, r *http.Request) {
+		if _, err := r.Cookie("pass"); err != nil {
+			http.SetCookie(w, &http.Cookie{Name: "pass", Value: "1"})
+			http.Redirect(w, r, "/gate", http.StatusFound)
+		}
+	})
+	c.callPath("get", "gate").succeeded()
+	c.callPath("get", "gate").succeeded()
+	equal(t, c.upstream.got("/gate", 4)[2].Header.Get("Cookie"), "")
+}
+
+func TestA403IsRetriedOnlyIfItSaysWhen(t *testing.T) {
+	c := quick(t, one(`http: {url: "${API}/{path}"}, controls: {retry: {count: 1}}`))
+	c.upstream.answerWith("/busy", 403, "Slow down", "Retry-After", "1")
+	c.upstream.answerWith("/barred", 403, "No")
+	c.callPath("t", "busy").failed("UPSTREAM_ERROR")
+	c.callPath("t", "barred").failed("UPSTREAM_ERROR")
+	equal(t, len(c.upstream.to("/busy")) > 1, true)
+	c.upstream.got("/barred", 1)
+}
+
+func TestAnErrorPageIsGivenAsItsText(t *testing.T) {
+	c := quick(t, anyPath)
+	page := "<html><style>p {color: red}</style><h1>Down</h1><p>Back &amp; running at noon.</p>" + strings.Repeat("<p>Sorry.</p>", 999)
+	c.upstream.answerWith("/down", 404, page, "Content-Type", "text/html")
+	content := c.callPath("get", "down").failed("UPSTREAM_ERROR").omits("color", "h1").text("content")
+	contains(t, content, "Back & running at noon.")
+	equal(t, len(content) < 700, true)
+}
+
+func TestChosenHeadersFollowTheResult(t *testing.T) {
+	c := quick(t, one(`http: {url: "${API}/list"}, output: {headers: [X-Total-Count]}`))
+	c.upstream.answerWith("/list", 200, "[1]", "X-Total-Count", "90", "X-Other", "unasked")
+	c.call("t", `{}`).succeeded().says("X-Total-Count: 90").omits("unasked")
+	c.apply(one(`http: {url: "${API}/list"}, output: {headers: [set-cookie]}`)).is(422).says("credentials")
 }

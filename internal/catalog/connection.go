@@ -17,7 +17,7 @@ type Connection struct {
 	Description string    `json:"description,omitzero"`
 	App         string    `json:"app,omitzero" doc:"The connector or the imported API that it is for."`
 	Hosts       []string  `json:"hosts" doc:"Where it may be sent: api.example.com for HTTPS, or a scheme, host and port."`
-	Auth        tool.Auth `json:"auth" doc:"api_key, bearer, basic, header or oauth2. A connection that only end users fill needs no secret."`
+	Auth        tool.Auth `json:"auth" doc:"Any type with a secret of its own. A connection that only end users fill needs no secret."`
 	ReturnURL   string    `json:"return_url,omitzero" doc:"Where an end user who connects outside the widget is sent, with a code to confirm."`
 }
 
@@ -44,7 +44,11 @@ func (s *Snapshot) ConnectionFor(definition *tool.Definition) (*Entry, error) {
 	switch origin := tool.Origin(definition.Address()); {
 	case !slices.Contains(c.Origins(), origin):
 		return nil, fmt.Errorf("the connection %q may be sent only to %s, not to %s", c.Name, strings.Join(c.Origins(), ", "), origin)
-	case definition.Auth.EndUser && c.Auth.Type == tool.AuthOAuth2 && c.Auth.AuthorizeURL == "":
+	case definition.MCP != nil && c.Auth.HasExtras():
+		return nil, fmt.Errorf("the connection %q has a signature, a certificate or a second credential, which an MCP server is not sent", c.Name)
+	case definition.Auth.EndUser && (c.Auth.Type == tool.AuthAWS || c.Auth.Type == tool.AuthCertificate):
+		return nil, fmt.Errorf("the connection %q has the type %s, so end users cannot connect their own accounts to it", c.Name, c.Auth.Type)
+	case definition.Auth.EndUser && c.Auth.HasTokens() && c.Auth.AuthorizeURL == "":
 		return nil, fmt.Errorf("the connection %q uses client credentials, so end users cannot connect their own accounts to it", c.Name)
 	}
 	return entry, nil
@@ -78,8 +82,8 @@ func (c *Connection) Check() error {
 			faults.Add(fault.Index("hosts", i), "must be one host, such as api.example.com or http://localhost:3000")
 		}
 	}
-	if err := fault.OneOf(c.Auth.Type, tool.AuthAPIKey, tool.AuthBearer, tool.AuthBasic, tool.AuthHeader, tool.AuthOAuth2); err != nil || c.Auth.Type == "" {
-		faults.Add("auth.type", "must be api_key, bearer, basic, header or oauth2")
+	if err := fault.OneOf(c.Auth.Type, tool.StoredAuthTypes...); err != nil || c.Auth.Type == "" {
+		faults.Add("auth.type", "must be api_key, bearer, basic, header, oauth2, jwt_bearer, aws_sigv4 or certificate")
 	} else {
 		faults.Nest("auth", c.Auth.Check())
 	}

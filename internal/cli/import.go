@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/internal/source/openapi"
+	"github.com/toolcrib/toolcrib/internal/source/specimport"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
@@ -18,32 +19,40 @@ func importCommand() *cli.Command {
 	return &cli.Command{
 		Name: "import", Usage: "make tools from the description of an API",
 		Action: func(_ context.Context, command *cli.Command) error {
-			return fmt.Errorf("usage: %s openapi FILE_OR_URL [flags]", command.FullName())
+			return fmt.Errorf("usage: %s openapi|postman|graphql FILE_OR_URL [flags]", command.FullName())
 		},
-		Commands: []*cli.Command{{
-			Name: "openapi", Usage: "print a Swagger 2.0 or OpenAPI 3 spec as a config file; needs no server", ArgsUsage: "FILE_OR_URL",
-			Action: importOpenAPI, DisableSliceFlagSeparator: true,
-			Flags: []cli.Flag{
-				&cli.StringFlag{Name: "base-url", Usage: "the `URL` that the tools call, in place of the spec's servers"},
-				&cli.StringSliceFlag{Name: "tag", Usage: "take only the operations with this `TAG`"},
-				&cli.StringSliceFlag{Name: "method", Usage: "take only the operations with this `METHOD`"},
-				&cli.StringSliceFlag{Name: "path", Usage: "take only the paths that start with this `PREFIX`"},
-				&cli.StringFlag{Name: "name", Usage: "the `NAME` of the toolbox and the connection; made from the title unless given"},
-				&cli.BoolFlag{Name: "no-auth", Usage: "write no connection, and give the tools no auth"},
-				&cli.StringFlag{Name: "format", Value: "yaml", Usage: "the `FORMAT`: yaml or json"},
-				&cli.StringSliceFlag{Name: "allow-address", Usage: "let references reach an internal `HOST_OR_CIDR[:PORT]`"},
-			},
-		}},
+		Commands: []*cli.Command{
+			specCommand(specimport.OpenAPI, "a Swagger 2.0 or OpenAPI 3 spec"),
+			specCommand(specimport.Postman, "a Postman collection"),
+			specCommand(specimport.GraphQL, "a GraphQL schema, or that of an endpoint,"),
+		},
 	}
 }
 
-func importOpenAPI(ctx context.Context, command *cli.Command) error {
+func specCommand(format specimport.Format, what string) *cli.Command {
+	return &cli.Command{
+		Name: string(format), Usage: "print " + what + " as a config file; needs no server", ArgsUsage: "FILE_OR_URL",
+		Action: importSpec, DisableSliceFlagSeparator: true,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "base-url", Usage: "the `URL` that the tools call, in place of the spec's servers"},
+			&cli.StringSliceFlag{Name: "tag", Usage: "take only the operations with this `TAG`"},
+			&cli.StringSliceFlag{Name: "method", Usage: "take only the operations with this `METHOD`"},
+			&cli.StringSliceFlag{Name: "path", Usage: "take only the paths that start with this `PREFIX`"},
+			&cli.StringFlag{Name: "name", Usage: "the `NAME` of the toolbox and the connection; made from the title unless given"},
+			&cli.BoolFlag{Name: "no-auth", Usage: "write no connection, and give the tools no auth"},
+			&cli.StringFlag{Name: "format", Value: "yaml", Usage: "the `FORMAT`: yaml or json"},
+			&cli.StringSliceFlag{Name: "allow-address", Usage: "let references reach an internal `HOST_OR_CIDR[:PORT]`"},
+		},
+	}
+}
+
+func importSpec(ctx context.Context, command *cli.Command) error {
 	format := cmp.Or(command.String("format"), "yaml")
 	if err := fault.OneOf(format, "yaml", "json"); err != nil {
 		return fault.Under("--format", err)
 	}
 	source := command.Args().First()
-	reader, err := newSpecReader(source, command.StringSlice("allow-address"))
+	reader, err := newSpecReader(specimport.Format(command.Name), source, command.StringSlice("allow-address"))
 	if err != nil {
 		return err
 	}
@@ -51,7 +60,7 @@ func importOpenAPI(ctx context.Context, command *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	imported, err := openapi.Convert(ctx, spec, openapi.Options{
+	imported, err := reader.format.Convert(ctx, spec, openapi.Options{
 		Source: address, Fetch: reader.reference, Name: command.String("name"), BaseURL: command.String("base-url"),
 		Tags: command.StringSlice("tag"), Methods: command.StringSlice("method"), Paths: command.StringSlice("path"),
 		Progress: progress("Converted"),

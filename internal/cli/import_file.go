@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/rand"
+	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +30,8 @@ type importedFile struct {
 	variables []string
 	size      int
 }
+
+var notInVariable = regexp.MustCompile(`\W+`)
 
 func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
 	meta := meta.Meta{Name: imported.Name}
@@ -58,6 +62,10 @@ func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
 		auth.ClientID, auth.ClientSecret = variable("CLIENT_ID"), variable("CLIENT_SECRET")
 	default:
 		auth = auth.WithSecret("", variable("TOKEN"))
+	}
+	auth.Also = slices.Clone(auth.Also)
+	for i, second := range auth.Also {
+		auth.Also[i].Value = variable(strings.ToUpper(notInVariable.ReplaceAllString(second.Name, "_")) + fmt.Sprint("_", i+2))
 	}
 	f.head.Connections = []catalog.Connection{{Meta: meta, Hosts: []string{strings.TrimPrefix(tool.Origin(imported.BaseURL), "https://")}, Auth: auth}}
 	return f

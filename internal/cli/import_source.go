@@ -21,11 +21,12 @@ const downloadTime = 2 * time.Minute
 
 // specReader reads a spec and the files that it refers to.
 type specReader struct {
+	format specimport.Format
 	source string
 	client *http.Client
 }
 
-func newSpecReader(source string, allowed []string) (*specReader, error) {
+func newSpecReader(format specimport.Format, source string, allowed []string) (*specReader, error) {
 	if strings.Contains(source, "://") {
 		typed, err := outbound.ParseURL(source)
 		if err != nil {
@@ -37,7 +38,7 @@ func newSpecReader(source string, allowed []string) (*specReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &specReader{source, guard.Client("default")}, nil
+	return &specReader{format, source, guard.Client("default")}, nil
 }
 
 // spec also returns the address at which redirects ended.
@@ -70,7 +71,7 @@ func (r *specReader) reference(ctx context.Context, address string) (data []byte
 func (r *specReader) download(ctx context.Context, address string) (data []byte, final string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
-	if data, final, err = specimport.Fetch(ctx, r.client, address); err != nil {
+	if data, final, err = r.format.Fetch(ctx, r.client, address); err != nil {
 		return nil, "", fmt.Errorf("download: %w", err)
 	}
 	return data, final, nil

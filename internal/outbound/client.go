@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/telemetry"
@@ -30,7 +31,7 @@ func (g *Guard) Client(organisation string) *http.Client {
 	protocols.SetHTTP1(true)
 	client := &http.Client{
 		CheckRedirect: checkRedirect,
-		Transport: transport{&http.Transport{
+		Transport: transport{certified: new(sync.Map), Transport: &http.Transport{
 			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 				return g.dial(ctx, organisation, address)
 			},
@@ -69,7 +70,11 @@ func (g *Guard) Close() {
 	}
 }
 
-type transport struct{ *http.Transport }
+type transport struct {
+	*http.Transport
+	// certified maps a client certificate to the transport that shows it.
+	certified *sync.Map
+}
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !isHTTP(request.URL.Scheme) {
@@ -104,6 +109,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	next.Header.Del("Referer")
+	defer carryCookies(next)
 	elsewhere := func(hop *http.Request) bool { return !sameOrigin(hop.URL, next.URL) }
 	if !slices.ContainsFunc(via, elsewhere) {
 		return nil

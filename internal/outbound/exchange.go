@@ -162,6 +162,8 @@ func statusFailure(response *http.Response, body tool.Result) *tool.Failure {
 		Transient:  status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented,
 		RetryAfter: RetryAfter(response.Header),
 	}
+	// Some APIs refuse with 403 while a rate limit lasts.
+	failure.Transient = failure.Transient || status == http.StatusForbidden && failure.RetryAfter > 0
 	switch {
 	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
 		failure.Delivery = tool.Unknown

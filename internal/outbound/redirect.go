@@ -3,7 +3,9 @@ package outbound
 import (
 	"context"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -51,4 +53,28 @@ func pointsAtResult(response *http.Response) bool {
 // Shown is an address without the parts that may hold a credential.
 func Shown(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath}).String()
+}
+
+// carryCookies sends an origin the cookies that it has set on the way to this request. They last no longer than that.
+func carryCookies(next *http.Request) {
+	var hops []*http.Response
+	for hop := next.Response; hop != nil; hop = hop.Request.Response {
+		if sameOrigin(hop.Request.URL, next.URL) && len(hop.Header["Set-Cookie"]) > 0 {
+			hops = append(hops, hop)
+		}
+	}
+	if len(hops) == 0 {
+		return
+	}
+	jar, _ := cookiejar.New(nil) // it has no way to fail
+	for _, hop := range slices.Backward(hops) {
+		jar.SetCookies(hop.Request.URL, hop.Cookies())
+	}
+	set, own := jar.Cookies(next.URL), next.Cookies()
+	next.Header.Del("Cookie")
+	for i, cookie := range append(set, own...) {
+		if i < len(set) || !slices.ContainsFunc(set, func(newer *http.Cookie) bool { return newer.Name == cookie.Name }) {
+			next.AddCookie(cookie)
+		}
+	}
 }

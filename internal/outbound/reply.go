@@ -59,6 +59,7 @@ func readReply(ctx context.Context, response *http.Response) (tool.Result, error
 		text, result.Notes = bytes.ToValidUTF8(text, []byte("\uFFFD")), []string{"This JSON is cut off, so it is not the whole answer."}
 	case isBinary(text, mediaType):
 		text = fmt.Appendf(nil, "The reply is binary (%.100s, %d bytes) and is not shown.", cmp.Or(mediaType, "unknown type"), len(data))
+		result.Media = []tool.Media{{Name: fileName(response), MIMEType: cmp.Or(mediaType, http.DetectContentType(data)), Data: data}}
 	default:
 		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 		result.JSON = looksLikeJSON(text, mediaType) && (*jsontext.Value)(&text).Compact() == nil
@@ -68,6 +69,12 @@ func readReply(ctx context.Context, response *http.Response) (tool.Result, error
 	}
 	result.Content = text
 	return result, nil
+}
+
+// fileName is not taken from the address, which may hold a claim or a bound input.
+func fileName(response *http.Response) string {
+	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+	return parameters["filename"]
 }
 
 func contentType(header string) (mediaType, label string) {

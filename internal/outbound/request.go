@@ -3,11 +3,13 @@ package outbound
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -31,16 +33,25 @@ func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text
 // Preview implements [tool.Request].
 func (r *Request) Preview() tool.Preview {
 	headers := r.Headers
-	if c := r.Credential; c.Name != "" && !c.InQuery {
-		headers = append(slices.Clip(headers), tool.Header{Name: c.Name, Value: c.Prefix + tool.Mask})
+	for _, c := range r.Credential.All() {
+		if !c.InQuery {
+			headers = append(slices.Clip(headers), tool.Header{Name: c.Name, Value: c.Prefix + tool.Mask})
+		}
 	}
-	return tool.Preview{Method: r.Method, URL: r.address(tool.Mask).String(), Headers: headers, Body: string(r.Body)}
+	address := r.address(func(string) string { return tool.Mask })
+	body := string(r.Body)
+	if !utf8.ValidString(body) {
+		body = fmt.Sprintf("(%d bytes that are not text, with the digest %s)", len(body), tool.Digest(body))
+	}
+	return tool.Preview{Method: r.Method, URL: address.String(), Headers: headers, Body: body}
 }
 
-func (r *Request) address(escapedSecret string) *url.URL {
+func (r *Request) address(write func(secret string) string) *url.URL {
 	address := r.URL
-	if c := r.Credential; c.InQuery {
-		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+Escape(c.Name)+"="+Escape(c.Prefix)+escapedSecret, "&")
+	for _, c := range r.Credential.All() {
+		if c.InQuery {
+			address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+Escape(c.Name)+"="+Escape(c.Prefix)+write(c.Secret), "&")
+		}
 	}
 	return &address
 }
@@ -62,19 +73,27 @@ func (r *Request) Do(ctx context.Context) (tool.Result, *http.Response, *tool.Fa
 	for _, header := range r.Headers {
 		request.Header.Set(header.Name, header.Value)
 	}
-	secret := ""
-	if c := r.Credential; c.InQuery {
-		ctx, secret = WithQuerySecrets(ctx, c.Secret), Escape(c.Secret)
-	} else if c.Name != "" {
-		request.Header.Set(c.Name, c.Prefix+c.Secret)
+	for _, c := range r.Credential.All() {
+		if c.InQuery {
+			ctx = WithQuerySecrets(ctx, c.Secret)
+		} else {
+			request.Header.Set(c.Name, c.Prefix+c.Secret)
+		}
 	}
-	request.URL = r.address(secret)
+	request.URL = r.address(Escape)
 	if len(r.Body) > 0 {
 		request.ContentLength = int64(len(r.Body))
 		request.Body, _ = r.open()
 		request.GetBody = r.open
 	}
-	return exchange(doubting(ctx, r.Write && !r.RedirectsOnSuccess), r.Client, &request, r.Write)
+	client := r.Client
+	if auth := r.Credential.Extras; auth != nil {
+		if err := sign(ctx, &request, r.Body, auth); err != nil {
+			return tool.Result{}, nil, &tool.Failure{Code: tool.UpstreamError, Message: "the request could not be signed", Delivery: tool.Unsent}
+		}
+		client = Certified(client, auth, r.URL.String())
+	}
+	return exchange(doubting(ctx, r.Write && !r.RedirectsOnSuccess), client, &request, r.Write)
 }
 
 func (r *Request) open() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }

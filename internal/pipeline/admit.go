@@ -172,6 +172,9 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 		CallID: c.row.ID, Started: c.row.CreatedAt, Arguments: c.args, Auth: caller.Auth, Credential: credential, Caller: caller,
 		Agent: c.row.Agent, Box: c.p.box, OpenFile: c.openFile,
 	}
+	if c.source != nil {
+		invocation.Origins = c.source.Origins()
+	}
 	if c.tool.Traits.Delegates {
 		invocation.Delegate, invocation.Course = c.p.delegate, &c.state.Course
 	}

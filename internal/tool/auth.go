@@ -24,12 +24,18 @@ const (
 	AuthHeader       AuthType = "header"
 	AuthEndUserToken AuthType = "end_user_token"
 	AuthOAuth2       AuthType = "oauth2"
+	AuthJWTBearer    AuthType = "jwt_bearer"
+	AuthAWS          AuthType = "aws_sigv4"
+	AuthCertificate  AuthType = "certificate"
 	AuthConnection   AuthType = "connection"
 )
 
-// Auth is a tool's credential. Key, Token, Password and Value are write-only.
+// StoredAuthTypes are those that a connection can have.
+var StoredAuthTypes = []AuthType{AuthAPIKey, AuthBearer, AuthBasic, AuthHeader, AuthOAuth2, AuthJWTBearer, AuthAWS, AuthCertificate}
+
+// Auth is a tool's credential.
 type Auth struct {
-	Type     AuthType `json:"type,omitzero" enum:"none,api_key,bearer,basic,header,end_user_token,oauth2,connection"`
+	Type     AuthType `json:"type,omitzero" enum:"none,api_key,bearer,basic,header,end_user_token,oauth2,jwt_bearer,aws_sigv4,certificate,connection"`
 	In       string   `json:"in,omitzero" enum:"header,query" doc:"Where an API key goes; header unless set."`
 	Name     string   `json:"name,omitzero" doc:"The header or query parameter that carries the credential, or the connection."`
 	Key      string   `json:"key,omitzero" doc:"For api_key. Write-only."`
@@ -48,6 +54,22 @@ type Auth struct {
 	IssuerRequired bool     `json:"issuer_required,omitzero" doc:"So is one that names none."`
 	SecretInBody   bool     `json:"secret_in_body,omitzero" doc:"Send the client secret as a form field from the start."`
 	Dialect        string   `json:"dialect,omitzero" enum:"shopify" doc:"shopify: check the signature that a sign-in comes back with, and ask for expiring tokens."`
+
+	TokenParameters map[string]string `json:"token_parameters,omitempty" doc:"More fields for the token endpoint, such as audience."`
+
+	PrivateKey string `json:"private_key,omitzero" doc:"For jwt_bearer: an RSA key as PEM, which signs as client_id. Write-only."`
+	Subject    string `json:"subject,omitzero" doc:"For jwt_bearer: the user to act as."`
+
+	AccessKeyID     string `json:"access_key_id,omitzero"`
+	SecretAccessKey string `json:"secret_access_key,omitzero" doc:"For aws_sigv4. Write-only."`
+	SessionToken    string `json:"session_token,omitzero" doc:"For aws_sigv4 with temporary keys. Write-only."`
+	Region          string `json:"region,omitzero"`
+	Service         string `json:"service,omitzero" doc:"The signing name, such as s3 or execute-api."`
+
+	Certificate    string `json:"certificate,omitzero" doc:"A client certificate as PEM, beside any type or with the type certificate."`
+	CertificateKey string `json:"certificate_key,omitzero" doc:"Its key as PEM. Write-only."`
+
+	Also []SecondCredential `json:"also,omitempty" doc:"More credentials that each request carries."`
 
 	EndUser bool `json:"end_user,omitzero" doc:"With a connection: each user acts with their own credentials, never the shared ones."`
 }
@@ -70,28 +92,35 @@ func (a *Auth) secret() (field string, value *string) {
 		return "value", &a.Value
 	case AuthOAuth2:
 		return "client_secret", &a.ClientSecret
+	case AuthJWTBearer:
+		return "private_key", &a.PrivateKey
+	case AuthAWS:
+		return "secret_access_key", &a.SecretAccessKey
+	case AuthCertificate:
+		return "certificate_key", &a.CertificateKey
 	}
 	return "", nil
 }
 
-// Secrets lists the auth's secret, which requests carry to destination unless it is an OAuth client's.
-func (a *Auth) Secrets(destination string) []meta.Secret {
-	field, value := a.secret()
-	if value == nil {
-		return nil
-	}
-	if a.Type == AuthOAuth2 {
-		return []meta.Secret{
+// HasTokens reports whether requests carry a token from a token endpoint.
+func (a *Auth) HasTokens() bool { return a.Type == AuthOAuth2 || a.Type == AuthJWTBearer }
+
+// Secrets lists the auth's own secret first. Requests carry them to destination, but for those that get tokens.
+func (a *Auth) Secrets(destination string) (secrets []meta.Secret) {
+	if field, value := a.secret(); a.HasTokens() {
+		secrets = []meta.Secret{
 			{Path: "auth." + field, Value: value, Destination: destination + " with tokens from " + Origin(a.TokenURL)},
 			meta.InURL("auth.token_url", Origin(a.TokenURL), &a.TokenURL),
 		}
+	} else if value != nil {
+		secrets = []meta.Secret{{Path: "auth." + field, Value: value, Destination: destination}}
 	}
-	return []meta.Secret{{Path: "auth." + field, Value: value, Destination: destination}}
+	return append(secrets, a.extraSecrets(destination)...)
 }
 
 // Addresses maps the auth's own fields that say where requests go to their URLs.
 func (a *Auth) Addresses() map[string]string {
-	if a.Type != AuthOAuth2 {
+	if !a.HasTokens() {
 		return map[string]string{}
 	}
 	return map[string]string{"auth.token_url": a.TokenURL}
@@ -116,11 +145,19 @@ type Credential struct {
 	Name    string
 	Prefix  string // such as "Bearer "; safe to show
 	Secret  string
+	// Extras is the whole auth if a request needs more of it: a signature, a certificate or other credentials.
+	Extras *Auth
 }
 
 // Credential resolves the auth for one user.
-func (a Auth) Credential(user User) Credential {
+func (a Auth) Credential(user User) Credential { return a.WithExtras(a.main(user)) }
+
+func (a *Auth) main(user User) Credential {
 	switch a.Type {
+	case AuthAWS:
+		return Credential{Name: "Authorization", Prefix: "AWS4-HMAC-SHA256 ", Secret: a.SecretAccessKey}
+	case AuthCertificate:
+		return Credential{Secret: a.CertificateKey}
 	case AuthAPIKey:
 		return Credential{InQuery: a.In == "query", Name: a.Name, Secret: a.Key}
 	case AuthBearer:
@@ -141,7 +178,7 @@ func (a Auth) Credential(user User) Credential {
 // Check fills in defaults and reports mistakes.
 func (a *Auth) Check() error {
 	var faults fault.Fields
-	faults.Nest("type", fault.OneOf(a.Type, AuthNone, AuthAPIKey, AuthBearer, AuthBasic, AuthHeader, AuthEndUserToken, AuthOAuth2, AuthConnection))
+	faults.Nest("type", fault.OneOf(a.Type, append([]AuthType{AuthNone, AuthEndUserToken, AuthConnection}, StoredAuthTypes...)...))
 	faults.Nest("dialect", fault.OneOf(a.Dialect, DialectShopify))
 	faults.Nest("in", fault.OneOf(a.In, "header", "query"))
 	if len(faults) > 0 {
@@ -154,7 +191,7 @@ func (a *Auth) Check() error {
 	switch {
 	case a.Type == AuthConnection:
 		faults.Nest("name", meta.CheckName(a.Name))
-	case a.Type == AuthOAuth2:
+	case a.HasTokens():
 		faults.Nest("", a.checkOAuth())
 	case named && a.Name == "":
 		faults.Add("name", "is required: the name under which the credential is sent")
@@ -167,6 +204,7 @@ func (a *Auth) Check() error {
 	if a.EndUser && a.Type != AuthConnection {
 		faults.Add("end_user", "needs the auth type connection")
 	}
+	faults.Nest("", a.checkExtras())
 	// A secret in a field that its type does not use would be stored in the clear.
 	secretField, _ := a.secret()
 	for _, field := range []struct {
@@ -175,10 +213,16 @@ func (a *Auth) Check() error {
 	}{
 		{"in", a.In, a.Type == AuthAPIKey},
 		{"name", a.Name, named || a.Type == AuthEndUserToken || a.Type == AuthConnection},
-		{"token_url", a.TokenURL, a.Type == AuthOAuth2},
+		{"token_url", a.TokenURL, a.HasTokens()},
 		{"authorize_url", a.AuthorizeURL, a.Type == AuthOAuth2},
-		{"client_id", a.ClientID, a.Type == AuthOAuth2},
+		{"client_id", a.ClientID, a.HasTokens()},
 		{"client_secret", a.ClientSecret, a.Type == AuthOAuth2},
+		{"subject", a.Subject, a.Type == AuthJWTBearer},
+		{"access_key_id", a.AccessKeyID, a.Type == AuthAWS},
+		{"secret_access_key", a.SecretAccessKey, a.Type == AuthAWS},
+		{"session_token", a.SessionToken, a.Type == AuthAWS},
+		{"region", a.Region, a.Type == AuthAWS},
+		{"service", a.Service, a.Type == AuthAWS},
 		{"username", a.Username, a.Type == AuthBasic},
 		{"key", a.Key, secretField == "key"},
 		{"token", a.Token, secretField == "token"},

@@ -87,6 +87,9 @@ func (d *Definition) Check() error {
 		faults.Add("output.max_characters", "must be between 100 and 1000000")
 	}
 	faults.Nest("output.guardrail", d.Output.Guardrail.Validate())
+	if len(d.Output.Headers) > 0 && d.HTTP == nil {
+		faults.Add("output.headers", "needs a tool with an http request")
+	}
 	faults.Nest("output.labels", checkLabels(d.Output.Labels))
 	faults.Nest("widget.icon", checkIcon(d.Widget.Icon))
 	faults.Nest("widget.visibility", fault.OneOf(d.Widget.Visibility, "hidden", "status", "full"))

@@ -55,6 +55,8 @@ type Invocation struct {
 	Arguments  jsonvalue.Object
 	Auth       jsonvalue.Object
 	Credential Credential
+	// Origins are those that the credential may be sent to, if it is a connection's.
+	Origins []string
 	// Box seals what a model is to hand back unread and unchanged.
 	Box *seal.Box
 	// Caller is for the built-in tools, which act on the conversation.

@@ -24,10 +24,19 @@ type HTTP struct {
 	Headers    []Parameter   `json:"headers,omitempty"`
 	Cookies    []Parameter   `json:"cookies,omitempty"`
 	Body       jsonvalue.Raw `json:"body,omitzero"`
-	BodyFormat string        `json:"body_format,omitzero" enum:"json,form,multipart,text"`
+	BodyFormat string        `json:"body_format,omitzero" enum:"json,form,multipart,text,file"`
 	Fields     []Parameter   `json:"fields,omitempty" doc:"The styles of a form or multipart body's fields."`
+	Paging     *Paging       `json:"paging,omitzero"`
 
 	RedirectsOnSuccess bool `json:"redirects_on_success,omitzero" doc:"The API answers a write that succeeded with 302, so that is followed."`
+}
+
+// Paging has a read follow a list through its pages, as one call.
+type Paging struct {
+	Next      string `json:"next" doc:"link for the Link header, or CEL over result and headers that gives the next address or cursor."`
+	Parameter string `json:"parameter,omitzero" doc:"The query parameter that takes the cursor or, in a JSON body, the dotted path of its member."`
+	Items     string `json:"items,omitzero" doc:"Where a page has its list, as in result.orders; result unless set."`
+	MaxPages  int    `json:"max_pages,omitzero" doc:"10 unless set, and 100 at most."`
 }
 
 // Parameter is a query parameter or a header.
@@ -96,3 +105,6 @@ func (h *HTTP) defaults() defaults {
 }
 
 func (*HTTP) traits() Traits { return Traits{} }
+
+// UploadHelp tells a model how to give an input that is sent as a file.
+const UploadHelp = "A file: its text, the id of a file from an earlier result, or an object with name, content_type and one of text, base64 and file (such an id)."

@@ -51,7 +51,9 @@ func (s *MCPServer) Addresses() map[string]string {
 func (s *MCPServer) Check() error {
 	var faults fault.Fields
 	faults.Nest("name", meta.CheckName(s.Name))
-	faults.Nest("auth", s.Auth.checkOwn())
+	if faults.Nest("auth", s.Auth.checkOwn()); s.Auth.HasExtras() {
+		faults.Add("auth", "an MCP server takes no signature, certificate or second credential; set a second one in headers")
+	}
 	switch {
 	case (s.URL == "") == (s.Command == ""):
 		faults.Add("url", "is required, or else command")

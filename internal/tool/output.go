@@ -11,6 +11,7 @@ import (
 type Output struct {
 	ErrorWhen      string    `json:"error_when,omitzero" doc:"A CEL condition that marks a result as an error, for APIs that fail with a 200."`
 	Require        string    `json:"require,omitzero" doc:"A CEL condition that the whole result must meet."`
+	Headers        []string  `json:"headers,omitempty" doc:"Headers of an HTTP reply to show after the result."`
 	Fields         []string  `json:"fields,omitempty" doc:"Dotted paths to keep; all unless set."`
 	Guardrail      Guardrail `json:"guardrail,omitzero"`
 	Redact         []string  `json:"redact,omitempty" doc:"email, phone, card, iban, ssn, ip or secret."`

@@ -160,6 +160,9 @@ func (s *Service) Return(ctx context.Context, query url.Values) (Step, error) {
 		return Step{}, fault.Forbidden.New("the sign-in came back without this store's signature; check the client secret, and open the link again")
 	}
 	options := a.options(oauth2.VerifierOption)
+	for name, value := range a.holder.auth.TokenParameters {
+		options = append(options, oauth2.SetAuthURLParam(name, value))
+	}
 	if a.holder.auth.Dialect == tool.DialectShopify {
 		options = append(options, oauth2.SetAuthURLParam("expiring", "1"))
 	}

@@ -60,13 +60,16 @@ func holderOf(organisation string, entry *catalog.Entry) holder {
 }
 
 // machine reports whether tokens are had by asking, with nobody signing in.
-func (h holder) machine() bool { return h.auth.Type == tool.AuthOAuth2 && h.auth.AuthorizeURL == "" }
+func (h holder) machine() bool { return h.auth.HasTokens() && h.auth.AuthorizeURL == "" }
 
 // digest changes with whatever decides where a grant's secrets go, which then ends the grant.
 func (h holder) digest() string {
 	parts := []string{string(h.auth.Type), h.auth.TokenURL, h.auth.ClientID, strings.Join(h.origins, " ")}
 	if h.machine() {
-		parts = append(parts, h.auth.ClientSecret)
+		parts = append(parts, h.auth.ClientSecret+h.auth.PrivateKey+h.auth.Subject)
+	}
+	if h.machine() && len(h.auth.TokenParameters) > 0 {
+		parts = append(parts, string(jsonvalue.Encode(h.auth.TokenParameters)))
 	}
 	// An MCP server refuses a token that lacks a scope, and only a new sign-in can add one.
 	if h.machine() || h.auth.Resource != "" {
@@ -111,7 +114,7 @@ func (s *Service) putGrant(tx *store.Tx, h holder, user string, t tokens) error 
 
 // active reports whether calls can be made with a holder's own credential, or with a user's.
 func (s *Service) active(h holder, user string) (store.Grant, bool, error) {
-	if user == "" && h.auth.Type != tool.AuthOAuth2 {
+	if user == "" && !h.auth.HasTokens() {
 		return store.Grant{}, h.auth.HasSecret(), nil
 	}
 	g, t, err := s.grant(s.store.Reader, h, user)
@@ -136,7 +139,7 @@ type Source struct {
 // Source returns nil for a tool whose credential is in its own definition, and a refusal when someone must connect first.
 func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool) (*Source, *tool.Error, error) {
 	switch t.Auth.Type {
-	case tool.AuthOAuth2:
+	case tool.AuthOAuth2, tool.AuthJWTBearer:
 		h := holder{caller.Organisation, t.ID, t.Name, t.Auth, []string{tool.Origin(t.Address())}, t.Ref}
 		return &Source{service: s, holder: h, caller: caller}, nil, nil
 	case tool.AuthConnection:
@@ -202,14 +205,17 @@ func (c *Source) required(ctx context.Context) (*tool.Error, error) {
 func (c *Source) Placeholder() tool.Credential { return c.credential(tokens{Access: tool.Mask}) }
 
 func (c *Source) credential(t tokens) tool.Credential {
-	if c.holder.auth.Type == tool.AuthOAuth2 {
-		return tool.Credential{Name: "Authorization", Prefix: "Bearer ", Secret: t.Access}
+	if c.holder.auth.HasTokens() {
+		return c.holder.auth.WithExtras(tool.Credential{Name: "Authorization", Prefix: "Bearer ", Secret: t.Access})
 	}
 	return c.holder.auth.WithSecret(t.Username, t.Access).Credential(tool.User{})
 }
 
 // Refreshes reports whether a credential that the upstream refused can be replaced.
-func (c *Source) Refreshes() bool { return c.holder.auth.Type == tool.AuthOAuth2 }
+func (c *Source) Refreshes() bool { return c.holder.auth.HasTokens() }
+
+// Origins are where the credential may be sent.
+func (c *Source) Origins() []string { return c.holder.origins }
 
 // Credential returns what to send, other than the token refused if one is given, and the secrets to keep out of the result.
 // Its error is a *tool.Error unless the database failed.
@@ -232,5 +238,11 @@ func (c *Source) Credential(ctx context.Context, refused string) (tool.Credentia
 		return tool.Credential{}, nil, refusal
 	}
 	credential := c.credential(t)
-	return credential, []string{credential.Secret, t.Access, t.Refresh, c.holder.auth.ClientSecret}, err
+	secrets := []string{credential.Secret, t.Access, t.Refresh}
+	for _, secret := range c.holder.auth.Secrets("") {
+		if secret.Value != nil {
+			secrets = append(secrets, *secret.Value)
+		}
+	}
+	return credential, secrets, err
 }

@@ -3,13 +3,19 @@ package connection
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/oauth2/jwt"
 
+	"github.com/toolcrib/toolcrib/internal/control/redact"
+	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -57,6 +63,9 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 		return t, err
 	}
 	next, failure := s.request(ctx, h, func(ctx context.Context, config oauth2.Config) (*oauth2.Token, error) {
+		if h.auth.Type == tool.AuthJWTBearer {
+			return assert(ctx, h.auth)
+		}
 		// This one config serves both grants, as only it can send the resource with a refresh.
 		grant := clientcredentials.Config{
 			ClientID: config.ClientID, ClientSecret: config.ClientSecret, TokenURL: h.auth.TokenURL, Scopes: h.auth.Scopes,
@@ -67,6 +76,9 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 		}
 		if h.auth.Resource != "" {
 			grant.EndpointParams.Set("resource", h.auth.Resource)
+		}
+		for name, value := range h.auth.TokenParameters {
+			grant.EndpointParams.Set(name, value)
 		}
 		return grant.Token(ctx)
 	})
@@ -84,6 +96,24 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 		return next, nil
 	}
 	return next, failure
+}
+
+// assert trades an assertion that it signs for a token (RFC 7523), as a Google service account does.
+func assert(ctx context.Context, auth tool.Auth) (*oauth2.Token, error) {
+	config := jwt.Config{Email: auth.ClientID, PrivateKey: []byte(auth.PrivateKey), Subject: auth.Subject, Scopes: auth.Scopes, TokenURL: auth.TokenURL}
+	// The library's request ignores the context's deadline.
+	client := *ctx.Value(oauth2.HTTPClient).(*http.Client)
+	client.Timeout = tokenTimeout
+	token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, &client)).Token()
+	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		var said struct {
+			Error       string `json:"error"`
+			Description string `json:"error_description"`
+		}
+		_ = jsonvalue.Load(answer.Body, &said) // the status is then all there is to tell
+		answer.ErrorCode, answer.ErrorDescription = said.Error, said.Description
+	}
+	return token, err
 }
 
 // lease returns the grant if it is this caller's turn to refresh it, and otherwise only the tokens to use.
@@ -131,7 +161,8 @@ var (
 
 // request asks the token endpoint. The failure is CONNECTION_REQUIRED only when the grant itself was refused.
 func (s *Service) request(ctx context.Context, h holder, ask func(context.Context, oauth2.Config) (*oauth2.Token, error)) (tokens, *tool.Error) {
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, s.guard.Client(h.organisation)), tokenTimeout)
+	client := outbound.Certified(s.guard.Client(h.organisation), &h.auth, h.auth.TokenURL)
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, client), tokenTimeout)
 	defer cancel()
 	config := s.oauthConfig(h)
 	token, err := ask(ctx, config)
@@ -154,17 +185,26 @@ func turnedAway(answer *oauth2.RetrieveError) bool {
 	return slices.Contains(clientRefusals, answer.ErrorCode) || answer.ErrorCode == "invalid_request" || answer.ErrorCode == "" && answer.Response.StatusCode == 401
 }
 
-// explain quotes nothing of the reply but its error code, as the rest may echo a secret.
+// tokenLike is a word long enough to be a token that the endpoint echoes. Addresses are not.
+var tokenLike = regexp.MustCompile(`[\w~+=-]{20,}`)
+
+// explain quotes the reply's error code and its description, less what may be a secret.
 func explain(h holder, err error) *tool.Error {
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
 		return refusal
 	}
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return tool.UpstreamUnreachable.Errorf("the token endpoint of %q gave no usable answer", h.name)
-	case slices.Contains(grantRefusals, answer.ErrorCode), h.machine() && slices.Contains(clientRefusals, answer.ErrorCode):
-		return tool.ConnectionRequired.Errorf("the token endpoint of %q refused its credentials (%s)", h.name, answer.ErrorCode)
 	}
-	return tool.UpstreamError.Errorf("the token endpoint of %q answered HTTP %d %.40s", h.name, answer.Response.StatusCode, answer.ErrorCode)
+	said, refused := fmt.Sprintf("%.40s", answer.ErrorCode), slices.Contains(grantRefusals, answer.ErrorCode)
+	// A refused refresh token, which may be short, is the likeliest thing to be echoed.
+	if answer.ErrorDescription != "" && (h.machine() || !refused) {
+		description := redact.Secrets(tool.Result{Content: []byte(answer.ErrorDescription)}, []string{h.auth.ClientSecret}).Content
+		said += fmt.Sprintf(": %.300s", tokenLike.ReplaceAllLiteral(description, []byte(tool.Mask)))
+	}
+	if refused || h.machine() && slices.Contains(clientRefusals, answer.ErrorCode) {
+		return tool.ConnectionRequired.Errorf("the token endpoint of %q refused its credentials (%s)", h.name, said)
+	}
+	return tool.UpstreamError.Errorf("the token endpoint of %q answered HTTP %d %s", h.name, answer.Response.StatusCode, said)
 }

@@ -17,6 +17,9 @@ import (
 // selection maps each key to keep to what is kept inside it. Nil keeps everything.
 type selection map[string]selection
 
+// AnyKey in a path stands for each key of an object that no other path names.
+const AnyKey = "@any"
+
 func selectFields(paths []string) (selection, error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -111,7 +114,9 @@ func pick(out []byte, decoder *jsontext.Decoder, fields selection) ([]byte, erro
 			if err != nil {
 				return nil, err
 			}
-			inner, wanted = fields[string(unquote(key))]
+			if inner, wanted = fields[string(unquote(key))]; !wanted {
+				inner, wanted = fields[AnyKey]
+			}
 			out = append(append(out, key...), ':')
 		}
 		if wanted && (inner == nil || canDescend(decoder.PeekKind())) {

@@ -60,6 +60,9 @@ func (p *Program) evaluate(variables *Variables) (ref.Val, error) {
 	return value, nil
 }
 
+// Missing is the failure of an expression that read a key which is not there.
+type Missing struct{ error }
+
 // explain rewords a failure from a fixed list, as CEL's own messages can quote results and secrets.
 func (p *Program) explain(err error) error {
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
@@ -68,9 +71,9 @@ func (p *Program) explain(err error) error {
 	message := err.Error()
 	if key, missing := strings.CutPrefix(message, "no such key: "); missing {
 		if strings.Contains(p.source, "."+key) || strings.Contains(p.source, strconv.Quote(key)) || strings.Contains(p.source, "'"+key+"'") {
-			return fmt.Errorf("%q is missing; test an optional value with has() first", key)
+			return Missing{fmt.Errorf("%q is missing; test an optional value with has() first", key)}
 		}
-		return errors.New("a key is missing")
+		return Missing{errors.New("a key is missing")}
 	}
 	for _, known := range failures {
 		if strings.Contains(message, known.sign) {

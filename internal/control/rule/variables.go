@@ -22,9 +22,9 @@ type Variables struct {
 	Agent, Channel string
 	Now            time.Time
 	// Seen counts calls by the tools' names.
-	Seen         tool.Seen
-	Facts, Steps jsonvalue.Object
-	Item, Result jsonvalue.Value
+	Seen                  tool.Seen
+	Facts, Steps, Headers jsonvalue.Object
+	Item, Result          jsonvalue.Value
 }
 
 // The variables whose members are known when an expression is saved.
@@ -47,6 +47,7 @@ const (
 	InWorkflow
 	WithItem
 	WithResult
+	WithHeaders
 )
 
 // Tool is tool.name, tool.type, tool.safety and tool.toolbox. A bare `tool` is the name.
@@ -67,6 +68,9 @@ func (s Scope) variables() map[string]*cel.Type {
 	}
 	if s&WithItem != 0 {
 		known["item"] = cel.DynType
+	}
+	if s&WithHeaders != 0 {
+		known["headers"] = object
 	}
 	if s&WithResult != 0 {
 		known["result"] = cel.DynType
@@ -107,6 +111,8 @@ func (a activation) ResolveName(name string) (jsonvalue.Value, bool) {
 		return counts{types.NewDynamicMap(adapter{}, a.variables.Seen.Calls)}, true
 	case Labels:
 		return slices.Sorted(maps.Keys(a.variables.Seen.Labels)), true
+	case "headers":
+		return a.variables.Headers, true
 	case "item":
 		return a.variables.Item, true
 	case "result":

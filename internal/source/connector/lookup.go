@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -66,7 +67,9 @@ func (l Lookup) Read(reply []byte, cursor string) (options []Option, next string
 	for _, item := range items {
 		if value := at(item, l.Value); value != nil {
 			last = text(value)
-			options = append(options, Option{jsonvalue.Encode(value), cmp.Or(text(at(item, l.Label)), last)})
+			if option := jsonvalue.Encode(value); !slices.ContainsFunc(options, func(o Option) bool { return bytes.Equal(o.Value, option) }) {
+				options = append(options, Option{option, cmp.Or(text(at(item, l.Label)), last)})
+			}
 		}
 	}
 	position, _ := strconv.Atoi(cursor)
@@ -86,14 +89,22 @@ func (l Lookup) Read(reply []byte, cursor string) (options []Option, next string
 
 // at follows a dotted path, through the first item of any list on the way.
 func at(value jsonvalue.Value, path string) jsonvalue.Value {
-	for key := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		if list, ok := value.(jsonvalue.Array); ok && len(list) > 0 {
-			value = list[0]
-		}
-		members, _ := value.(jsonvalue.Object)
-		value = members[key]
+	if path == "" {
+		return value
 	}
-	return value
+	if list, ok := value.(jsonvalue.Array); ok && len(list) > 0 {
+		value = list[0]
+	}
+	members, _ := value.(jsonvalue.Object)
+	key, rest, _ := strings.Cut(path, ".")
+	for name, member := range members {
+		if name == key || key == output.AnyKey {
+			if found := at(member, rest); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 func text(value jsonvalue.Value) string {

@@ -147,11 +147,16 @@ func (r *request) addBody(b *body, whole bool) error {
 		r.op.warn("its body has fields, which %.80s cannot hold, so it is sent as JSON", bare)
 		b.mediaType, b.format = jsonType, "json"
 	}
-	if h.isFile() && (b.format != "json" || b.mediaType != jsonType) || b.format == "form" && h.is("string") {
+	if h.isFile() && (b.format != "json" || b.mediaType != jsonType) {
+		b.format = "file"
+	} else if b.format == "form" && h.is("string") {
 		b.format = "text"
 	}
-	r.setFormat(b)
-	if b.format == "text" {
+	switch r.setFormat(b); b.format {
+	case "file":
+		r.http.Body = jsonvalue.Encode(r.addInput("request", input{"body", "", upload(cmp.Or(b.description, h.description())), b.required}))
+		return nil
+	case "text":
 		r.addText(b, h, fields)
 		return nil
 	}
@@ -186,7 +191,7 @@ func (r *request) setFormat(b *body) {
 	bare := bareType(b.mediaType)
 	contentType := strings.TrimSpace(b.mediaType)
 	switch vague := strings.Contains(bare, "*") || !strings.Contains(bare, "/") || bare == multipartType; {
-	case b.format == "form", b.format == "multipart", b.format == "json" && (vague || contentType == jsonType):
+	case b.format == "form", b.format == "multipart", b.format == "file" && vague, b.format == "json" && (vague || contentType == jsonType):
 		return
 	case vague:
 		contentType = "application/octet-stream"
@@ -206,6 +211,11 @@ func (r *request) addFields(h *shape, fields []child) jsonvalue.Raw {
 	document := mappingOf()
 	for _, field := range fields {
 		inner, _ := r.shapeOf(field.node) // Listing the fields has read it.
+		if slices.Contains(r.http.Fields, tool.Parameter{Name: field.name, Style: "file"}) {
+			if field.node = upload(inner.description()); inner.is("array") {
+				field.node = mappingOf(child{"type", textNode("array")}, child{"items", field.node})
+			}
+		}
 		if !readsAsCredential(field.name, inner.description()) {
 			placeholder := r.addInput("body", input{name: field.name, schema: field.node, required: h.required[field.name]})
 			document.children = append(document.children, child{template.Escape(field.name), textNode(placeholder)})
@@ -228,8 +238,6 @@ func (r *request) addText(b *body, h *shape, fields []child) {
 		}
 		description += " Its fields are " + strings.Join(names, ", ") + "."
 		r.op.warn("the model must write its %.80s body as text", bareType(b.mediaType))
-	} else if h.isFile() {
-		r.op.warn("its body is a file, and only text can be sent")
 	}
 	description = strings.TrimSpace(description + " " + clip(cmp.Or(b.description, h.description()), maxDescription))
 	r.http.Body = jsonvalue.Encode(r.addInput("request", input{"body", description, schema, b.required}))
@@ -294,7 +302,6 @@ func (r *request) styleField(b *body, field child) (tool.Parameter, error) {
 	switch {
 	case item.isFile() && b.format == "multipart":
 		styled.Style = "file"
-		r.op.warn("the field %.80q is a file, and only text can be sent", field.name)
 	case !stated && strings.Contains(encoding.str("contentType"), "json") && !h.is("string"), !stated && item.is("object") && b.format == "multipart":
 		styled.Style = "json"
 	case stated && (h.is("object") || len(h.types) == 0), h.is("array") && (stated || !item.is("object")):
@@ -302,4 +309,16 @@ func (r *request) styleField(b *body, field child) (tool.Parameter, error) {
 		styled.Style = cmp.Or(styled.Style, "form")
 	}
 	return styled, nil
+}
+
+// upload is the schema of an input that is sent as a file.
+func upload(description string) *node {
+	members := mappingOf()
+	for _, name := range []string{"name", "content_type", "text", "base64", "file"} {
+		members.set(name, ofType("string"))
+	}
+	return mappingOf(
+		child{"description", textNode(strings.TrimSpace(tool.UploadHelp + " " + description))},
+		child{"type", listOf(textNode("string"), textNode("object"))}, child{"properties", members},
+	)
 }

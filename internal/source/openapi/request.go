@@ -202,7 +202,8 @@ func (r *request) addPathStyle(p parameter, placeholder string, greedy bool) err
 	case styled.Style == "label", styled.Style == "matrix":
 	case h.is("object"):
 		styled.Style = "simple"
-	case greedy, p.get("allowReserved").isTrue(), p.get("x-multi-segment").isTrue(), p.get("x-ms-skip-url-encoding").isTrue():
+	case greedy, p.get("allowReserved").isTrue(), p.get("x-multi-segment").isTrue(), p.get("x-ms-skip-url-encoding").isTrue(),
+		slashInPattern(h.get("pattern").String()):
 		styled.Style = "segments"
 	default:
 		return nil
@@ -212,6 +213,13 @@ func (r *request) addPathStyle(p parameter, placeholder string, greedy bool) err
 	}
 	r.http.Path = append(r.http.Path, withValue(styled, placeholder))
 	return nil
+}
+
+var characterClass = regexp.MustCompile(`\[(?:\\.|[^\]])*\]`)
+
+// slashInPattern reports whether a value is itself a path, as in ^projects/[^/]+$.
+func slashInPattern(pattern string) bool {
+	return !strings.HasPrefix(pattern, "/") && !strings.Contains(pattern, ":") && strings.Contains(characterClass.ReplaceAllString(pattern, ""), "/")
 }
 
 func withValue(p tool.Parameter, placeholder string) tool.Parameter {
@@ -227,8 +235,7 @@ func (r *request) withholds(p parameter) bool {
 		return false
 	}
 	r.declaresCredential = true
-	chosen := r.security.chosen
-	if sent := chosen != nil && carrierOf(chosen.carrier.in, chosen.carrier.name) == carrierOf(p.in, p.name); !sent && p.get("required").isTrue() {
+	if !r.security.sends(carrierOf(p.in, p.name)) && p.get("required").isTrue() {
 		r.op.warn("the parameter %.80q is a credential, so it is not an input", p.name)
 	}
 	return true

@@ -16,6 +16,8 @@ type security struct {
 	// carriers holds the header, query parameter or cookie of every scheme.
 	carriers map[carrier]bool
 	chosen   *scheme
+	// also are the credentials that operations need together with the chosen one.
+	also []tool.SecondCredential
 	// implied is true when the spec declares schemes and no operation asks for one.
 	implied bool
 }
@@ -115,6 +117,51 @@ func (s *spec) readSecurity() {
 		c.chosen = slices.MinFunc(candidates, func(a, b *scheme) int {
 			return cmp.Or(uses[b.carrier]-uses[a.carrier], a.rank()-b.rank())
 		})
+		s.readCompanions(uses[c.chosen.carrier])
+		if c.chosen.carrier == bearer && !c.carriers[carrierOf("header", "token")] && slices.ContainsFunc(s.all, s.requiresTokenHeader) {
+			c.also = append(c.also, tool.SecondCredential{Name: "token", In: "header", Same: true})
+		}
+	}
+}
+
+// requiresTokenHeader finds a spec that asks for its bearer token twice. In a query it would end up in logs, so it is not sent there.
+func (s *spec) requiresTokenHeader(op *operation) bool {
+	parameters, _ := s.parameters(op) // A fault is reported if its operation is chosen.
+	return slices.ContainsFunc(parameters, func(p parameter) bool {
+		return p.in == "header" && p.name == "token" && p.get("required").isTrue() && s.accepted(op)[bearer]
+	})
+}
+
+// sends reports whether the connection fills a header or a parameter.
+func (c *security) sends(place carrier) bool {
+	return c.chosen != nil && carrierOf(c.chosen.carrier.in, c.chosen.carrier.name) == carrierOf(place.in, place.name) ||
+		slices.ContainsFunc(c.also, func(second tool.SecondCredential) bool { return carrierOf(second.In, second.Name) == place })
+}
+
+// readCompanions finds the API keys without which most operations do not take the chosen scheme.
+func (s *spec) readCompanions(uses int) {
+	c, needed := &s.security, map[string]int{}
+	for _, op := range s.all {
+		var fewest []string
+		alternatives, _ := s.requirements(op)
+		for _, alternative := range alternatives {
+			var names []string
+			for name := range alternative.members() {
+				names = append(names, name)
+			}
+			isChosen := func(name string) bool { return c.schemes[name] != nil && c.schemes[name].carrier == c.chosen.carrier }
+			if slices.ContainsFunc(names, isChosen) && (fewest == nil || len(names) < len(fewest)) {
+				fewest = names
+			}
+		}
+		for _, name := range fewest {
+			needed[name]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if each := c.schemes[name]; each != nil && each.auth.Type == tool.AuthAPIKey && !c.sends(each.carrier) && 2*needed[name] > uses && len(c.also) < 4 {
+			c.also = append(c.also, tool.SecondCredential{In: each.auth.In, Name: each.auth.Name})
+		}
 	}
 }
 
@@ -171,7 +218,7 @@ func (s *spec) usesConnection(op *operation, declaresCredential bool) bool {
 	for i, alternative := range alternatives {
 		var missing []string
 		for name := range alternative.members() {
-			if each := s.security.schemes[name]; each == nil || each.carrier != chosen.carrier {
+			if each := s.security.schemes[name]; each == nil || each.carrier != chosen.carrier && (each.carrier.prefix != "" || !s.security.sends(each.carrier)) {
 				missing = append(missing, name)
 			}
 		}
@@ -192,7 +239,7 @@ func (s *spec) auth() *tool.Auth {
 		return nil
 	}
 	auth := chosen.auth
-	if auth.Type != tool.AuthOAuth2 {
+	if auth.Also = slices.Clone(s.security.also); auth.Type != tool.AuthOAuth2 {
 		return &auth
 	}
 	scopes := map[string]bool{}

@@ -146,6 +146,12 @@ func overlay(written, target *node) *node {
 	return merged
 }
 
+// The extensions with which a spec that was made from another format says what an operation lost.
+const (
+	Skipped = "x-toolcrib-skipped"
+	Warning = "x-toolcrib-warning"
+)
+
 func (s *spec) describe(op *operation) {
 	var err error
 	switch op.node, err = s.resolve(op.node); {
@@ -155,6 +161,10 @@ func (s *spec) describe(op *operation) {
 		op.skip(fmt.Errorf("%s: must be an object", op.place()))
 	case slices.Index(methods, op.Method) > slices.Index(methods, "OPTIONS"):
 		op.skip(fmt.Errorf("tools cannot use the method %s", op.Method))
+	case op.node.str(Skipped) != "":
+		op.skip(errors.New(op.node.str(Skipped)))
+	case op.node.str(Warning) != "":
+		op.warn("%.300s", op.node.str(Warning))
 	}
 	if tags := op.node.get("tags"); tags.size() <= maxTags {
 		for _, tag := range tags.strings() {
@@ -175,7 +185,16 @@ func pointer(tokens ...string) string {
 }
 
 func (s *spec) choose() {
-	o := s.options
+	takes := s.options.Filter()
+	for _, op := range s.all {
+		if takes(&op.Operation) {
+			s.chosen = append(s.chosen, op)
+		}
+	}
+}
+
+// Filter returns the test of whether an operation is to be taken.
+func (o Options) Filter() func(*Operation) bool {
 	keys := map[string]bool{}
 	for _, key := range o.Keys {
 		keys[key] = true
@@ -183,15 +202,13 @@ func (s *spec) choose() {
 	passes := func(filter []string, test func(string) bool) bool {
 		return len(filter) == 0 || slices.ContainsFunc(filter, test)
 	}
-	for _, op := range s.all {
+	return func(op *Operation) bool {
 		hasTag := func(tag string) bool {
 			return slices.ContainsFunc(op.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 		}
-		if (len(keys) == 0 || keys[op.Key]) && passes(o.Tags, hasTag) &&
+		return (len(keys) == 0 || keys[op.Key]) && passes(o.Tags, hasTag) &&
 			passes(o.Methods, func(method string) bool { return strings.EqualFold(method, op.Method) }) &&
-			passes(o.Paths, func(prefix string) bool { return strings.HasPrefix(op.Path, prefix) }) {
-			s.chosen = append(s.chosen, op)
-		}
+			passes(o.Paths, func(prefix string) bool { return strings.HasPrefix(op.Path, prefix) })
 	}
 }
 

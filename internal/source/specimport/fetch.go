@@ -1,6 +1,7 @@
 package specimport
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/source/graphql"
 	"github.com/toolcrib/toolcrib/internal/source/openapi"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const fetchTimeout = 2 * time.Minute
@@ -34,7 +37,7 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 	client := s.guard.Client(organisation)
 	spec, source := []byte(request.Spec), request.URL
 	if len(spec) == 0 {
-		if spec, source, err = Fetch(ctx, client, request.URL); err != nil {
+		if spec, source, err = request.Format.Fetch(ctx, client, request.URL); err != nil {
 			return fault.Under("url", err)
 		}
 	}
@@ -48,7 +51,7 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 		Source: source, Name: request.Name, BaseURL: request.BaseURL,
 		Tags: request.Tags, Methods: request.Methods, Paths: request.Paths, Keys: request.Keys,
 		Fetch: func(_ context.Context, address string) ([]byte, error) {
-			data, _, err := Fetch(ctx, client, address)
+			data, _, err := OpenAPI.Fetch(ctx, client, address)
 			return data, err
 		},
 	})
@@ -56,12 +59,19 @@ func (s *Service) withSpec(ctx context.Context, organisation string, request Imp
 
 // Fetch reads a spec, or one byte more than a spec may have. final is where redirects ended, which
 // relative references start from. Its errors do not quote the address.
-func Fetch(ctx context.Context, client *http.Client, address string) (spec []byte, final string, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+func (f Format) Fetch(ctx context.Context, client *http.Client, address string) (spec []byte, final string, err error) {
+	method, body := http.MethodGet, []byte(nil)
+	if f.Introspects(address) {
+		method, body = http.MethodPost, jsonvalue.Encode(map[string]string{"query": graphql.Introspection})
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, "", errors.New("is not a URL")
 	}
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	response, err := client.Do(request)
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
 		return nil, "", refusal

@@ -65,7 +65,8 @@ func (s *Service) earlier(organisation, name string) (store.Application, error) 
 
 // ImportRequest says which spec to read, and what to take of it.
 type ImportRequest struct {
-	Spec    string     `json:"spec,omitzero" doc:"The spec's text, JSON or YAML."`
+	Spec    string     `json:"spec,omitzero" doc:"The text of an OpenAPI spec, a Postman collection or a GraphQL schema."`
+	Format  Format     `json:"format,omitzero" enum:"openapi,postman,graphql" doc:"Told from the text or the URL unless set."`
 	URL     string     `json:"url,omitzero" doc:"Where to fetch the spec, unless its text is given."`
 	Name    string     `json:"name,omitzero" doc:"Of the import, its toolbox and its connection; from the title unless set."`
 	BaseURL string     `json:"base_url,omitzero"`
@@ -87,7 +88,7 @@ type ImportReport struct {
 // Preview lists a spec's operations.
 func (s *Service) Preview(ctx context.Context, organisation string, request ImportRequest) (outline *openapi.Outline, err error) {
 	err = s.withSpec(ctx, organisation, request, func(spec []byte, options openapi.Options) (err error) {
-		outline, err = openapi.Preview(ctx, spec, options)
+		outline, err = request.Format.Preview(ctx, spec, options)
 		return err
 	})
 	if err != nil {
@@ -141,13 +142,13 @@ func (s *Service) Import(ctx context.Context, organisation, actor string, reques
 			meter.operations.Store(int64(total))
 			meter.converted.Store(int64(done))
 		}
-		if run.converted, err = openapi.Convert(ctx, spec, options); err != nil {
+		if run.converted, err = request.Format.Convert(ctx, spec, options); err != nil {
 			return err
 		}
 		run.whole = &run.converted.Outline
 		if request.filtered() {
 			options.Tags, options.Methods, options.Paths, options.Keys = nil, nil, nil, nil
-			run.whole, err = openapi.Preview(ctx, spec, options)
+			run.whole, err = request.Format.Preview(ctx, spec, options)
 		}
 		return err
 	})

@@ -16,7 +16,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-const maxBody = 10 << 20
+// maxBody leaves room for the largest reply to be uploaded again, in a form.
+const maxBody = outbound.MaxReply + 1<<20
 
 var errLongBody = fmt.Errorf("the arguments make the body larger than the limit of %d MB", maxBody>>20)
 
@@ -26,6 +27,7 @@ const (
 	formatForm      = "form"
 	formatMultipart = "multipart"
 	formatText      = "text"
+	formatFile      = "file"
 )
 
 type body struct {
@@ -48,7 +50,7 @@ type body struct {
 func (e *executor) compileBody(definition *tool.Definition) error {
 	source, b := definition.HTTP.Body, &e.body
 	b.format = cmp.Or(definition.HTTP.BodyFormat, formatJSON)
-	if err := fault.OneOf(b.format, formatJSON, formatForm, formatMultipart, formatText); err != nil {
+	if err := fault.OneOf(b.format, formatJSON, formatForm, formatMultipart, formatText, formatFile); err != nil {
 		return fault.Under("body_format", err)
 	}
 	var contentType header
@@ -65,6 +67,12 @@ func (e *executor) compileBody(definition *tool.Definition) error {
 	if e.method == "GET" || e.method == "HEAD" {
 		return fault.At("body", "a %s request has no body; set method, or use query", e.method)
 	}
+	if b.format == formatFile {
+		if err := e.compileText(source); err != nil || !b.text.IsPlaceholder() {
+			return fault.At("body", `must be one placeholder, such as "{file}", when body_format is file`)
+		}
+		return nil
+	}
 	if b.format == formatText {
 		err := e.compileText(source)
 		// A lone placeholder is the whole document, so there is no structure around it to protect.
@@ -80,8 +88,8 @@ func (e *executor) compileAbsentBody(definition *tool.Definition) error {
 	b := &e.body
 	b.takesUnused = e.method == "POST" || e.method == "PUT" || e.method == "PATCH"
 	switch {
-	case b.format == formatText:
-		return fault.At("body", "is required when body_format is text")
+	case b.format == formatText, b.format == formatFile:
+		return fault.At("body", "is required when body_format is %s", b.format)
 	case !b.takesUnused && b.format != formatJSON:
 		return fault.At("body_format", "has no effect on a %s request without a body", e.method)
 	}
@@ -148,16 +156,20 @@ func escaperFor(mediaType string) func(string) string {
 	return nil
 }
 
-func (b *body) render(values template.Values, unused jsonvalue.Object) (data []byte, contentType string, err error) {
+func (b *body) render(values template.Values, unused jsonvalue.Object, open opener) (data []byte, contentType string, err error) {
 	switch {
+	case b.format == formatFile:
+		value, _ := b.text.Value(values)
+		file, err := open.upload(b.text[0].Text, value)
+		return file.Content, file.ContentType, err
 	case b.format == formatText:
 		data, contentType = []byte(b.text.Text(values, b.escape)), "text/plain; charset=utf-8"
 	case b.document != nil:
-		data, contentType, err = b.encode(b.document.Render(values))
+		data, contentType, err = b.encode(b.document.Render(values), open)
 	case unused != nil:
-		data, contentType, err = b.encode(jsonvalue.Encode(unused))
+		data, contentType, err = b.encode(jsonvalue.Encode(unused), open)
 	case b.expected:
-		data, contentType, err = b.encode(jsonvalue.Raw("{}"))
+		data, contentType, err = b.encode(jsonvalue.Raw("{}"), open)
 	}
 	if len(data) > maxBody {
 		return nil, "", errLongBody
@@ -165,7 +177,7 @@ func (b *body) render(values template.Values, unused jsonvalue.Object) (data []b
 	return data, contentType, err
 }
 
-func (b *body) encode(document jsonvalue.Raw) (data []byte, contentType string, err error) {
+func (b *body) encode(document jsonvalue.Raw, open opener) (data []byte, contentType string, err error) {
 	switch {
 	case len(document) == 0:
 		return nil, "", nil
@@ -177,5 +189,5 @@ func (b *body) encode(document jsonvalue.Raw) (data []byte, contentType string, 
 		data, err = b.encodeForm(document)
 		return data, formType, err
 	}
-	return b.encodeMultipart(document)
+	return b.encodeMultipart(document, open)
 }

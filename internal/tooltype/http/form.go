@@ -117,7 +117,7 @@ func (b *body) encodeForm(object jsonvalue.Raw) ([]byte, error) {
 	return out.text, err
 }
 
-func (b *body) encodeMultipart(object jsonvalue.Raw) (data []byte, contentType string, err error) {
+func (b *body) encodeMultipart(object jsonvalue.Raw, open opener) (data []byte, contentType string, err error) {
 	var out bytes.Buffer
 	writer := multipart.NewWriter(&out)
 	// A digest cannot occur in its own input, and gives equal requests equal bytes.
@@ -131,6 +131,9 @@ func (b *body) encodeMultipart(object jsonvalue.Raw) (data []byte, contentType s
 		}
 		if out.Len() > maxBody {
 			return errLongBody
+		}
+		if style == styleFile {
+			return open.writeFile(writer, name, text)
 		}
 		return writePart(writer, style, name, text)
 	})
@@ -146,8 +149,6 @@ var escapeQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 func writePart(writer *multipart.Writer, style, name, text string) (err error) {
 	var part io.Writer
 	switch style {
-	case styleFile:
-		part, err = writer.CreateFormFile(name, name)
 	case styleJSON:
 		part, err = writer.CreatePart(textproto.MIMEHeader{
 			"Content-Disposition": {`form-data; name="` + escapeQuotes.Replace(name) + `"`}, "Content-Type": {"application/json"},

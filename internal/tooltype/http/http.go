@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -28,6 +29,9 @@ type executor struct {
 	headers, cookies   []header
 	body               body
 	needs              needs
+	// paging is nil unless a call follows the pages.
+	paging       *paging
+	shownHeaders []string
 }
 
 // Compiler returns the compiler of HTTP API tools.
@@ -69,6 +73,12 @@ func Compiler(guard *outbound.Guard) tool.Compiler {
 		for i, parameter := range definition.HTTP.Fields {
 			faults.Nest(fault.Index("http.fields", i), e.body.compileField(parameter))
 		}
+		if definition.HTTP.Paging != nil {
+			faults.Nest("http.paging", e.compilePaging(*definition.HTTP.Paging))
+		}
+		if e.shownHeaders = definition.Output.Headers; slices.ContainsFunc(e.shownHeaders, isCookie) {
+			faults.Add("output.headers", "cannot show Set-Cookie, which holds credentials")
+		}
 		if len(faults) > 0 {
 			return nil, faults
 		}
@@ -78,6 +88,8 @@ func Compiler(guard *outbound.Guard) tool.Compiler {
 		return e, nil
 	}
 }
+
+func isCookie(header string) bool { return strings.EqualFold(header, "Set-Cookie") }
 
 func (e *executor) Needs() tool.Needs { return e.needs.Needs }
 
@@ -108,7 +120,7 @@ func (e *executor) Prepare(invocation tool.Invocation) (tool.Request, error) {
 		return nil, err
 	}
 	var contentType string
-	if request.Body, contentType, err = e.body.render(values, forBody); err != nil {
+	if request.Body, contentType, err = e.body.render(values, forBody, invocation.OpenFile); err != nil {
 		return nil, err
 	}
 	if contentType != "" && !e.body.typeIsSet {
@@ -121,13 +133,21 @@ func (e *executor) Prepare(invocation tool.Invocation) (tool.Request, error) {
 }
 
 // complete turns the request for the first page into that for the page which the call asks for.
-func (e *executor) complete(first *outbound.Request, invocation tool.Invocation) (_ tool.Request, err error) {
-	r := &request{Request: first, graphQL: e.graphQL, pages: pager{first: *first}}
+func (e *executor) complete(first *outbound.Request, invocation tool.Invocation) (tool.Request, error) {
+	r := &request{Request: first, graphQL: e.graphQL, pages: pager{first: *first}, paging: e.paging, origins: invocation.Origins}
+	if r.forFact = invocation.Caller != nil && invocation.Caller.ForFact; !r.forFact {
+		r.shownHeaders = e.shownHeaders
+	}
 	if !e.write {
 		r.pages.box = invocation.Box
 	}
-	if token := invocation.Arguments[nextPage]; token != nil && token != "" && r.pages.box != nil {
-		r.URL, err = r.pages.open(token)
+	token := invocation.Arguments[nextPage]
+	if token == nil || token == "" || r.pages.box == nil {
+		return r, nil
+	}
+	next, err := r.pages.open(token)
+	if err == nil && (next.address != nil || e.paging != nil) {
+		r.turnTo(first, next)
 	}
 	return r, err
 }

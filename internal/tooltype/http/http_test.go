@@ -235,8 +235,8 @@ func TestRefusedBeforeSending(t *testing.T) {
 		{scoped, `{"o":{"user_id":"u2"}}`, "set by the tool itself"},
 		{scoped, `{"f":{"owner":"you"}}`, "set by the tool itself"},
 		{`"http":{"url":"~/"}`, manyItems, "limit of 64 KB"},
-		{`"http":{"url":"~/","method":"POST","body_format":"form"}`, manyItems, "limit of 10 MB"},
-		{`"http":{"url":"~/","method":"POST","body_format":"multipart"}`, manyItems, "limit of 10 MB"},
+		{`"http":{"url":"~/","method":"POST","body_format":"form"}`, manyItems, "limit of 11 MB"},
+		{`"http":{"url":"~/","method":"POST","body_format":"multipart"}`, manyItems, "limit of 11 MB"},
 		{`"http":{"url":"~/","method":"POST","body_format":"form","body":"{a}"}`, `{"a":1}`, "a: is sent as a form"},
 	} {
 		if _, err := u.prepare(c.members, c.arguments); err == nil || !strings.Contains(err.Error(), c.want) || strings.HasPrefix(err.Error(), "at save") {

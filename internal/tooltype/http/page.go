@@ -37,60 +37,79 @@ type pager struct {
 type bookmark struct {
 	Common int    `json:"n"`
 	Rest   string `json:"s"`
+	// Cursor is for the body.
+	Cursor jsonvalue.Raw `json:"c,omitzero"`
 }
 
 func (p pager) scope() string { return tool.Digest(string(jsonvalue.Encode(p.first.Preview()))) }
 
-// open returns the address that a token stands for. It is always of the tool's own origin.
-func (p pager) open(token jsonvalue.Value) (url.URL, error) {
+// open returns the page that a token stands for. It is always of the tool's own origin.
+func (p pager) open(token jsonvalue.Value) (*page, error) {
 	text, _ := token.(string)
 	sealed, _ := tokens.DecodeString(text)
 	var mark bookmark
 	if seal.Load(p.box, p.scope(), sealed, &mark) != nil {
-		return url.URL{}, fault.At(nextPage, "must be as the page before gave it, and the other arguments the same as then")
+		return nil, fault.At(nextPage, "must be as the page before gave it, and the other arguments the same as then")
+	}
+	if mark.Cursor != nil {
+		cursor, err := jsonvalue.Parse(mark.Cursor)
+		return &page{cursor: cursor}, err
 	}
 	address, err := url.ParseRequestURI(p.first.URL.RequestURI()[:mark.Common] + mark.Rest)
 	if err != nil {
-		return url.URL{}, err
+		return nil, err
 	}
 	address.Scheme, address.Host = p.first.URL.Scheme, p.first.URL.Host
-	return *address, nil
+	return &page{address: address}, nil
 }
 
-func (p pager) token(address string) string {
+func (p pager) bookmark(address string) bookmark {
 	first, common := p.first.URL.RequestURI(), 0
 	for common < min(len(first), len(address)) && first[common] == address[common] {
 		common++
 	}
-	return tokens.EncodeToString(p.box.Seal(p.scope(), jsonvalue.Encode(bookmark{common, address[common:]})))
+	return bookmark{Common: common, Rest: address[common:]}
 }
 
-// note says that there is a next page, how its query differs, and how to get it.
-func (p pager) note(response *http.Response) string {
-	next := nextLink(response)
-	if next == nil {
-		return ""
-	}
-	sent := response.Request.URL.Query()
-	var kept, changed []string
-	for pair := range strings.SplitSeq(next.RawQuery, "&") {
-		name, value, _ := strings.Cut(pair, "=")
-		name, value = unescapeLiteral(name), unescapeLiteral(value)
-		if credential := p.first.Credential; credential.InQuery && name == credential.Name {
-			continue // it is added again when the request is sent
-		}
-		if kept = append(kept, escapeLiteral(pair)); pair != "" && !slices.Contains(sent[name], value) {
-			changed = append(changed, name+"="+value)
+// bare is an address without the credentials in its query, which are added again when a request is sent.
+func (p pager) bare(address *url.URL) *url.URL {
+	var names, pairs []string
+	for _, credential := range p.first.Credential.All() {
+		if credential.InQuery {
+			names = append(names, credential.Name)
 		}
 	}
-	note := "There is more: this is not the last page."
-	if changed != nil {
-		note += fmt.Sprintf(" The next has %.500s.", strings.Join(changed, ", "))
+	for pair := range strings.SplitSeq(without(address.RawQuery, names...), "&") {
+		pairs = append(pairs, escapeLiteral(pair))
 	}
-	if next.RawQuery = strings.Join(kept, "&"); p.box != nil && len(next.RequestURI()) <= maxLink {
-		note += fmt.Sprintf(" To get it, call this tool again with the same arguments and %q: %q.", nextPage, p.token(next.RequestURI()))
+	bare := *address
+	bare.RawQuery, bare.Fragment = strings.Join(pairs, "&"), ""
+	return &bare
+}
+
+// more says that there is a next page, how its query differs, and how to get it.
+func (p pager) more(response *http.Response, next *page) string {
+	note, mark := "There is more: this is not the last page.", bookmark{}
+	if next.address == nil {
+		mark.Cursor = jsonvalue.Encode(next.cursor)
+	} else {
+		address, sent := p.bare(next.address), response.Request.URL.Query()
+		var changed []string
+		for pair := range strings.SplitSeq(address.RawQuery, "&") {
+			name, value, _ := strings.Cut(pair, "=")
+			if name, value = unescapeLiteral(name), unescapeLiteral(value); pair != "" && !slices.Contains(sent[name], value) {
+				changed = append(changed, name+"="+value)
+			}
+		}
+		if mark = p.bookmark(address.RequestURI()); changed != nil {
+			note += fmt.Sprintf(" The next has %.500s.", strings.Join(changed, ", "))
+		}
 	}
-	return note
+	if p.box != nil && len(mark.Rest)+len(mark.Cursor) <= maxLink {
+		token := tokens.EncodeToString(p.box.Seal(p.scope(), jsonvalue.Encode(mark)))
+		note += fmt.Sprintf(" To get it, call this tool again with the same arguments and %q: %q.", nextPage, token)
+	}
+	return strings.ToValidUTF8(note, "\uFFFD")
 }
 
 var (

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/extract"
 )
 
 // request reads what a reply says outside its body.
@@ -19,27 +20,56 @@ type request struct {
 	pages pager
 	// graphQL is set when the reply's errors are to be read here, as the tool has no error_when.
 	graphQL bool
+	paging  *paging
+	// origins are those of the connection, to which a next page may lead too.
+	origins      []string
+	shownHeaders []string
+	forFact      bool
 }
 
 func (r *request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
-	result, response, failure := r.Do(ctx)
-	if refusal := refusedSignIn(response); refusal != nil {
-		return tool.Result{}, refusal
+	if r.paging != nil {
+		return r.sendPages(ctx)
 	}
-	if failure != nil {
-		return result, failure
-	}
-	if r.graphQL {
-		if failure := readGraphQL(&result); failure != nil {
-			return tool.Result{}, failure
+	result, response, failure := r.sendOne(ctx, r.Request)
+	if failure == nil && len(response.Header["Link"]) > 0 {
+		if next := nextLink(response); next != nil {
+			result.Notes = append(result.Notes, r.pages.more(response, &page{address: next}))
 		}
 	}
-	for _, note := range []string{r.redirectNote(response), statusNote(response), headerNote(response, result), r.pages.note(response)} {
+	return result, failure
+}
+
+func (r *request) sendOne(ctx context.Context, asked *outbound.Request) (tool.Result, *http.Response, *tool.Failure) {
+	result, response, failure := asked.Do(ctx)
+	if refusal := refusedSignIn(response); refusal != nil {
+		return tool.Result{}, response, refusal
+	}
+	if failure == nil && r.graphQL {
+		failure = readGraphQL(&result)
+	}
+	if failure != nil {
+		if body := &failure.Body; isPage(response) && !body.JSON {
+			body.Content = fmt.Appendf(nil, "%.500s", extract.Plain(string(body.Content[:min(len(body.Content), maxErrorPage)])))
+		}
+		return tool.Result{}, response, failure
+	}
+	if len(result.Media) > 0 && !r.forFact {
+		result.Content = nil // the file's description takes its place
+	}
+	for _, note := range []string{r.redirectNote(response), statusNote(response), headerNote(response, result, r.shownHeaders)} {
 		if note != "" {
 			result.Notes = append(result.Notes, strings.ToValidUTF8(note, "\uFFFD"))
 		}
 	}
-	return result, nil
+	return result, response, nil
+}
+
+// maxErrorPage is how much of an error's HTML is read for its text.
+const maxErrorPage = 256 << 10
+
+func isPage(response *http.Response) bool {
+	return response != nil && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 }
 
 // refusedSignIn catches Atlassian's products, which carry on as an anonymous user when a credential is wrong.
@@ -64,8 +94,7 @@ func refusedSignIn(response *http.Response) *tool.Failure {
 // redirectNote keeps the page that a redirect led to from passing for the answer itself.
 func (r *request) redirectNote(response *http.Response) string {
 	hop := response.Request.Response
-	isPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
-	if hop == nil || !isPage && !(r.Write && outbound.PointedAt(response)) {
+	if hop == nil || !isPage(response) && !(r.Write && outbound.PointedAt(response)) {
 		return ""
 	}
 	return fmt.Sprintf("The upstream redirected (HTTP %d) to %.300s, and this is the reply from there.",
@@ -94,8 +123,8 @@ func statusNote(response *http.Response) string {
 	return ""
 }
 
-// headerNote gives the standard headers that are an answer which the body does not hold.
-func headerNote(response *http.Response, result tool.Result) string {
+// headerNote gives the standard headers that are an answer which the body does not hold, and those that the tool shows.
+func headerNote(response *http.Response, result tool.Result, shown []string) string {
 	var names []string
 	switch method := response.Request.Method; {
 	case method == http.MethodHead:
@@ -111,7 +140,7 @@ func headerNote(response *http.Response, result tool.Result) string {
 		names = append(names, "Location")
 	}
 	var lines []string
-	for _, name := range names {
+	for _, name := range append(names, shown...) {
 		if values := response.Header.Values(name); len(values) > 0 {
 			lines = append(lines, fmt.Sprintf("%s: %.2000s", name, strings.Join(values, ", ")))
 		}

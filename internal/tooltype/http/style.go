@@ -100,7 +100,7 @@ func (b *body) compileField(p tool.Parameter) error {
 	switch b.format {
 	case formatMultipart:
 		allowed = append(slices.Clip(allowed), styleFile)
-	case formatJSON, formatText:
+	case formatJSON, formatText, formatFile:
 		return fault.At("", "applies only when body_format is form or multipart")
 	}
 	if p.Value != "" {
@@ -121,8 +121,13 @@ func writeField(p tool.Parameter, raw jsonvalue.Raw, add func(name, text string)
 	switch {
 	case err != nil, value == nil:
 		return err
-	case p.Style == styleJSON:
+	case p.Style == styleJSON, p.Style == styleFile && !isArray:
 		return add(p.Name, string(raw))
+	case p.Style == styleFile:
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = add(p.Name, string(jsonvalue.Encode(items[i])))
+		}
+		return err
 	case !isObject && !isArray:
 		return add(p.Name, template.Text(value))
 	case p.Style == styleDeep:

@@ -19,9 +19,10 @@ sign_in:
 
 lookups:
   owner:
-    http: {url: "/user/orgs?per_page=100", query: &page [{name: page, value: "{cursor}", required: false}]}
-    value: login
-    label: login
+    # A fine-grained token is shown no organisations, but it is shown their repositories.
+    http: {url: "/user/repos?per_page=100", query: &page [{name: page, value: "{cursor}", required: false}]}
+    value: owner.login
+    label: owner.login
     paging: page
     page_size: 100
   repo:
@@ -41,7 +42,10 @@ actions:
       Returns numbers, titles and links; get_issue has the full text.
     safety: safe_read
     untrusted: true
-    http: {url: "/search/issues?per_page=20", query: [{name: q, value: "{query}"}, {name: page, required: false}]}
+    http:
+      url: /search/issues?per_page=20
+      query: [{name: q, value: "{query}"}, {name: page, required: false}]
+      paging: {next: link, items: result.items, max_pages: 1}
     input_schema:
       type: object
       properties:
@@ -67,21 +71,21 @@ actions:
 
   - name: list_comments
     title: List comments
-    description: Lists the comments on a GitHub issue or pull request, oldest first, 30 to a page.
+    description: Lists the comments on a GitHub issue or pull request, oldest first, up to 90 at a time.
     safety: safe_read
     untrusted: true
     lookups: *repository
-    http: {url: "/repos/{owner}/{repo}/issues/{number}/comments", query: [{name: page, required: false}]}
+    http: {url: "/repos/{owner}/{repo}/issues/{number}/comments", query: [{name: page, required: false}], paging: &pages {next: link, max_pages: 3}}
     input_schema: {type: object, properties: {owner: *owner, repo: *repo, number: *number, page: {type: integer, minimum: 1}}}
     output: {fields: [id, user.login, body, created_at]}
 
   - name: list_pull_requests
     title: List pull requests
-    description: Lists a GitHub repository's pull requests, newest first, 30 to a page. It lists the open ones unless told otherwise.
+    description: Lists a GitHub repository's pull requests, newest first, up to 90 at a time. It lists the open ones unless told otherwise.
     safety: safe_read
     untrusted: true
     lookups: *repository
-    http: {url: "/repos/{owner}/{repo}/pulls", query: [{name: state, required: false}, {name: page, required: false}]}
+    http: {url: "/repos/{owner}/{repo}/pulls", query: [{name: state, required: false}, {name: page, required: false}], paging: *pages}
     input_schema:
       type: object
       properties: {owner: *owner, repo: *repo, state: {type: string, enum: [open, closed, all]}, page: {type: integer, minimum: 1}}

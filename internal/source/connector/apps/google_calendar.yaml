@@ -25,7 +25,10 @@ actions:
     title: List calendars
     description: Lists the account's Google calendars, with their ids and time zones.
     safety: safe_read
-    http: {url: /users/me/calendarList, query: [{name: pageToken, required: false, description: The nextPageToken of the page before.}]}
+    http:
+      url: /users/me/calendarList
+      query: [{name: pageToken, required: false, description: The nextPageToken of the page before.}]
+      paging: &paging {next: result.nextPageToken, parameter: pageToken, items: result.items, max_pages: 4}
     output: {fields: [nextPageToken, items.id, items.summary, items.primary, items.timeZone, items.accessRole]}
 
   - name: list_events
@@ -34,7 +37,7 @@ actions:
     safety: sensitive_read
     untrusted: true
     lookups: &calendars {calendar_id: calendar}
-    http: {url: "/calendars/{calendar_id}/events?singleEvents=true&orderBy=startTime&maxResults=50"}
+    http: {url: "/calendars/{calendar_id}/events?singleEvents=true&orderBy=startTime&maxResults=50", paging: *paging}
     input_schema:
       type: object
       properties:
@@ -80,13 +83,33 @@ actions:
 
   - name: move_event
     title: Reschedule an event
-    description: Gives a Google Calendar event another start and end, and tells its attendees.
+    description: Gives a Google Calendar event another start and end, and tells its attendees. For whole days use move_all_day_event.
     safety: write_sensitive
     lookups: *calendars
-    http: {method: PATCH, url: "/calendars/{calendar_id}/events/{event_id}?sendUpdates=all", body: {start: {dateTime: "{start}"}, end: {dateTime: "{end}"}}}
+    # A patch keeps what it does not name, and an event cannot have both a date and a time.
+    http:
+      method: PATCH
+      url: &one_event /calendars/{calendar_id}/events/{event_id}?sendUpdates=all
+      body: {start: {dateTime: "{start}", date: null}, end: {dateTime: "{end}", date: null}}
     input_schema:
       type: object
       properties: {calendar_id: *calendar, event_id: &event_id {type: string, description: From list_events.}, start: *time, end: *time}
+      required: [start, end]
+    output: {fields: *event}
+
+  - name: move_all_day_event
+    title: Move an all-day event
+    description: Moves a Google Calendar event to other whole days, and tells its attendees.
+    safety: write_sensitive
+    lookups: *calendars
+    http: {method: PATCH, url: *one_event, body: {start: {date: "{start}", dateTime: null}, end: {date: "{end}", dateTime: null}}}
+    input_schema:
+      type: object
+      properties:
+        calendar_id: *calendar
+        event_id: *event_id
+        start: {type: string, format: date, description: Its first day.}
+        end: {type: string, format: date, description: The day after its last.}
       required: [start, end]
     output: {fields: *event}
 

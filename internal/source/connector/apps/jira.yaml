@@ -29,12 +29,13 @@ lookups:
 actions:
   - name: search_issues
     title: Search issues
-    description: Searches Jira issues with JQL, 20 to a page. Returns keys, summaries and states; get_issue has the full text.
+    description: Searches Jira issues with JQL, up to 40 at a time. Returns keys, summaries and states; get_issue has the full text.
     safety: safe_read
     untrusted: true
     http:
       url: /rest/api/2/search/jql?maxResults=20&fields=summary,status,assignee,priority,updated
       query: [{name: jql}, {name: nextPageToken, required: false, description: From the page before.}]
+      paging: {next: result.nextPageToken, parameter: nextPageToken, items: result.issues, max_pages: 2}
     input_schema:
       type: object
       properties:

@@ -21,7 +21,7 @@ lookups:
     input_schema: *optional_cursor
     items: results
     value: id
-    label: url
+    label: properties.@any.title.plain_text
     next: next_cursor
 
 actions:
@@ -29,15 +29,21 @@ actions:
     title: Search
     description: >-
       Finds Notion pages and data sources (the tables of databases) by words of their title; it does not search their text.
-      A page's title is part of its url. Read a page with read_page.
+      Read a page with read_page.
     safety: safe_read
     untrusted: true
-    http: {method: POST, url: /v1/search, body: {query: "{query}", page_size: 20, start_cursor: "{start_cursor}"}}
+    http:
+      method: POST
+      url: /v1/search
+      body: {query: "{query}", page_size: 20, start_cursor: "{start_cursor}"}
+      paging: &paging {next: result.next_cursor, parameter: start_cursor, items: result.results, max_pages: 2}
     input_schema:
       type: object
       properties: {query: {type: string}, start_cursor: &cursor {type: string, description: The next_cursor of the page before.}}
       required: [query]
-    output: {fields: [next_cursor, results.object, results.id, results.url, results.title.plain_text, results.last_edited_time]}
+    output:
+      fields: [next_cursor, results.object, results.id, results.url, results.last_edited_time,
+        results.title.plain_text, results.properties.@any.title.plain_text]
 
   - name: read_page
     title: Read a page
@@ -51,7 +57,7 @@ actions:
 
   - name: query_data_source
     title: Query a database
-    description: Lists the rows of a Notion data source with their properties, 10 to a page, filtered and sorted if you ask.
+    description: Lists the rows of a Notion data source with their properties, up to 20 at a time, filtered and sorted if you ask.
     safety: safe_read
     untrusted: true
     lookups: {data_source_id: data_source}
@@ -59,6 +65,7 @@ actions:
       method: POST
       url: /v1/data_sources/{data_source_id}/query
       body: {filter: "{filter}", sorts: "{sorts}", page_size: 10, start_cursor: "{start_cursor}"}
+      paging: *paging
     input_schema:
       type: object
       properties:

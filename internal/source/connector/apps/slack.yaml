@@ -39,7 +39,10 @@ actions:
     title: List channels
     description: Lists the Slack workspace's public channels with their ids. Pass next_cursor as cursor for more.
     safety: safe_read
-    http: {url: "/conversations.list?exclude_archived=true&limit=100", query: *cursor}
+    http:
+      url: /conversations.list?exclude_archived=true&limit=100
+      query: *cursor
+      paging: {next: result.response_metadata.next_cursor, parameter: cursor, items: result.channels, max_pages: 5}
     output: {fields: [channels.id, channels.name, channels.is_member, channels.purpose.value, response_metadata.next_cursor]}
 
   - name: read_channel
@@ -48,7 +51,9 @@ actions:
     safety: sensitive_read
     untrusted: true
     lookups: *channels
-    http: {url: "/conversations.history?limit=30"}
+    http:
+      url: /conversations.history?limit=30
+      paging: {next: result.response_metadata.next_cursor, parameter: cursor, items: result.messages, max_pages: 1}
     input_schema:
       type: object
       properties:
@@ -56,7 +61,12 @@ actions:
         oldest: {type: string, description: "Only messages after this Unix time, in seconds."}
         cursor: &next {type: string, description: The next_cursor of the page before.}
       required: [channel]
-    output: {fields: &messages [messages.ts, messages.user, messages.text, messages.reply_count, response_metadata.next_cursor]}
+    output:
+      # An alert from an app often has no text, and says everything in an attachment or a block.
+      fields: &messages [messages.ts, messages.user, messages.username, messages.text, messages.reply_count, response_metadata.next_cursor,
+        messages.attachments.pretext, messages.attachments.title, messages.attachments.text, messages.attachments.fallback,
+        messages.attachments.fields.title, messages.attachments.fields.value, messages.attachments.blocks.text.text,
+        messages.blocks.text.text, messages.blocks.fields.text]
 
   - name: read_thread
     title: Read a thread
@@ -64,7 +74,9 @@ actions:
     safety: sensitive_read
     untrusted: true
     lookups: *channels
-    http: {url: "/conversations.replies?limit=50"}
+    http:
+      url: /conversations.replies?limit=50
+      paging: {next: result.response_metadata.next_cursor, parameter: cursor, items: result.messages, max_pages: 4}
     input_schema:
       type: object
       properties: {channel: *channel, ts: {type: string, description: The ts of the thread's first message.}, cursor: *next}

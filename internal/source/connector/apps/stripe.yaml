@@ -29,11 +29,13 @@ actions:
   - name: list_payments
     title: List a customer's payments
     description: >-
-      Lists a Stripe customer's payments, newest first, 10 to a page.
+      Lists a Stripe customer's payments, newest first, up to 30 at a time.
       Amounts are in the currency's smallest unit, so 1050 is 10.50 in dollars, and times are Unix seconds.
     safety: sensitive_read
     lookups: &customers {customer: customer}
-    http: {url: /v1/payment_intents}
+    http:
+      url: /v1/payment_intents
+      paging: &paging {next: "result.has_more ? result.data[size(result.data) - 1].id : ''", parameter: starting_after, items: result.data, max_pages: 3}
     input_schema: &of_customer
       type: object
       properties:
@@ -47,7 +49,7 @@ actions:
     description: Lists a Stripe customer's invoices, newest first, with a link to each. Amounts are in the currency's smallest unit.
     safety: sensitive_read
     lookups: *customers
-    http: {url: /v1/invoices}
+    http: {url: /v1/invoices, paging: *paging}
     input_schema: *of_customer
     output: {fields: [has_more, data.id, data.number, data.status, data.total, data.amount_remaining, data.currency, data.hosted_invoice_url, data.created]}
 
@@ -56,7 +58,7 @@ actions:
     description: Lists a Stripe customer's subscriptions that are not cancelled, with each one's price and the end of its current period.
     safety: sensitive_read
     lookups: *customers
-    http: {url: /v1/subscriptions}
+    http: {url: /v1/subscriptions, paging: *paging}
     input_schema: *of_customer
     output:
       fields: [has_more, data.id, data.status, data.cancel_at_period_end, data.items.data.current_period_end, data.items.data.quantity,

@@ -789,6 +789,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/calls/{id}/files/{file}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a file of a call's result */
+        get: operations["download_call_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/calls/{id}/resolution": {
         parameters: {
             query?: never;
@@ -3281,6 +3298,8 @@ export interface components {
             event?: components["schemas"]["PageEvent"];
             /** @description The call read a fact for its parent's rules. */
             fact?: boolean;
+            /** @description What the result held beside its text. */
+            files?: components["schemas"]["File"][];
             /** @description Names the whole result when content is a preview. */
             handle: string;
             /** @description It is pending only until its caller resumes it. */
@@ -3322,8 +3341,15 @@ export interface components {
             work?: components["schemas"]["ClaimedJob"][];
         };
         Auth: {
+            access_key_id?: string;
+            /** @description More credentials that each request carries. */
+            also?: components["schemas"]["SecondCredential"][];
             /** @description In a connection: people sign in here, with PKCE. Without it, oauth2 uses client credentials. */
             authorize_url?: string;
+            /** @description A client certificate as PEM, beside any type or with the type certificate. */
+            certificate?: string;
+            /** @description Its key as PEM. Write-only. */
+            certificate_key?: string;
             client_id?: string;
             /** @description For oauth2. Write-only. */
             client_secret?: string;
@@ -3349,16 +3375,31 @@ export interface components {
             name?: string;
             /** @description For basic. Write-only. */
             password?: string;
+            /** @description For jwt_bearer: an RSA key as PEM, which signs as client_id. Write-only. */
+            private_key?: string;
+            region?: string;
             /** @description What the tokens are for (RFC 8707). */
             resource?: string;
             scopes?: string[];
+            /** @description For aws_sigv4. Write-only. */
+            secret_access_key?: string;
             /** @description Send the client secret as a form field from the start. */
             secret_in_body?: boolean;
+            /** @description The signing name, such as s3 or execute-api. */
+            service?: string;
+            /** @description For aws_sigv4 with temporary keys. Write-only. */
+            session_token?: string;
+            /** @description For jwt_bearer: the user to act as. */
+            subject?: string;
             /** @description For bearer. Write-only. */
             token?: string;
+            /** @description More fields for the token endpoint, such as audience. */
+            token_parameters?: {
+                [key: string]: string;
+            };
             token_url?: string;
             /** @enum {string} */
-            type?: "none" | "api_key" | "bearer" | "basic" | "header" | "end_user_token" | "oauth2" | "connection";
+            type?: "none" | "api_key" | "bearer" | "basic" | "header" | "end_user_token" | "oauth2" | "jwt_bearer" | "aws_sigv4" | "certificate" | "connection";
             username?: string;
             /** @description For header. Write-only. */
             value?: string;
@@ -3456,6 +3497,8 @@ export interface components {
             event?: components["schemas"]["PageEvent"];
             /** @description The call read a fact for its parent's rules. */
             fact?: boolean;
+            /** @description What the result held beside its text. */
+            files?: components["schemas"]["File"][];
             /** @description Names the whole result when content is a preview. */
             handle: string;
             /** @description It is pending only until its caller resumes it. */
@@ -3626,7 +3669,7 @@ export interface components {
         Connection: {
             /** @description The connector or the imported API that it is for. */
             app?: string;
-            /** @description api_key, bearer, basic, header or oauth2. A connection that only end users fill needs no secret. */
+            /** @description Any type with a secret of its own. A connection that only end users fill needs no secret. */
             auth: components["schemas"]["Auth"];
             /** @description Optional secrets to remove, such as auth.token. Write-only. */
             clear_secrets?: string[];
@@ -3901,6 +3944,16 @@ export interface components {
             field: string;
             message: string;
         };
+        File: {
+            content_type: string;
+            file: string;
+            name: string;
+            /**
+             * Format: int64
+             * @description In bytes.
+             */
+            size?: number;
+        };
         ForUser: {
             user?: components["schemas"]["User"];
         };
@@ -3946,12 +3999,13 @@ export interface components {
         HTTP: {
             body?: unknown;
             /** @enum {string} */
-            body_format?: "json" | "form" | "multipart" | "text";
+            body_format?: "json" | "form" | "multipart" | "text" | "file";
             cookies?: components["schemas"]["Parameter"][];
             /** @description The styles of a form or multipart body's fields. */
             fields?: components["schemas"]["Parameter"][];
             headers?: components["schemas"]["Parameter"][];
             method?: string;
+            paging?: components["schemas"]["Paging"];
             /** @description The styles of the URL's placeholders. */
             path?: components["schemas"]["Parameter"][];
             query?: components["schemas"]["Parameter"][];
@@ -4027,6 +4081,11 @@ export interface components {
             base_url?: string;
             /** @description Import even if that breaks a stored test. */
             force?: boolean;
+            /**
+             * @description Told from the text or the URL unless set.
+             * @enum {string}
+             */
+            format?: "openapi" | "postman" | "graphql";
             /** @description Operations, as the preview names them. */
             keys?: string[];
             methods?: string[];
@@ -4034,7 +4093,7 @@ export interface components {
             name?: string;
             /** @description Prefixes. */
             paths?: string[];
-            /** @description The spec's text, JSON or YAML. */
+            /** @description The text of an OpenAPI spec, a Postman collection or a GraphQL schema. */
             spec?: string;
             tags?: string[];
             /** @description Where to fetch the spec, unless its text is given. */
@@ -4680,6 +4739,8 @@ export interface components {
             /** @description Dotted paths to keep; all unless set. */
             fields?: string[];
             guardrail?: components["schemas"]["Guardrail"];
+            /** @description Headers of an HTTP reply to show after the result. */
+            headers?: string[];
             /** @description Words that the conversation gains with a result. untrusted and private follow from the tool unless this is set. */
             labels?: string[];
             /**
@@ -4720,6 +4781,19 @@ export interface components {
             /** @enum {string} */
             status: "open" | "answered" | "failed";
             tool: string;
+        };
+        Paging: {
+            /** @description Where a page has its list, as in result.orders; result unless set. */
+            items?: string;
+            /**
+             * Format: int64
+             * @description 10 unless set, and 100 at most.
+             */
+            max_pages?: number;
+            /** @description link for the Link header, or CEL over result and headers that gives the next address or cursor. */
+            next: string;
+            /** @description The query parameter that takes the cursor or, in a JSON body, the dotted path of its member. */
+            parameter?: string;
         };
         Parameter: {
             description?: string;
@@ -4920,6 +4994,15 @@ export interface components {
             /** @description You have the functions that the call was made with. Needs the work scope. */
             work?: boolean;
         };
+        Resumed: {
+            interruptId: string;
+            /** @description Not used. */
+            metadata?: unknown;
+            /** @description For an approval, {approved: true or false}; for an event, its result. */
+            payload?: unknown;
+            /** @enum {string} */
+            status: "resolved" | "cancelled";
+        };
         Retriever: {
             knowledge_base: string;
             /**
@@ -5033,13 +5116,33 @@ export interface components {
             withheld: components["schemas"]["Withheld"][];
         };
         RunRequest: {
+            /** @description AG-UI; not used. */
+            context?: unknown;
             /** @description Any name; it is scoped to the agent and the user. */
             conversation?: string;
-            message: string;
+            /** @description AG-UI: its user is the end user. */
+            forwardedProps?: unknown;
+            message?: string;
+            /** @description AG-UI: the last of the user's is the message. The server has the others. */
+            messages?: unknown[];
+            /** @description AG-UI; not used. */
+            parentRunId?: unknown;
+            /** @description AG-UI; not used. */
+            protocolVersion?: unknown;
+            /** @description AG-UI: answers to the interrupts of the thread's paused run. */
+            resume?: components["schemas"]["Resumed"][];
+            /** @description AG-UI; not used. */
+            runId?: unknown;
             /** @description Holds for the rest of the conversation, for keys with the scope. */
             skip_approval?: boolean | null;
+            /** @description AG-UI; not used. */
+            state?: unknown;
             /** @description Also bind event tools, which you then answer yourself. Needs the write scope. */
             test?: boolean;
+            /** @description AG-UI: the conversation. */
+            threadId?: string;
+            /** @description AG-UI; not used, as the agent has its own. */
+            tools?: unknown;
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
@@ -5055,6 +5158,18 @@ export interface components {
             provider: "searxng" | "brave" | "tavily";
             /** @description The base URL; required for SearXNG. */
             url?: string;
+        };
+        SecondCredential: {
+            /**
+             * @description header unless set.
+             * @enum {string}
+             */
+            in?: "header" | "query";
+            name: string;
+            /** @description In place of value: the auth's own secret once more. */
+            same?: boolean;
+            /** @description Write-only. */
+            value?: string;
         };
         Selection: {
             /** @description Index the redacted request behind each successful call. */
@@ -5188,6 +5303,7 @@ export interface components {
             code?: string;
             connect?: components["schemas"]["Connect"];
             done: boolean;
+            files?: components["schemas"]["File"][];
             handle?: string;
             /** @description The model's own id for the call. */
             id: string;
@@ -7528,6 +7644,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CallEvidence"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_call_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "Content-Disposition"?: string;
+                    "Content-Security-Policy"?: string;
+                    "Content-Type"?: string;
+                    "X-Content-Type-Options"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
                 };
             };
             /** @description Error */

@@ -1,11 +1,12 @@
 import { useSession } from "../access/session";
 import type { Auth } from "../api/types";
 import { type Options, SelectField } from "../form/choices";
-import { words } from "../form/codecs";
+import { settings, words } from "../form/codecs";
 import { GroupFaults } from "../form/Field";
 import { ParsedField, SecretField, TextField } from "../form/inputs";
 import type { Lens } from "../form/lens";
 import { Code } from "../ui/Code";
+import { AuthExtras, CertificateFields, type Secrecy } from "./AuthExtras";
 import { ConnectionPicker } from "./ConnectionPicker";
 
 interface Props {
@@ -17,9 +18,11 @@ interface Props {
   signsIn?: boolean;
   /** A connection's `clear_secrets`. */
   cleared?: Lens<string[]>;
+  /** Set where only one header or parameter can be sent. */
+  single?: boolean;
 }
 
-export function AuthFields({ auth, types, storedType, signsIn, cleared }: Props) {
+export function AuthFields({ auth, types, storedType, signsIn, cleared, single }: Props) {
   const type = auth.value?.type ?? "none";
   const stored = type === storedType;
   const secret = { stored, cleared: stored ? cleared : undefined };
@@ -75,13 +78,17 @@ export function AuthFields({ auth, types, storedType, signsIn, cleared }: Props)
         )}
       </div>
       {type === "oauth2" && <OAuthFields auth={auth} {...secret} signsIn={signsIn} />}
+      {type === "jwt_bearer" && <ServiceAccountFields auth={auth} {...secret} />}
+      {type === "aws_sigv4" && <AwsFields auth={auth} {...secret} />}
+      {type === "certificate" && <CertificateFields auth={auth} {...secret} />}
       {type === "connection" && <ConnectionPicker auth={auth} />}
+      {!single && type !== "none" && type !== "connection" && <AuthExtras auth={auth} stored={stored} />}
       <GroupFaults of={auth} />
     </>
   );
 }
 
-function OAuthFields({ auth, signsIn, ...secret }: Pick<Props, "auth" | "signsIn" | "cleared"> & { stored: boolean }) {
+function OAuthFields({ auth, signsIn, ...secret }: Secrecy & Pick<Props, "signsIn">) {
   return (
     <>
       <div className="columns">
@@ -103,7 +110,46 @@ function OAuthFields({ auth, signsIn, ...secret }: Pick<Props, "auth" | "signsIn
         hint={!signsIn && "Uses client credentials. For a person's sign-in, use a connection."}
       />
       <ParsedField bind={auth.at("scopes")} codec={words} label="Scopes" code hint="With spaces between them." />
+      <ParsedField
+        bind={auth.at("token_parameters")}
+        codec={settings}
+        label="Token parameters"
+        code
+        rows={1}
+        placeholder="audience=orders"
+        hint="Whatever else the token endpoint wants, one on each line."
+      />
       {auth.value?.authorize_url && <CallbackAddress />}
+    </>
+  );
+}
+
+function ServiceAccountFields({ auth, ...secret }: Secrecy) {
+  return (
+    <>
+      <div className="columns">
+        <TextField bind={auth.at("client_id")} label="Account" code hint="client_email in a Google key file." />
+        <TextField bind={auth.at("subject")} label="Act as" code hint="A user, if the account may act for them." />
+      </div>
+      <SecretField bind={auth.at("private_key")} label="Private key" rows={3} hint="As PEM." {...secret} />
+      <TextField bind={auth.at("token_url")} label="Token URL" code placeholder="https://oauth2.googleapis.com/token" />
+      <ParsedField bind={auth.at("scopes")} codec={words} label="Scopes" code hint="With spaces between them." />
+    </>
+  );
+}
+
+function AwsFields({ auth, ...secret }: Secrecy) {
+  return (
+    <>
+      <div className="columns">
+        <TextField bind={auth.at("access_key_id")} label="Access key ID" code />
+        <SecretField bind={auth.at("secret_access_key")} label="Secret access key" {...secret} />
+      </div>
+      <div className="columns">
+        <TextField bind={auth.at("region")} label="Region" code placeholder="eu-west-1" />
+        <TextField bind={auth.at("service")} label="Service" code placeholder="execute-api" />
+      </div>
+      <SecretField bind={auth.at("session_token")} label="Session token" hint="Only for temporary keys." {...secret} />
     </>
   );
 }

@@ -61,6 +61,18 @@ export const lines: Codec<string[]> = {
   parse: (text) => text.split("\n").filter((line) => line.trim()),
 };
 
+export const settings: Codec<Record<string, string>> = {
+  format: (values) => lines.format(Object.entries(values).map((pair) => pair.join("="))),
+  parse: (text) =>
+    Object.fromEntries(
+      lines.parse(text).map((line) => {
+        const [name = "", ...value] = line.split("=");
+        if (value.length === 0) throw new Error("must have name=value on each line");
+        return [name.trim(), value.join("=").trim()];
+      }),
+    ),
+};
+
 export const words: Codec<string[]> = {
   format: (items) => items.join(" "),
   parse: (text) => text.trim().split(/\s+/),

@@ -69,6 +69,8 @@ export function TextField({ bind, ...look }: Look & { bind: Lens<string> }) {
 interface SecretProps extends Labelled {
   bind: Lens<string>;
   stored: boolean;
+  /** For a key whose line breaks a password field would lose. */
+  rows?: number;
   /** The object's `clear_secrets`, where it can do without this one. */
   cleared?: Lens<string[]>;
 }

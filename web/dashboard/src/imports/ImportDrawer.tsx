@@ -74,7 +74,9 @@ export function ImportDrawer({ earlier, onImported, onClose }: Props) {
       action="Preview"
       onClose={onClose}
     >
-      <p className="muted">Swagger 2.0, or OpenAPI 3.0 or 3.1, as JSON or YAML of up to 64 MB.</p>
+      <p className="muted">
+        An OpenAPI or Swagger spec, a Postman collection, or a GraphQL schema or endpoint; up to 64 MB.
+      </p>
       <Radios<typeof from>
         label="Read the spec from"
         options={{ file: "A file", url: "A URL" }}

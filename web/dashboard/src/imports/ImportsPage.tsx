@@ -17,7 +17,7 @@ export function ImportsPage() {
   return (
     <Page
       title="Imported APIs"
-      description="From Swagger or OpenAPI. Each is a toolbox, and is offered under an agent's Add tool."
+      description="From OpenAPI, Postman or GraphQL. Each is a toolbox, and is offered under an agent's Add tool."
       actions={
         <CreateButton label="Import" scope="write">
           {(close) => <ImportDrawer onImported={close} onClose={close} />}

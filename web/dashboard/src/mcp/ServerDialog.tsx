@@ -7,7 +7,7 @@ import { SwitchField } from "../form/choices";
 import { FormDialog } from "../form/Form";
 import { TextField } from "../form/inputs";
 import { useForm } from "../form/useForm";
-import { authTypes } from "../tools/vocabulary";
+import { serverAuthTypes } from "../tools/vocabulary";
 
 export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(): void }) {
   const navigate = useNavigate();
@@ -30,7 +30,7 @@ export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(
         placeholder="https://mcp.example.com/mcp"
         hint="Streamable HTTP. A stdio program can be named only in the operator's own config file."
       />
-      <AuthFields auth={fields.at("auth")} types={authTypes} storedType={stored?.auth?.type} />
+      <AuthFields auth={fields.at("auth")} types={serverAuthTypes} storedType={stored?.auth?.type} single />
       {!fields.at("auth").value && <p className="hint">If the server has its own OAuth, you set that up next.</p>}
       <SwitchField
         bind={fields.at("shared")}

@@ -19,6 +19,9 @@ export const credentialTypes = {
   basic: "Basic",
   header: "Custom header",
   oauth2: "OAuth2",
+  jwt_bearer: "Service account",
+  aws_sigv4: "AWS Signature 4",
+  certificate: "Client certificate",
 };
 
 export const authTypes: Record<NonNullable<Schemas["Auth"]["type"]>, string> = {
@@ -27,6 +30,11 @@ export const authTypes: Record<NonNullable<Schemas["Auth"]["type"]>, string> = {
   connection: "Connection",
   end_user_token: "End user's token",
 };
+
+const { aws_sigv4: _signed, certificate: _certified, ...serverAuthTypes } = authTypes;
+
+/** An MCP server is sent neither a signature nor a certificate. */
+export { serverAuthTypes };
 
 /** The level that the server gives a tool that names none. */
 export function defaultSafety({ http, read_only }: Tool): Safety {

@@ -67,7 +67,7 @@ export function SelectApp({ agent, onChoose, onClose }: Props) {
           />
           <ChoiceButton
             title="Import an API"
-            summary="Turn a Swagger or OpenAPI document into tools."
+            summary="Turn an OpenAPI spec, a Postman collection or a GraphQL schema into tools."
             tile={<FileUp />}
             onClick={() => onChoose("import")}
           />

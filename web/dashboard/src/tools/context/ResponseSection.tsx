@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Schemas, Tool } from "../../api/types";
 import { ExpressionField } from "../../editor/CodeControl";
 import { Check, Radios } from "../../form/choices";
-import { lines, number } from "../../form/codecs";
+import { lines, number, words } from "../../form/codecs";
 import { ParsedField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
 import { Section } from "../../ui/Page";
@@ -30,6 +30,16 @@ export function ResponseSection({ output, stored }: { output: Lens<Schemas["Outp
           hint="In CEL, for an API that fails with a 200."
         />
       </div>
+      {stored.http && (
+        <ParsedField
+          bind={output.at("headers")}
+          codec={words}
+          label="Headers to send too"
+          code
+          placeholder="X-Total-Count"
+          hint="With spaces between them."
+        />
+      )}
     </Section>
   );
 }

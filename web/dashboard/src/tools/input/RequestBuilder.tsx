@@ -12,15 +12,16 @@ import { Button } from "../../ui/Button";
 import { Section } from "../../ui/Page";
 import { toast } from "../../ui/toast";
 import type { TypeFormProps } from "../toolTypes";
-import { defaultSafety } from "../vocabulary";
+import { defaultSafety, isRead, safetyOf } from "../vocabulary";
 import { isCurl, parseCurl } from "./curl";
+import { PagingFields } from "./PagingFields";
 import { Parameters } from "./Parameters";
 import { type Described, followInputs } from "./parameterInputs";
 
 type Http = Schemas["HTTP"];
 
 const methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-const bodyFormats = { json: "JSON", form: "Form", multipart: "Multipart", text: "Text" };
+const bodyFormats = { json: "JSON", form: "Form", multipart: "Multipart", text: "Text", file: "A file" };
 
 /** Replaces the request. A safety level that only followed the old method follows the new one. */
 const withRequest = (tool: Tool, http: Http): Tool => ({
@@ -116,6 +117,9 @@ export function RequestBuilder({ tool }: TypeFormProps) {
           hint="Otherwise a write that is answered with 302 has an unknown outcome."
         />
       )}
+      {(isRead(safetyOf(tool.value ?? { name: "" })) || http.value?.paging) && (
+        <PagingFields paging={http.at("paging")} />
+      )}
       {command !== undefined && <CurlDialog command={command} onFill={fill} onClose={() => setCommand(undefined)} />}
     </Section>
   );
@@ -123,11 +127,12 @@ export function RequestBuilder({ tool }: TypeFormProps) {
 
 function Body({ http }: { http: Lens<Http> }) {
   const body = http.at("body");
-  const isText = http.value?.body_format === "text";
+  const isFile = http.value?.body_format === "file";
+  const isText = isFile || http.value?.body_format === "text";
 
   function setFormat(format?: Http["body_format"]) {
     http.at("body_format").set(format);
-    if (format === "text" && body.value !== undefined)
+    if ((format === "text" || format === "file") && body.value !== undefined)
       body.set(body.value instanceof Unparsed ? body.value.text : plainText.format(body.value));
   }
 
@@ -149,10 +154,12 @@ function Body({ http }: { http: Lens<Http> }) {
         label="Body"
         code
         rows={5}
-        placeholder={isText ? "Hello, {name}" : '{\n  "amount": "{amount}"\n}'}
+        placeholder={isFile ? "{file}" : isText ? "Hello, {name}" : '{\n  "amount": "{amount}"\n}'}
         hint={
-          !isText &&
-          "Written as JSON. A string that is exactly one placeholder takes the input's type. Without a body, the inputs that the request does not use are sent."
+          isFile
+            ? "One placeholder. The model gives it the id of a file from an earlier result, or text."
+            : !isText &&
+              "Written as JSON. A string that is exactly one placeholder takes the input's type. Without a body, the inputs that the request does not use are sent."
         }
       />
     </>
