@@ -84,7 +84,7 @@ for (const [spec, tool, reason] of [
   test(`${spec.name} is imported, with a reason for what is skipped`, async ({ app, admin, shop }) => {
     const drawer = app.getByRole("dialog");
     await app.goto("/imports");
-    await button(app, "").first().click();
+    await button(app, "Import").click();
     await field(drawer, "Spec file").setInputFiles(spec);
     await button(drawer, "Preview").click();
     await field(drawer, "Base URL").fill(shop.url);

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
+import { faultsOf } from "../api/client";
 import { Lens, refuseUnparsed, standingFaults } from "./lens";
 
 export interface Submission {
@@ -23,6 +24,7 @@ export function useForm<T extends object, Result>(initial: T, action: (value: T)
     },
   });
   const faults = standingFaults(sending.error, sending.variables, value);
+  const mended = faults.length === 0 && faultsOf(sending.error).length > 0;
   return {
     value,
     fields: new Lens<T>(value, (change) => setValue((old) => change(old) ?? ({} as T)), faults),
@@ -32,7 +34,7 @@ export function useForm<T extends object, Result>(initial: T, action: (value: T)
       sending.mutate(value);
     },
     pending: sending.isPending,
-    error: sending.error,
+    error: mended ? null : sending.error,
     result: sending.data,
   };
 }
