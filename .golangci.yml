@@ -106,6 +106,10 @@ linters:
       # Any package may be handed the guarded client, and copy it.
       - linters: [forbidigo]
         source: \*http\.Client\b
+      # An interface fixes these signatures, which the linter does not see through a type parameter.
+      - linters: [unparam]
+        path: ^internal/tool/
+        text: \)\.(check|address) - result
       # These methods are documented by the interfaces that they implement.
       - linters: [revive]
         text: exported method \S+\.(Error|Unwrap|String) should have comment

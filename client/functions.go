@@ -153,11 +153,12 @@ func (c *Client) Serve(ctx context.Context, functions *Functions, concurrency in
 				functions.serve(context.WithoutCancel(ctx), c, instance, job)
 			})
 		}
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil
-		} else if err != nil && !mayPass(err) {
+		case err != nil && !mayPass(err):
 			return err
-		} else if err != nil {
+		case err != nil:
 			slog.Warn("Toolcrib cannot be reached; the worker keeps trying", "error", err)
 		}
 	}

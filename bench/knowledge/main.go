@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"regexp"
 	"runtime"
@@ -39,6 +40,11 @@ const (
 var (
 	documents  = flag.Int("documents", 100, "how many documents, of 1,000 passages each")
 	dimensions = flag.Int("dimensions", 384, "the size of a vector; 0 leaves hybrid search out")
+
+	squad           = flag.String("squad", "", "measure relevance in place of speed, on this file of SQuAD 1.1")
+	articles        = flag.Int("articles", 12, "how many of its articles")
+	embeddingsURL   = flag.String("embeddings-url", "", "with -squad: an OpenAI-compatible base URL that needs no key")
+	embeddingsModel = flag.String("embeddings-model", "m", "the embedding model there")
 )
 
 func main() {
@@ -66,8 +72,17 @@ func run(ctx context.Context) error {
 	b := &bench{options: server.Options{
 		Listen: "127.0.0.1:0", Data: folder, AdminKey: rand.Text() + rand.Text(), AllowAddresses: []string{embedder.Listener.Addr().String()},
 	}}
+	if address, err := url.Parse(*embeddingsURL); err == nil && address.Host != "" {
+		b.options.AllowAddresses = []string{address.Host}
+	}
 	if b.Server, err = server.Start(ctx, b.options); err != nil {
 		return err
+	}
+	if err := ask(b, "/apply", []byte(setUp), new(rest.Applied)); err != nil {
+		return err
+	}
+	if *squad != "" {
+		return cmp.Or(b.relevance(), b.Shutdown(ctx))
 	}
 	if err := b.fill(); err != nil {
 		return err
@@ -108,9 +123,6 @@ func ask[Reply any](b *bench, path string, body []byte, reply *Reply) error {
 }
 
 func (b *bench) fill() error {
-	if err := ask(b, "/apply", []byte(setUp), new(rest.Applied)); err != nil {
-		return err
-	}
 	text, started, passages, size := newWriter(1), time.Now(), 0, 0
 	for i := range *documents {
 		var added store.KnowledgeDocument
@@ -124,8 +136,9 @@ func (b *bench) fill() error {
 	return nil
 }
 
-func (b *bench) embedWith(url string) error {
-	provider := fmt.Appendf(nil, `{"providers":[{"name":"p","type":"openai_compatible","base_url":%q,"embedding_model":"m"}]}`, url)
+func (b *bench) embedWith(address string) error {
+	provider := fmt.Appendf(nil, `{"providers":[{"name":"p","type":"openai_compatible","base_url":%q,"embedding_model":%q}]}`,
+		address, *embeddingsModel)
 	err := ask(b, "/apply", provider, new(rest.Applied))
 	for deadline := time.Now().Add(30 * time.Minute); err == nil && time.Now().Before(deadline); time.Sleep(time.Second) {
 		var list store.List[knowledge.Summary]

@@ -123,3 +123,23 @@ func TestAGraphQLSchemaBecomesToolsThatItsServerTakes(t *testing.T) {
 	c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"name":"other"}`, shopSchema)).is(422).has("errors.0.field", "base_url")
 	c.post("/api/v1/applications/preview", `{"spec":"type Query {\n a: \n}"}`).is(422).says("schema:3")
 }
+
+func TestASpecThatNeedsTwoKeysGetsBoth(t *testing.T) {
+	c := quick(t, "")
+	const name = `{name: name, in: path, required: true, schema: {type: string, pattern: "^projects/[^/]+$"}}`
+	for _, needs := range []string{
+		`security: [{app: [], user: []}], parameters: [` + name + `]`,
+		`security: [{app: []}, {user: []}], parameters: [` + name + `, {name: key, in: query, required: true}, {name: token, in: query, required: true}]`,
+	} {
+		spec := fmt.Sprintf(`"base_url":"${API}","spec":%q`, `
+openapi: 3.0.3
+info: {title: Board}
+components: {securitySchemes: {app: {type: apiKey, in: query, name: key}, user: {type: apiKey, in: query, name: token}}}
+paths: {"/{name}": {get: {operationId: project, `+needs+`}}}`)
+		c.post("/api/v1/applications/preview", "{"+spec+"}").has("auth.name", "key").has("auth.also.*.name", "token")
+		auth := `{"type":"api_key","in":"query","name":"key","key":"k","also":[{"in":"query","name":"token","value":"t"}]}`
+		c.post("/api/v1/applications/import", "{"+spec+`,"auth":`+auth+"}").is(200).omits("warnings")
+		c.try("project", `{"name":"projects/7"}`).succeeded()
+	}
+	c.upstream.got("/projects/7?key=k&token=t", 2)
+}

@@ -19,7 +19,8 @@ import (
 
 func TestARestoreEndsUnfinishedWork(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := startChat(t, db, model.Compatible, threeSteps[:strings.Index(threeSteps, "agents:")], "tools: [flow, refund]")
+		tools, _, _ := strings.Cut(threeSteps, "agents:")
+		c := startChat(t, db, model.Compatible, tools, "tools: [flow, refund]")
 		letGo, file := c.held(), filepath.Join(t.TempDir(), "backup")
 		c.replies(modeltest.Reply{Calls: []model.Call{{Name: "flow", Arguments: "{}"}}}, says("Paid."))
 		run := c.post("/api/v1/agents/a/runs?wait=0s", `{"conversation":"c","message":"Pay."}`).is(202)

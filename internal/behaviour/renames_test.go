@@ -105,10 +105,10 @@ func TestAnAppsRenameKeepsItsOpenEvent(t *testing.T) {
 
 func TestAnImportFollowsItsToolboxAndItsConnection(t *testing.T) {
 	c := quick(t, "")
-	importing := func(paths, more string) reply {
+	importing := func(paths, more string) {
 		spec := `{"openapi":"3.0.0","info":{"title":"pets","version":"1"},"servers":[{"url":"${API}"}],"security":[{"key":[]}],
 			"components":{"securitySchemes":{"key":{"type":"http","scheme":"bearer"}}},"paths":{` + paths + `}}`
-		return c.post("/api/v1/applications/import", `{"spec":`+strconv.Quote(spec)+more+`}`).is(200)
+		c.post("/api/v1/applications/import", `{"spec":`+strconv.Quote(spec)+more+`}`).is(200)
 	}
 	importing(`"/a":{"get":{"operationId":"first"}}`, `,"auth":{"type":"bearer","token":"the-pets-token"}`)
 	c.rename("toolboxes", "pets", "animals").is(200)

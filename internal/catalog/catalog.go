@@ -28,7 +28,7 @@ type Config struct {
 	Observers []Observer
 }
 
-// ChangedTopic, with an organisation, is signalled after each change, on the server that made it.
+// ChangedTopic is signalled with an organisation after each change, on the server that made it.
 const ChangedTopic = "changed:"
 
 // Catalog loads and changes definitions.

@@ -185,11 +185,12 @@ func (s *WorkflowStep) checkUndo(scope expressions) error {
 // agent is the step as the pipeline and the turn loop see it: an agent with just the step's tools.
 func (s *WorkflowStep) agent(undoing bool) *AgentSpec {
 	spec := &AgentSpec{Instructions: s.Prompt, Model: s.Model}
-	if undoing && s.Undo != nil {
+	switch {
+	case undoing && s.Undo != nil:
 		spec.Tools = []AttachmentSpec{{Name: s.Undo.Tool}}
-	} else if s.Tool != "" {
+	case s.Tool != "":
 		spec.Tools = []AttachmentSpec{{Name: s.Tool}}
-	} else if s.Toolbox != nil {
+	case s.Toolbox != nil:
 		spec.Tools, spec.Selection = s.Toolbox.Tools, s.Toolbox.Selection
 	}
 	return spec

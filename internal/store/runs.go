@@ -97,7 +97,7 @@ func (r Reader) Events(runID string, after int64) ([]Event, error) {
 		`SELECT sequence, event FROM run_events WHERE run = $1 AND sequence > $2 ORDER BY sequence`, runID, after)
 }
 
-// RunTopic, with an organisation, a space and a run's id, tells this server that it has been leased the run.
+// RunTopic tells this server that it has been leased a run. The organisation, a space and the run's id follow it.
 const RunTopic = "run:"
 
 // WakeRun leases a paused run to this server. Its lock orders the wake-up against the run's own pausing.

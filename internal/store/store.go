@@ -196,7 +196,7 @@ func formatOf(ctx context.Context, provider *goose.Provider) (int64, error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.writerDone.Wait()
-	err := s.pools.close()
+	err := s.close()
 	if s.folder != nil {
 		err = errors.Join(err, s.folder.Unlock())
 	}

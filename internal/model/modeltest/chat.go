@@ -101,11 +101,12 @@ func sendCall(x *exchange, index int, call model.Call) {
 
 func (chat) end(x *exchange, reply Reply) {
 	reason := "stop"
-	if reply.Truncated {
+	switch {
+	case reply.Truncated:
 		reason = "length"
-	} else if reply.Refused {
+	case reply.Refused:
 		reason = "content_filter"
-	} else if len(reply.Calls) > 0 && !x.departs(StopDespiteCalls) {
+	case len(reply.Calls) > 0 && !x.departs(StopDespiteCalls):
 		reason = "tool_calls"
 	}
 	x.send(members{"choices": []members{{"index": 0, "delta": members{}, "finish_reason": reason}}})

@@ -114,11 +114,12 @@ func (messages) content(x *exchange, reply Reply) {
 
 func (messages) end(x *exchange, reply Reply) {
 	reason := "end_turn"
-	if reply.Truncated {
+	switch {
+	case reply.Truncated:
 		reason = "max_tokens"
-	} else if reply.Refused {
+	case reply.Refused:
 		reason = "refusal"
-	} else if len(reply.Calls) > 0 {
+	case len(reply.Calls) > 0:
 		reason = "tool_use"
 	}
 	x.send(members{"type": "message_delta", "delta": members{"stop_reason": reason}, "usage": members{"output_tokens": Usage.OutputTokens}})

@@ -177,7 +177,7 @@ func TestARefusedSettingIsRewordedOrLeftOut(t *testing.T) {
 		}
 	}
 	talk, sent := verbatim(t, model.Compatible, func(string) (int, string) { return http.StatusBadRequest, "No." })
-	if talk.failure(); len(sent()) != 1 {
+	if _ = talk.failure(); len(sent()) != 1 {
 		t.Errorf("a request that could not be mended was sent %d times", len(sent()))
 	}
 }

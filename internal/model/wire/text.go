@@ -31,7 +31,9 @@ type textFilter struct {
 
 func (f *textFilter) add(delta model.Delta) {
 	f.emit(model.Delta{Reasoning: delta.Reasoning})
-	for f.held += delta.Text; f.advance(); {
+	f.held += delta.Text
+	for crossed := true; crossed; {
+		crossed = f.advance()
 	}
 }
 

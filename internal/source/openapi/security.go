@@ -126,10 +126,17 @@ func (s *spec) readSecurity() {
 
 // requiresTokenHeader finds a spec that asks for its bearer token twice. In a query it would end up in logs, so it is not sent there.
 func (s *spec) requiresTokenHeader(op *operation) bool {
+	return slices.Contains(s.requiredPlaces(op), carrierOf("header", "token")) && s.accepted(op)[bearer]
+}
+
+func (s *spec) requiredPlaces(op *operation) (places []carrier) {
 	parameters, _ := s.parameters(op) // A fault is reported if its operation is chosen.
-	return slices.ContainsFunc(parameters, func(p parameter) bool {
-		return p.in == "header" && p.name == "token" && p.get("required").isTrue() && s.accepted(op)[bearer]
-	})
+	for _, p := range parameters {
+		if p.get("required").isTrue() {
+			places = append(places, carrierOf(p.in, p.name))
+		}
+	}
+	return places
 }
 
 // sends reports whether the connection fills a header or a parameter.
@@ -140,7 +147,10 @@ func (c *security) sends(place carrier) bool {
 
 // readCompanions finds the API keys without which most operations do not take the chosen scheme.
 func (s *spec) readCompanions(uses int) {
-	c, needed := &s.security, map[string]int{}
+	c, needed, named := &s.security, map[string]int{}, map[carrier]string{}
+	for name, each := range c.schemes {
+		named[each.carrier] = max(named[each.carrier], name)
+	}
 	for _, op := range s.all {
 		var fewest []string
 		alternatives, _ := s.requirements(op)
@@ -154,7 +164,11 @@ func (s *spec) readCompanions(uses int) {
 				fewest = names
 			}
 		}
-		for _, name := range fewest {
+		// Some specs list their keys as alternatives, and then require each as a parameter.
+		for _, place := range s.requiredPlaces(op) {
+			fewest = append(fewest, named[place])
+		}
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(fewest))) {
 			needed[name]++
 		}
 	}

@@ -94,7 +94,7 @@ func refusedSignIn(response *http.Response) *tool.Failure {
 // redirectNote keeps the page that a redirect led to from passing for the answer itself.
 func (r *request) redirectNote(response *http.Response) string {
 	hop := response.Request.Response
-	if hop == nil || !isPage(response) && !(r.Write && outbound.PointedAt(response)) {
+	if hop == nil || !isPage(response) && (!r.Write || !outbound.PointedAt(response)) {
 		return ""
 	}
 	return fmt.Sprintf("The upstream redirected (HTTP %d) to %.300s, and this is the reply from there.",

@@ -186,7 +186,7 @@ func InJSON(path, destination string, document *jsonvalue.Raw, marked ...string)
 			}
 		}
 		if copied > 0 {
-			*document = append(out, (*document)[copied:]...)
+			*document = slices.Concat(out, (*document)[copied:])
 		}
 	}}
 }
