@@ -133,7 +133,8 @@ identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: [too
 	}
 	c.upstream.publish("/.well-known/openid-configuration", issuerMetadata)
 	c.upstream.answer("/.well-known/", 404, "")
-	c.upstream.publish("/keys", `{"keys":[{"kty":"RSA","kid":"1","e":"AQAB","n":"`+base64.RawURLEncoding.EncodeToString(key.N.Bytes())+`"}]}`)
+	c.upstream.publish("/keys", `{"keys":[{"kty":"AKP","kid":"2","pub":"AA"},{"kty":"EC","crv":"secp256k1","kid":"3","x":"AA","y":"AA"},`+
+		`{"kty":"RSA","kid":"1","e":"AQAB","n":"`+base64.RawURLEncoding.EncodeToString(key.N.Bytes())+`"}]}`)
 	holding := func(changes jwt.MapClaims) *crib {
 		claims := jwt.MapClaims{"iss": c.upstream.URL, "aud": c.URL + "/mcp/a", "sub": "ann", "scope": "openid tools", "exp": time.Now().Add(time.Hour).Unix()}
 		maps.Copy(claims, changes)
@@ -162,4 +163,9 @@ identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: [too
 	}
 	contains(t, holding(jwt.MapClaims{"scope": "openid"}).rpc("tools/list", `{}`).is(403).header.Get("WWW-Authenticate"), "insufficient_scope")
 	holding(jwt.MapClaims{"scope": nil, "scp": []string{"tools"}}).rpc("tools/list", `{}`).is(200)
+
+	c.apply(`identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: ["api://app/tools"]}]`).is(200)
+	contains(t, c.as("").rpc("tools/list", `{}`).header.Get("WWW-Authenticate"), `scope="api://app/tools"`)
+	holding(jwt.MapClaims{"scope": nil, "scp": "tools"}).rpc("tools/list", `{}`).is(200)
+	holding(jwt.MapClaims{"scope": nil, "scp": "app"}).rpc("tools/list", `{}`).is(403)
 }

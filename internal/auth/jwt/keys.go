@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 const (
@@ -75,5 +77,24 @@ func (v *Verifier) fetchKeys(ctx context.Context, source keySource) (keyfunc.Key
 	if failure != nil {
 		return nil, failure.Code.Errorf("%s", failure.Message)
 	}
-	return keyfunc.NewJWKSetJSON(reply.Content)
+	return usableKeys(reply.Content)
+}
+
+// usableKeys passes over the keys that cannot be read, as RFC 7517 asks: an issuer may add one of a new type at any time.
+func usableKeys(document []byte) (keyfunc.Keyfunc, error) {
+	type set struct {
+		Keys []jsonvalue.Raw `json:"keys"`
+	}
+	var published set
+	if err := jsonvalue.Load(document, &published); err != nil {
+		return nil, err
+	}
+	published.Keys = slices.DeleteFunc(published.Keys, func(key jsonvalue.Raw) bool {
+		_, err := keyfunc.NewJWKSetJSON(jsonvalue.Encode(set{[]jsonvalue.Raw{key}}))
+		return err != nil
+	})
+	if len(published.Keys) == 0 {
+		return nil, errors.New("it has no key of a known type")
+	}
+	return keyfunc.NewJWKSetJSON(jsonvalue.Encode(published))
 }

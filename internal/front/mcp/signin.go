@@ -135,7 +135,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 			refusal = fault.Unauthenticated.New("the access token is refused: %v", err)
 			continue
 		}
-		if granted := scopesOf(user); slices.ContainsFunc(provider.Scopes, func(scope string) bool { return !slices.Contains(granted, scope) }) {
+		if granted := scopesOf(user); slices.ContainsFunc(provider.Scopes, func(scope string) bool { return !grants(granted, scope) }) {
 			challenge += `, error="insufficient_scope"`
 			refusal = fault.Forbidden.New("the access token needs the scopes %s", strings.Join(provider.Scopes, " "))
 			break
@@ -145,6 +145,13 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
 	return nil, tool.User{}, refusal
+}
+
+// grants also knows Entra's way: a client asks for api://app/tools, and the token says tools, with the app as its audience.
+func grants(granted []string, scope string) bool {
+	_, address, isAddress := strings.Cut(scope, "://")
+	last := strings.LastIndexByte(address, '/')
+	return slices.Contains(granted, scope) || isAddress && last > 0 && slices.Contains(granted, address[last+1:])
 }
 
 // scopesOf reads the standard claim, and the scp of Entra and Okta, as text or as a list.
