@@ -38,30 +38,31 @@ linters:
         - pattern: ^(net|tls)\.Dial\w*$
           msg: connections are made only by internal/outbound
 
-    # Imports point down: cli → server → front → run → pipeline → records → source → auth → catalog → the rest.
+    # Imports point down: cli → server → front → run → pipeline → notify → records → source → auth → catalog → the rest.
     depguard:
       rules:
         services:
-          files: ["**/internal/{front,run,pipeline,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
+          files: ["**/internal/{front,run,pipeline,notify,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
             - {pkg: github.com/toolcrib/toolcrib/internal/cli, desc: only main runs the command line}
             - {pkg: github.com/toolcrib/toolcrib/internal/server, desc: only the command line starts a server}
             - {pkg: github.com/toolcrib/toolcrib/internal/model/providers, desc: the server hands out model clients}
         below-front:
-          files: ["**/internal/{run,pipeline,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
+          files: ["**/internal/{run,pipeline,notify,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
             - {pkg: github.com/toolcrib/toolcrib/internal/front, desc: no service depends on a front door}
         below-run:
-          files: ["**/internal/{pipeline,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
+          files: ["**/internal/{pipeline,notify,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
             - {pkg: github.com/toolcrib/toolcrib/internal/run, desc: imports point down}
         below-pipeline:
-          files: ["**/internal/{records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
+          files: ["**/internal/{notify,records,source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
             - {pkg: github.com/toolcrib/toolcrib/internal/pipeline, desc: imports point down}
         below-records:
           files: ["**/internal/{source,auth,catalog,tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]
           deny:
+            - {pkg: github.com/toolcrib/toolcrib/internal/notify, desc: imports point down}
             - {pkg: github.com/toolcrib/toolcrib/internal/records, desc: imports point down}
         below-catalog:
           files: ["**/internal/{tooltype,control,tool,mcp,model,store,outbound,telemetry,util}/**", "!$test"]

@@ -96,7 +96,7 @@ func TestMembersSignInWithTheirRole(t *testing.T) {
 			member.decide(c.call("refund", `{"amount":60}`).asks("staff"), "deny").is(want[1])
 			member.get("/api/v1/keys").is(want[2])
 			owner.delete("/api/v1/members/" + member.get("/api/v1/session").text("account.id")).is(204)
-			member.get("/api/v1/tools").is(403)
+			member.get("/api/v1/tools").is(401)
 		}
 		owner.get("/api/v1/toolboxes/by_builder/versions").has("items.0.actor", "builder2@example.com")
 		owner.put("/api/v1/members/"+owner.get("/api/v1/session").text("account.id"), `{"role":"viewer"}`).is(409)

@@ -18,6 +18,7 @@ import (
 
 // A control is some lines of this file, and what must then become of each call of pay.
 const everyRoute = `
+groups: [{name: finance}]
 tools:
   - {name: pay, http: {method: POST, url: "${API}/pay/{id}"}, input_schema: {type: object, properties: {to: {type: string}}}, controls: {TOOL}}
   - {name: outer, type: workflow}
@@ -37,6 +38,8 @@ var everyControl = []struct{ name, tool, entry, agent, want string }{
 	{name: "the entry's rule", entry: `controls: {rules: [{when: "true", then: deny}]}`, want: "POLICY_DENIED"},
 	{name: "the entry's approval", entry: `controls: {approval: staff}`, want: "pending"},
 	{name: "the entry's limit", entry: `controls: {limits: [{per: agent, sum: "2", max: 1, window: 1h}]}`, want: "RATE_LIMITED"},
+	{name: "the entry's approvers", entry: `controls: {approval: staff, approvers: {group: finance, count: 2}}`, want: "pending"},
+	{name: "the entry's condition", entry: `when: "'finance' in auth.groups"`, want: "TOOL_WITHHELD"},
 	{name: "the switch", entry: `enabled: false`, want: "TOOL_WITHHELD"},
 	{name: "a bound input", entry: `inputs: {to: "user {{auth.user_id}}"}`, want: "succeeded"},
 	{name: "a missing claim", entry: `inputs: {to: "{{auth.account}}"}`, want: "TOOL_WITHHELD"},
@@ -70,6 +73,9 @@ func TestEveryControlHoldsOnEveryRouteWithEveryKey(t *testing.T) {
 				sent := c.upstream.to("/pay/" + id)
 				if got := cmp.Or(last.text("items.0.error.code"), last.text("items.0.status")); got != control.want || len(sent) > 0 != (got == "succeeded") {
 					t.Fatalf("%s: %s after %d requests, want %s: %s", route, got, len(sent), control.want, last.body)
+				}
+				if strings.Contains(control.entry, "approvers") {
+					last.has("items.0.approval.approvers.group", "finance")
 				}
 				if control.name == "a bound input" {
 					equal(t, sent[0].Body, `{"to":"user u"}`)

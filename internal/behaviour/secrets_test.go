@@ -14,6 +14,10 @@ import (
 
 // everywhere has a secret in each place where a builder can type one.
 const everywhere = `
+sso_providers: [{name: corp, issuer: "${API}", client_id: crib, client_secret: planted-sso-secret}]
+channels:
+  - {name: desk, slack: {token: planted-bot-token, signing_secret: planted-signing, channel: C1, api_url: "${API}/slack"}}
+  - {name: mail, email: {smtp_url: "smtp://127.0.0.1:1", username: crib, password: planted-smtp-password, from: crib@example.com}}
 mcp_servers: [{name: remote, url: "${API}/mcp/planted-mcp-path-0123456789abcdef?api_key=planted-mcp-query"}]
 webhooks: [{name: desk, url: "${API}/hooks/planted-hook-path-0123456789abcdef", secret: "whsec_cGxhbnRlZC1zaWduaW5nLXNlY3JldC0wMTIzNDU2Nzg5"}]
 tools:
@@ -33,7 +37,10 @@ tools:
 workflows: [{name: flow, steps: [{name: s, tool: pay, inputs: {pin: '"1"', password: '"planted-step"'}}]}]
 agents: [{name: a, tools: [flow, {name: pay, inputs: {pin: planted-bound}}]}]`
 
-var readers = []string{"export", "audit", "tools", "tools/pay/versions", "tools/pay/details", "agents/a/versions", "workflows", "calls", "calls/export"}
+var readers = []string{
+	"export", "audit", "tools", "tools/pay/versions", "tools/pay/details", "agents/a/versions", "workflows", "calls", "calls/export",
+	"channels", "sso_providers", "deliveries",
+}
 
 func (c *crib) leaksNothing(db storetest.Database) {
 	c.t.Helper()
@@ -49,7 +56,7 @@ func (c *crib) leaksNothing(db storetest.Database) {
 
 func TestASecretIsOneWhereverItIsWritten(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := start(t, db, everywhere)
+		c := start(t, db, everywhere, "127.0.0.1:1")
 		c.apply(everywhere).has("changes.#", "0")
 		c.post("/api/v1/apply", c.get("/api/v1/export").says(`"value":"name"`, "v=2").body).has("changes.#", "0")
 		c.put("/api/v1/tools/pay", strings.Replace(c.get("/api/v1/tools/pay").body, `{`, `{"description":"Pays.",`, 1)).is(200)

@@ -17,6 +17,9 @@ import (
 
 // Every object is named "it", so that each path finds one, and "ours" marks what only this organisation may see.
 const oneOfEach = `
+groups: [{name: it, description: ours}]
+channels: [{name: it, group: it, slack: {token: planted-bot, signing_secret: planted-signing, channel: ours, api_url: "${API}/slack"}}]
+sso_providers: [{name: it, issuer: "${API}/ours", client_id: ours, client_secret: planted-client}]
 tools:
   - {name: it, description: ours, toolbox: it, http: {method: POST, url: "${API}/ours/{id}"}, controls: {approval: user, remember_approval: true}}
   - {name: cart, description: ours, event: {name: add_to_cart, wait: 1m}, ` + byID + `}
@@ -55,16 +58,13 @@ func startWalk(t *testing.T, db storetest.Database) *walk {
 	eventually(t, "the pause", func() bool { return c.get("/api/v1/runs/"+run).text("status") == "pending" })
 	trace := c.get("/api/v1/runs/"+run).has("calls.*.status", "pending pending succeeded")
 	c.post("/api/v1/knowledge_bases/it/documents", `{"name":"it","text":"This is ours."}`)
-	invitation := func(email string) reply {
-		return c.post("/api/v1/invitations", `{"role":"viewer","email":"`+email+`"}`).is(201)
-	}
-	c.join(invitation("ours@example.com").text("token"), password).is(204)
-	invitation("ours2@example.com")
+	token := c.colleague("ours", "member").post("/api/v1/me/tokens", `{"name":"ours"}`).is(201)
+	c.post("/api/v1/invitations", `{"role":"viewer","email":"ours2@example.com"}`).is(201)
 	c.newKey(`"user":{"id":"ours"}`)
 	ids := map[string]string{
 		"agents": "a", "providers": "p", "widget": "pk_test", "conversations": "c", "users": "v", "runs": run,
 		"calls": trace.text("calls.0.id"), "approvals": trace.text("calls.0.approval.id"), "events": trace.text("calls.1.event.id"),
-		"files": regexp.MustCompile(`file_\w+`).FindString(trace.body),
+		"files": regexp.MustCompile(`file_\w+`).FindString(trace.body), "tokens": token.text("id"),
 	}
 	for _, list := range []string{"keys", "members", "invitations", "remembered_approvals"} {
 		ids[list] = c.get("/api/v1/" + list).text("items.0.id")
@@ -147,7 +147,8 @@ func (w *walk) state() (all string) {
 
 // open lists the routes that take no key, so that a new one has to be added on purpose.
 func (r route) open() bool {
-	return slices.Contains([]string{"/api/v1/session", "/api/v1/links/inspect", "/api/v1/links/redeem"}, r.template) || strings.HasPrefix(r.template, "/api/app/")
+	return slices.Contains([]string{"/api/v1/session", "/api/v1/links/inspect", "/api/v1/links/redeem", "/api/v1/sso"}, r.template) ||
+		strings.HasPrefix(r.template, "/api/app/")
 }
 
 func TestOutsidersReachNothingOnAnyRoute(t *testing.T) {
@@ -171,20 +172,24 @@ func TestOutsidersReachNothingOnAnyRoute(t *testing.T) {
 func TestEachRoleReachesOnlyItsRoutes(t *testing.T) {
 	t.Parallel()
 	for role, scopes := range map[string][]string{
-		"viewer": {"read"}, "approver": {"read", "approve"}, "builder": {"read", "write", "call"},
-		"owner": {"read", "write", "call", "approve", "skip_approval", "work", "admin"},
+		"viewer": {"read"}, "approver": {"read", "approve", "self"}, "builder": {"read", "write", "call", "self"},
+		"owner":  {"read", "write", "call", "approve", "skip_approval", "work", "admin", "self"},
+		"member": {"call", "self"}, "group_approver": {"call", "self", "approve_group"},
 	} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			w := startWalk(t, storetest.SQLite(t))
 			member := w.browser(w.join(w.post("/api/v1/invitations", `{"email":"member@example.com","role":"`+role+`"}`).text("token"), password))
-			before := w.state()
+			before, theirs := w.state(), w.get("/api/v1/export").body+w.get("/api/v1/keys").body
+			ofOthers := regexp.MustCompile(`\bours(@|")|This is ours`).MatchString
 			w.visit(member, func(r route, answer reply) bool {
 				switch {
 				case r.open():
 					return true
 				case !slices.ContainsFunc(r.scopes, func(scope string) bool { return slices.Contains(scopes, scope) }):
 					return answer.status == 403
+				case !slices.Contains(scopes, "read"):
+					return answer.status != 401 && (!ofOthers(answer.body) || strings.HasSuffix(r.template, "/bind"))
 				case r.method == "GET" && !strings.Contains(r.template, "/files/"):
 					return answer.status < 300
 				}
@@ -192,6 +197,9 @@ func TestEachRoleReachesOnlyItsRoutes(t *testing.T) {
 			})
 			if role == "viewer" {
 				equal(t, w.state(), before)
+			} else if !slices.Contains(scopes, "read") {
+				equal(t, w.get("/api/v1/export").body+w.get("/api/v1/keys").body, theirs)
+				w.get("/api/v1/approvals?user=ours").has("items.#", "1")
 			}
 		})
 	}

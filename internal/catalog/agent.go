@@ -186,3 +186,17 @@ func (a *Agent) Asks(event string) bool {
 		return slices.ContainsFunc(steps, func(inner *Entry) bool { return asks(inner.Tool()) })
 	})
 }
+
+// PersonalConnections names those at which users connect their own accounts for the agent's tools and their workflows' steps.
+func (a *Agent) PersonalConnections() (names []string) {
+	for _, spec := range a.entries {
+		if attached := a.Snapshot.Lookup(Tools, spec.Name); attached != nil {
+			for _, entry := range a.Snapshot.needed(attached, a.entries) {
+				if auth := entry.Tool().Auth; auth.EndUser && !slices.Contains(names, auth.Name) {
+					names = append(names, auth.Name)
+				}
+			}
+		}
+	}
+	return names
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolcrib/toolcrib/internal/control/policy"
+	"github.com/toolcrib/toolcrib/internal/control/rule"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -20,6 +21,7 @@ type AgentSpec struct {
 	Instructions      string           `json:"instructions,omitzero"`
 	Model             *Model           `json:"model,omitzero" doc:"Needed for runs only."`
 	Tools             []AttachmentSpec `json:"tools,omitempty" doc:"An entry may also be just a tool's name."`
+	Access            *Access          `json:"access,omitzero" doc:"For members and their tokens; every member unless set."`
 	Capabilities      Capabilities     `json:"capabilities,omitzero"`
 	ParallelToolCalls *bool            `json:"parallel_tool_calls,omitzero" doc:"True unless set."`
 	MaxSteps          int              `json:"max_steps,omitzero" doc:"Model steps in one turn; 20 unless set."`
@@ -75,6 +77,7 @@ type AttachmentSpec struct {
 	Name         string        `json:"name,omitzero"`
 	Toolbox      string        `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
 	Enabled      *bool         `json:"enabled,omitzero" doc:"True unless set."`
+	When         string        `json:"when,omitzero" doc:"CEL over auth, channel and now. Unless it holds, the tool is withheld."`
 	Pinned       bool          `json:"pinned,omitzero" doc:"Bound whatever the message."`
 	Inputs       jsonvalue.Raw `json:"inputs,omitempty" doc:"Fixed values or claims, which the model neither sees nor overrides."`
 	SecretInputs []string      `json:"secret_inputs,omitempty" doc:"The bound inputs that are write-only. The server adds those that the tool keeps secret."`
@@ -99,10 +102,11 @@ func (n Narrowing) settings() tool.Output {
 
 // Tightening adds to a tool's own controls, and so cannot loosen them.
 type Tightening struct {
-	Approval tool.Approver `json:"approval,omitzero" enum:"none,user,staff"`
-	Facts    []tool.Source `json:"facts,omitempty" doc:"After the tool's own, which they can read."`
-	Rules    []tool.Rule   `json:"rules,omitempty"`
-	Limits   []tool.Limit  `json:"limits,omitempty"`
+	Approval  tool.Approver  `json:"approval,omitzero" enum:"none,user,staff"`
+	Approvers tool.Approvers `json:"approvers,omitzero" doc:"Who gives staff approval, beside the tool's own approvers."`
+	Facts     []tool.Source  `json:"facts,omitempty" doc:"After the tool's own, which they can read."`
+	Rules     []tool.Rule    `json:"rules,omitempty"`
+	Limits    []tool.Limit   `json:"limits,omitempty"`
 }
 
 // UnmarshalJSONFrom also takes a bare name.
@@ -194,6 +198,11 @@ func checkAttachments(attachments []AttachmentSpec) error {
 		seen[attachment.Name] = true
 		controls := attachment.Controls
 		faults.Nest(path+".controls", tool.CheckGovernance(controls.Approval, controls.Rules, controls.Limits))
+		faults.Nest(path+".controls", controls.Approvers.Check(true))
+		if attachment.When != "" {
+			_, err := rule.OfCaller.Condition(attachment.When)
+			faults.Nest(path+".when", err)
+		}
 		faults.Nest(path+".output.guardrail", attachment.Output.Guardrail.Validate())
 	}
 	return faults.Err()

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/rule"
@@ -32,6 +34,7 @@ type Attachment struct {
 	inputs       string
 	secretInputs []string
 	off          bool
+	conditions   []*rule.Program
 	problem      error
 	declarations *sync.Map // format → declaration
 }
@@ -45,6 +48,7 @@ func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment 
 	var faults fault.Fields
 	for _, entry := range append([]AttachmentSpec{spec}, around...) {
 		if a.off = a.off || entry.Enabled != nil && !*entry.Enabled; t.Unusable == "" {
+			faults.Nest("when", a.restrict(entry.When))
 			faults.Nest("inputs", a.bind(entry))
 			faults.Nest("", a.tighten(entry.Controls))
 			faults.Nest("output", a.narrow(entry.Output))
@@ -61,11 +65,22 @@ func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment 
 	return a
 }
 
-func (a *Attachment) tighten(by Tightening) error {
-	if by.Approval == "" && len(by.Facts)+len(by.Rules)+len(by.Limits) == 0 {
+func (a *Attachment) restrict(when string) error {
+	if when == "" {
 		return nil
 	}
-	added, err := a.compilePolicy(policy.Spec{Place: policy.OnEntry, Approval: by.Approval, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits}, a.Policies[0])
+	condition, err := rule.OfCaller.Condition(when)
+	a.conditions = append(a.conditions, condition)
+	return err
+}
+
+func (a *Attachment) tighten(by Tightening) error {
+	if by.Approval == "" && !by.Approvers.Named() && len(by.Facts)+len(by.Rules)+len(by.Limits) == 0 {
+		return nil
+	}
+	added, err := a.compilePolicy(policy.Spec{
+		Place: policy.OnEntry, Approval: by.Approval, Approvers: by.Approvers, Facts: by.Facts, Rules: by.Rules, Limits: by.Limits,
+	}, a.Policies[0])
 	a.Policies = append(a.Policies, added)
 	return err
 }
@@ -110,11 +125,11 @@ func (a *Attachment) Withheld(caller *tool.Caller) string {
 	case a.Auth.Type == tool.AuthEndUserToken && caller.User.ToolToken == "":
 		return "it forwards the signed-in user's tool token, and there is none"
 	}
-	return a.withheldFrom(caller.Auth)
+	return a.withheldFrom(Situation{Auth: caller.Auth, Channel: caller.Channel})
 }
 
 // withheldFrom is the part of that which needs no live caller.
-func (a *Attachment) withheldFrom(auth jsonvalue.Object) string {
+func (a *Attachment) withheldFrom(s Situation) string {
 	switch {
 	case a.off:
 		return "it is switched off for this agent"
@@ -123,8 +138,14 @@ func (a *Attachment) withheldFrom(auth jsonvalue.Object) string {
 	case a.problem != nil:
 		return "its attachment no longer fits it: " + a.problem.Error()
 	}
+	for _, condition := range a.conditions {
+		// One that cannot be evaluated, as for a caller with no such claim, does not hold.
+		if holds, _ := condition.Holds(&rule.Variables{Auth: s.Auth, Channel: string(s.Channel), Now: cmp.Or(s.Now, time.Now())}); !holds {
+			return "the agent does not offer it to this user"
+		}
+	}
 	for _, claim := range a.Claims {
-		if _, ok := tool.Claim(auth, claim); !ok {
+		if _, ok := tool.Claim(s.Auth, claim); !ok {
 			return fmt.Sprintf("it needs the claim auth.%s of a signed-in user, which is missing or empty", claim)
 		}
 	}

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -211,7 +212,7 @@ func (c *Catalog) change(ctx context.Context, organisation, actor string, edit f
 	for {
 		draft, err := c.Plan(ctx, organisation, actor, edit)
 		if err == nil {
-			err = draft.refuseBrokenTests()
+			err = cmp.Or(draft.CheckAllowed(), draft.refuseBrokenTests())
 		}
 		if err != nil {
 			return nil, nil, err

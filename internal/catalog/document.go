@@ -14,6 +14,9 @@ import (
 // Document is a config file.
 type Document struct {
 	Version           int                `json:"version,omitzero" doc:"The format, 1."`
+	Groups            []Group            `json:"groups,omitempty"`
+	Channels          []Channel          `json:"channels,omitempty"`
+	SSOProviders      []SSOProvider      `json:"sso_providers,omitempty"`
 	Toolboxes         []Toolbox          `json:"toolboxes,omitempty"`
 	Connections       []Connection       `json:"connections,omitempty"`
 	MCPServers        []tool.MCPServer   `json:"mcp_servers,omitempty"`
@@ -49,6 +52,9 @@ func sectionOf[T any, P interface {
 
 func (doc *Document) sections() map[Kind]section {
 	return map[Kind]section{
+		Groups:            sectionOf(&doc.Groups),
+		Channels:          sectionOf(&doc.Channels),
+		SSOProviders:      sectionOf(&doc.SSOProviders),
 		Toolboxes:         sectionOf(&doc.Toolboxes),
 		Connections:       sectionOf(&doc.Connections),
 		MCPServers:        sectionOf(&doc.MCPServers),

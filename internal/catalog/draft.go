@@ -25,6 +25,8 @@ type Draft struct {
 
 	// Operator is true for the server's own config file, which alone may name a program.
 	Operator bool
+	// Admin lets it change the kinds that are [Kind.ForAdmins].
+	Admin bool
 
 	// Force lets the change through though it breaks tests, which BrokenTests lists once the draft is complete.
 	Force       bool
@@ -69,6 +71,16 @@ func (c *Catalog) Plan(ctx context.Context, organisation, actor string, edit fun
 	}
 	draft.findBrokenTests()
 	return draft, draft.checkAddresses(ctx)
+}
+
+// CheckAllowed refuses a complete draft that changes what its author may not.
+func (d *Draft) CheckAllowed() error {
+	for _, edit := range d.Edits {
+		if kind := cmp.Or(edit.After, edit.Before).Kind; kind.ForAdmins() && !d.Admin && !d.Operator {
+			return fault.Forbidden.New("changing the %s %q needs the scope admin", kind.Singular(), edit.Name)
+		}
+	}
+	return nil
 }
 
 // Snapshot shows the objects with the draft's changes so far.

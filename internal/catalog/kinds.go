@@ -28,10 +28,16 @@ const (
 	Apps              Kind = "apps"
 	Webhooks          Kind = "webhooks"
 	Tests             Kind = "tests"
+	Groups            Kind = "groups"
+	Channels          Kind = "channels"
+	SSOProviders      Kind = "sso_providers"
 )
 
 // kinds lists each kind after those that it can refer to, but that tools and workflows refer to each other.
 var kinds = []kindInfo{
+	{Groups, "group", func() meta.Spec { return new(Group) }},
+	{Channels, "channel", func() meta.Spec { return new(Channel) }},
+	{SSOProviders, "sso_provider", func() meta.Spec { return new(SSOProvider) }},
 	{Toolboxes, "toolbox", func() meta.Spec { return new(Toolbox) }},
 	{Connections, "connection", func() meta.Spec { return new(Connection) }},
 	{MCPServers, "mcp_server", func() meta.Spec { return new(tool.MCPServer) }},
@@ -67,6 +73,10 @@ func (k Kind) decode(data jsonvalue.Raw) meta.Spec {
 
 // Singular is the word for one object of the kind.
 func (k Kind) Singular() string { return k.info().singular }
+
+// ForAdmins reports whether only an admin may change the kind's objects. Whoever can could let themselves in, approve
+// in another's name, or read the links that are sent by email.
+func (k Kind) ForAdmins() bool { return k == Groups || k == Channels || k == SSOProviders }
 
 // addresser is a definition that names where requests go.
 type addresser interface {

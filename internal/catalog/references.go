@@ -33,7 +33,13 @@ func referencesOf(spec meta.Spec) []meta.Reference {
 		}
 	case *App:
 		references = append(references, required(Agents, "agent", &spec.Agent))
+	case *Channel:
+		references = append(references, required(Groups, "group", &spec.Group))
 	case *AgentSpec:
+		references = tool.GroupReferences("", nil, spec.Rules, nil)
+		for i := 0; spec.Access != nil && i < len(spec.Access.Groups); i++ {
+			references = append(references, required(Groups, fault.Index("access.groups", i), &spec.Access.Groups[i]))
+		}
 		references = append(references, required(Providers, "selection.provider", &spec.Selection.Provider))
 		if spec.Model != nil {
 			references = append(references, required(Providers, "model.provider", &spec.Model.Provider))
@@ -46,6 +52,9 @@ func referencesOf(spec meta.Spec) []meta.Reference {
 			references = append(references, meta.Reference{Kind: meta.Kind(Tools), Path: path, Name: &attachment.Name, Optional: true})
 			if facts := attachment.Controls.Facts; len(facts) > 0 {
 				references = append(references, tool.SourceReferences(path+".controls.facts", facts)...)
+			}
+			if c := &attachment.Controls; c.Approvers.Named() || len(c.Rules)+len(c.Limits) > 0 {
+				references = append(references, tool.GroupReferences(path+".controls.", &c.Approvers, c.Rules, c.Limits)...)
 			}
 		}
 	}

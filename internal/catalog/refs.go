@@ -68,7 +68,7 @@ func (s *Snapshot) CalledName(ref meta.Ref, had string) string {
 // FollowApproval gives an approval the names that hold now.
 func (s *Snapshot) FollowApproval(a *tool.Approval) {
 	s.FollowParty(&a.Party)
-	a.Tool = s.CalledName(a.ToolRef, a.Tool)
+	a.Tool, a.Approvers.Group = s.CalledName(a.ToolRef, a.Tool), s.NameOf(Groups, a.GroupRef, a.Approvers.Group)
 }
 
 // FollowCall gives a call the names that hold now.

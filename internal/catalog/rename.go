@@ -53,7 +53,8 @@ func (r rewrite) all(spec meta.Spec) {
 		spec.Output = r(workflowSubject+spec.Name, spec.Output)
 	}
 	for _, list := range attachmentsOf(spec) {
-		for _, attachment := range *list.specs {
+		for i, attachment := range *list.specs {
+			(*list.specs)[i].When = r(attachment.Name, attachment.When)
 			r.controls(attachment.Name, attachment.Controls)
 		}
 	}
@@ -62,7 +63,9 @@ func (r rewrite) all(spec meta.Spec) {
 // workflowSubject marks a workflow's own expressions, where `tool` is the workflow.
 const workflowSubject = "workflow "
 
-var nameVariables = map[Kind][]string{Agents: rule.AgentName, Tools: rule.ToolName, Workflows: rule.ToolName, Toolboxes: rule.ToolboxName}
+var nameVariables = map[Kind][]string{
+	Agents: rule.AgentName, Tools: rule.ToolName, Workflows: rule.ToolName, Toolboxes: rule.ToolboxName, Groups: {groupsClaim},
+}
 
 // followRename keeps each of an object's expressions meaning what it meant before another object, now named renamed, went from one name to another.
 func followRename(spec meta.Spec, kind Kind, renamed, from, to string) (changed bool, refusal error) {
@@ -76,12 +79,13 @@ func followRename(spec meta.Spec, kind Kind, renamed, from, to string) (changed 
 			next = rule.RenameCounted(source, from, to)
 		}
 		ofAnother := kind == Tools && subject != "" && subject != renamed || kind == Workflows && subject != workflowSubject+renamed
-		if !ofAnother && strings.Contains(source, strings.TrimSuffix(variables[0], ".toolbox")) {
-			var err error
+		var err error
+		if kind == Groups {
+			next, err = renameGroup(source, from, to)
+		} else if !ofAnother && strings.Contains(source, strings.TrimSuffix(variables[0], ".toolbox")) {
 			next, err = rule.Rename(next, variables, from, to)
-			refusal = cmp.Or(refusal, err)
 		}
-		changed = changed || next != source
+		changed, refusal = changed || next != source, cmp.Or(refusal, err)
 		return next
 	}).all(spec)
 	return changed, refusal

@@ -36,7 +36,7 @@ func (a *Attachment) variables(s Situation) rule.Variables {
 
 // Foresee decides as the pipeline would, but for limits. The arguments have been admitted.
 func (a *Attachment) Foresee(s Situation) (policy.Decision, policy.Facts) {
-	if reason := a.withheldFrom(s.Auth); reason != "" {
+	if reason := a.withheldFrom(s); reason != "" {
 		return policy.Decision{Refusal: tool.ToolWithheld.Errorf("%s cannot be used: %s", a.Name, reason)}, nil
 	}
 	question := a.Case(a.variables(s))
@@ -170,7 +170,7 @@ func (r *testRun) prepare() (attachment *Attachment, err error) {
 		return nil, fmt.Errorf("the agent %s has no tool %s", t.Agent, t.Tool)
 	}
 	if attachment.Unusable != "" || attachment.problem != nil {
-		return nil, errors.New(attachment.withheldFrom(nil))
+		return nil, errors.New(attachment.withheldFrom(Situation{}))
 	}
 	s := Situation{Agent: t.Agent, Channel: cmp.Or(t.Channel, tool.ChannelREST), Now: cmp.Or(t.Now, time.Now()), Read: r.read}
 	if conversation := t.Conversation; conversation != nil {
@@ -187,7 +187,7 @@ func (r *testRun) prepare() (attachment *Attachment, err error) {
 		arguments, _ := jsonvalue.ParseObject(read.Arguments)
 		r.replies[describeRead(read.Tool, arguments)] = read.Result
 	}
-	if _, err := attachment.Admit(s.Args, s.Auth); err != nil && attachment.withheldFrom(s.Auth) == "" {
+	if _, err := attachment.Admit(s.Args, s.Auth); err != nil && attachment.withheldFrom(s) == "" {
 		return nil, fmt.Errorf("its arguments are not valid: %w", err)
 	}
 	return attachment, nil

@@ -95,7 +95,8 @@ func Compile(organisation string, definition *tool.Definition, compiler tool.Com
 	faults.Nest("output", err)
 	controls := definition.Controls
 	own, err := t.compilePolicy(policy.Spec{
-		Place: policy.OnTool, Approval: definition.Approver(), Facts: controls.Facts, Rules: controls.Rules, Limits: controls.Limits,
+		Place: policy.OnTool, Approval: definition.Approver(), Approvers: controls.Approvers,
+		Facts: controls.Facts, Rules: controls.Rules, Limits: controls.Limits,
 		Also: []policy.Expression{{Path: "output.require", Program: shaping.Require}, {Path: "output.error_when", Program: shaping.ErrorWhen}},
 	}, nil)
 	faults.Nest("", err)

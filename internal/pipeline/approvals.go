@@ -4,8 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/notify"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -16,8 +21,10 @@ import (
 // Decider is who answers an approval.
 type Decider struct {
 	Organisation, Credential, Name string
-	// Staff is true with the approve scope.
-	Staff bool
+	// Principal is nil for an end user, in the widget or in their MCP client.
+	Principal *access.Principal
+	// IsUser is true for a member in person whom the call was made for.
+	IsUser bool
 	// Prompted is true when an MCP client's own prompt to its person gave the answer.
 	Prompted bool
 	// Agent and Person are set when the credential is tied to one.
@@ -46,7 +53,7 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 		return "", fault.At("reason", "is longer than the limit of %d bytes", maxReason)
 	case len(decision.Note) > maxReason:
 		return "", fault.At("note", "is longer than the limit of %d bytes", maxReason)
-	case !by.Staff:
+	case by.Principal == nil || !by.Principal.Can(access.Approve, access.ApproveGroup):
 		decision.Note = ""
 	}
 	for {
@@ -54,7 +61,7 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 		if err != nil {
 			return "", err
 		}
-		if err := by.may(c, approval); err != nil {
+		if err := by.may(c, approval, outcome); err != nil {
 			return "", err
 		}
 		switch {
@@ -65,13 +72,10 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 			return "", fault.Conflict.New("this approval is already %s", approval.Status)
 		case !time.Now().Before(approval.ExpiresAt):
 			err = c.closeApproval(approval, expired(approval))
+		case outcome == tool.Approved && slices.Contains(approval.ApprovedBy, by.Name):
+			return approval.Call, nil
 		default:
-			approval.DecidedBy, approval.Reason, approval.Note = by.Name, decision.Reason, decision.Note
-			if outcome == tool.Approved {
-				err = c.goOn(approval, decision.Remember)
-			} else {
-				err = c.closeApproval(approval, denial(approval))
-			}
+			err = c.hear(approval, by.Name, outcome, decision)
 		}
 		if err != nil && !errors.Is(err, store.ErrSuperseded) {
 			return "", err
@@ -79,39 +83,98 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 	}
 }
 
-func (by Decider) may(c *call, approval *tool.Approval) error {
-	forUser := by.Credential == c.row.Credential || by.Person != "" && by.Person == approval.Person()
-	staff := by.Staff && by.Person == ""
+// hear acts on one person's answer. A denial ends the call, and so does the last of the approvals that it needs.
+func (c *call) hear(approval *tool.Approval, name string, outcome tool.ApprovalStatus, decision Decision) error {
+	approval.Note = strings.TrimSpace(approval.Note + "\n" + decision.Note)
+	if outcome == tool.Approved && approval.Approvers.Named() {
+		if approval.ApprovedBy = append(approval.ApprovedBy, name); len(approval.ApprovedBy) < approval.Approvers.Needed() {
+			return c.keepWaiting(approval)
+		}
+		name = strings.Join(approval.ApprovedBy, ", ")
+	}
+	if approval.DecidedBy, approval.Reason = name, decision.Reason; outcome == tool.Approved {
+		return c.goOn(approval, decision.Remember)
+	}
+	return c.closeApproval(approval, denial(approval))
+}
+
+// keepWaiting stores who has approved so far. The call's fence keeps two answers at one moment from losing either.
+func (c *call) keepWaiting(approval *tool.Approval) error {
+	if !c.waitsFor(approval) {
+		return store.ErrSuperseded
+	}
+	return c.save(c.keep(approval))
+}
+
+func (by Decider) may(c *call, approval *tool.Approval, outcome tool.ApprovalStatus) error {
+	forUser := by.IsUser || by.Credential == c.row.Credential || by.Person != "" && by.Person == approval.Person()
+	staff := by.Principal != nil && by.Principal.MayApprove(approval)
 	switch {
-	case by.Agent != "" && by.Agent != approval.Ref(), by.Person != "" && by.Person != approval.Person():
+	case by.Agent != "" && by.Agent != approval.Ref(), by.Person != "" && !forUser && !staff:
 		return fault.NotFound.New("there is no such approval")
 	case c.row.Channel == tool.ChannelMCP && by.Credential == c.row.Credential && !by.Prompted:
 		return fault.Forbidden.New("a call made over MCP cannot be decided with the credential that made it, which the model may hold")
+	case approval.Approvers.Group != "" && !staff:
+		return fault.Forbidden.New("only an approver in the group %s may decide this, in person", approval.Approvers.Group)
+	case approval.Approvers.Named() && !staff:
+		return fault.Forbidden.New("this needs %d different approvers, in person", approval.Approvers.Count)
 	case approval.Kind == tool.ByStaff && !staff:
 		return fault.Forbidden.New("staff approval needs the approve scope, and is never the end user's to give")
+	case approval.Kind == tool.ByStaff && outcome == tool.Approved && by.isCaller(c, approval, forUser):
+		return fault.Forbidden.New("this is your own call, so someone else must approve it")
 	case !forUser && !staff:
 		return fault.Forbidden.New("only the credential that made the call, its user or staff may decide this approval")
 	}
 	return nil
 }
 
+// isCaller reports whether a member is behind a call. A key is nobody, and a test whose approval they could skip is theirs to pass.
+func (by Decider) isCaller(c *call, approval *tool.Approval, forUser bool) bool {
+	account := by.Principal.Account
+	if account == nil || c.row.Channel == tool.ChannelTest && !approval.Approvers.Named() && by.Principal.Can(access.SkipApproval) {
+		return false
+	}
+	var claimed string
+	if c.state.Caller != nil {
+		claimed, _ = c.state.Caller.Auth["email"].(string)
+	}
+	return forUser || strings.EqualFold(c.row.User, account.Email) || strings.EqualFold(claimed, account.Email)
+}
+
+// loadApproval reads the approval again after the call, so that the call's fence guards both.
 func (p *Pipeline) loadApproval(organisation, approvalID string) (*call, *tool.Approval, error) {
 	approval, err := p.store.Approval(organisation, approvalID)
 	if err != nil {
 		return nil, nil, err
 	}
 	c, err := p.load(organisation, approval.Call)
+	if err != nil {
+		return nil, nil, err
+	}
+	approval, err = p.records.Approval(organisation, approvalID, records.Staff)
 	return c, approval, err
+}
+
+func (c *call) waitsFor(approval *tool.Approval) bool {
+	return c.row.Status == tool.Pending && c.row.Approval.ID == approval.ID && approval.Status == tool.Open
+}
+
+// keep notes an approval in its call, and returns the change that stores it and brings its messages up to date.
+func (c *call) keep(approval *tool.Approval) func(*store.Tx) error {
+	approval.Member = ""
+	told := *approval
+	c.row.Approval, told.Note = &told, ""
+	return store.InOrder(
+		func(tx *store.Tx) error { return tx.CloseApproval(c.row.Organisation, approval) },
+		func(tx *store.Tx) error { return notify.Changed(tx, approval) })
 }
 
 // recordAnswer notes an approval's outcome in its call, and returns the change that stores it: nil if someone else was quicker.
 func (c *call) recordAnswer(approval *tool.Approval, outcome tool.ApprovalStatus) func(*store.Tx) error {
-	if c.row.Status != tool.Pending || c.row.Approval.ID != approval.ID || approval.Status != tool.Open {
+	if !c.waitsFor(approval) {
 		return nil
 	}
 	approval.Status, approval.DecidedAt = outcome, time.Now().UTC().Truncate(time.Millisecond)
-	told := *approval
-	c.row.Approval, told.Note = &told, ""
 	decision := fmt.Sprintf("%s approval %s", approval.Kind, outcome)
 	if approval.DecidedBy != "" {
 		decision += " by " + approval.DecidedBy
@@ -119,7 +182,7 @@ func (c *call) recordAnswer(approval *tool.Approval, outcome tool.ApprovalStatus
 	c.row.Stages = append(c.row.Stages, tool.Stage{
 		Name: "decision", Decision: decision, DurationMS: tool.Milliseconds(approval.DecidedAt.Sub(approval.CreatedAt)),
 	})
-	return c.answer(approval.ID, func(tx *store.Tx) error { return tx.CloseApproval(c.row.Organisation, approval) })
+	return c.answer(approval.ID, c.keep(approval))
 }
 
 // closeApproval ends a call that did not get its approval.

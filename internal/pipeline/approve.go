@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/output"
 	"github.com/toolcrib/toolcrib/internal/control/policy"
+	"github.com/toolcrib/toolcrib/internal/notify"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/id"
@@ -46,20 +48,53 @@ func (c *call) approve(ctx context.Context) (cleared bool, err error) {
 	return cleared, err
 }
 
+// coverOf is what an approval grants for a reason. It holds who was asked, so that asking more people asks again.
+func (c *call) coverOf(ask policy.Ask) string {
+	if !ask.By.Named() {
+		return ask.Key
+	}
+	return fmt.Sprint(ask.Key, " by ", ask.By.Needed(), " of ", c.snapshot.RefOf(catalog.Groups, ask.By.Group))
+}
+
+func (c *call) coversOf(asks []policy.Ask) (covers []string) {
+	for _, ask := range asks {
+		covers = append(covers, c.coverOf(ask))
+	}
+	return covers
+}
+
 // covers reports whether an approval has shown a reason. Those of storage format 8 knew reasons by their words.
 func (c *call) covers(ask policy.Ask) bool {
 	shown, granted := c.state.Granted[ask.Who]
-	return granted && (ask.Key == "" || slices.Contains(shown, ask.Key) || slices.Contains(shown, ask.Why))
+	cover := c.coverOf(ask)
+	return granted && (cover == "" || slices.Contains(shown, cover) || !ask.By.Named() && slices.Contains(shown, ask.Why))
+}
+
+// asksOf lists what the user or staff are asked, each with its approvers.
+func (c *call) asksOf(decision policy.Decision, who tool.Approver) []policy.Ask {
+	return policy.Address(decision.Of(who), c.tool.Policies)
 }
 
 // unanswered is who must be asked next. An approval does not cover a reason that came up after it.
 func (c *call) unanswered(decision policy.Decision) tool.Approver {
 	for _, who := range askingOrder {
-		if slices.ContainsFunc(decision.Asks, func(ask policy.Ask) bool { return ask.Who == who && !c.covers(ask) }) {
+		if slices.ContainsFunc(c.asksOf(decision, who), func(ask policy.Ask) bool { return !c.covers(ask) }) {
 			return who
 		}
 	}
 	return tool.ByNobody
+}
+
+// nextRound picks the approvers of the next approval, and the reasons that they can answer. Groups take turns.
+func (c *call) nextRound(asks []policy.Ask) (by tool.Approvers, answered []policy.Ask) {
+	for _, ask := range asks {
+		if !c.covers(ask) && (by.Group == "" && ask.By.Group != "" || by.Group == ask.By.Group && ask.By.Count > by.Count) {
+			by = ask.By
+		}
+	}
+	return by, slices.DeleteFunc(asks, func(ask policy.Ask) bool {
+		return ask.By.Group != "" && ask.By.Group != by.Group || ask.By.Needed() > by.Needed()
+	})
 }
 
 func keysOf(asks []policy.Ask) (keys []string) {
@@ -82,15 +117,15 @@ func (c *call) settle(decision policy.Decision) (cleared bool, err error) {
 		return false, c.refuse("limits", decision.Refusal)
 	}
 	for who := c.unanswered(decision); who != tool.ByNobody; who = c.unanswered(decision) {
-		asks := decision.Of(who)
+		by, asks := c.nextRound(c.asksOf(decision, who))
 		waived, err := c.waiver(who, asks)
 		if err != nil {
 			return false, err
 		}
 		if waived == "" {
-			return false, c.askApproval(who, asks, decision.Used)
+			return false, c.askApproval(who, by, asks, decision.Used)
 		}
-		c.grant(who, keysOf(asks))
+		c.grant(who, c.coversOf(asks))
 		c.note("approval", fmt.Sprintf("%s approval %s", who, waived))
 	}
 	return true, nil
@@ -98,6 +133,9 @@ func (c *call) settle(decision policy.Decision) (cleared bool, err error) {
 
 // waiver says why an approver need not be asked. It is empty when they must be.
 func (c *call) waiver(who tool.Approver, asks []policy.Ask) (string, error) {
+	if slices.ContainsFunc(asks, func(ask policy.Ask) bool { return ask.By.Named() }) {
+		return "", nil
+	}
 	caller := c.state.Caller
 	if maySkip := caller.Skip.Staff || caller.Skip.User && who == tool.ByUser; maySkip && caller.Skip.Asked {
 		return "skipped (skip_approval)", nil
@@ -129,7 +167,7 @@ func (c *call) canRemember(who tool.Approver, asks []policy.Ask) bool {
 		!slices.Contains(keysOf(asks), policy.AfterUntrusted)
 }
 
-func (c *call) askApproval(who tool.Approver, asks []policy.Ask, used map[string]jsonvalue.Raw) error {
+func (c *call) askApproval(who tool.Approver, by tool.Approvers, asks []policy.Ask, used map[string]jsonvalue.Raw) error {
 	shown, err := jsonvalue.ParseObject(c.row.Arguments)
 	if err != nil {
 		return err
@@ -139,6 +177,7 @@ func (c *call) askApproval(who tool.Approver, asks []policy.Ask, used map[string
 		ID: id.New("approval"), Kind: who, Status: tool.Open, Prompt: output.YAML(c.tool.Name, shown), Why: policy.Reasons(asks),
 		CanRemember: c.canRemember(who, asks), CreatedAt: now, ExpiresAt: now.Add(c.tool.Controls.ApprovalTimeout.Or(approvalTimeouts[who])),
 		Call: c.row.ID, Tool: c.row.Tool, ToolRef: c.row.ToolRef, Party: c.row.Party, Conversation: c.row.Conversation,
+		Approvers: by, GroupRef: c.snapshot.RefOf(catalog.Groups, by.Group),
 	}
 	if c.row.Run != "" {
 		approval.ConversationID = c.state.Caller.Memory().Scope
@@ -153,13 +192,13 @@ func (c *call) askApproval(who tool.Approver, asks []policy.Ask, used map[string
 		}
 		c.evidence.Shown[approval.ID] = used
 	}
-	c.row.Approval, c.state.Asked, c.state.Sends, c.state.Hold = approval, keysOf(asks), c.sends(), false
+	c.row.Approval, c.state.Asked, c.state.Sends, c.state.Hold = approval, c.coversOf(asks), c.sends(), false
 	c.note("approval", fmt.Sprintf("%s approval asked", who))
 	wait := store.Wait{ID: approval.ID, Kind: store.ForApproval, Deadline: approval.ExpiresAt}
 	return c.pause(fmt.Sprintf("The call has not run. It is waiting for %s approval.", who), func(tx *store.Tx) error {
 		if err := tx.AddApproval(c.row.Organisation, c.row.Credential, approval); err != nil {
 			return err
 		}
-		return c.announce(tx, catalog.ApprovalOpened, jsonvalue.Encode(approval))
+		return cmp.Or(c.announce(tx, catalog.ApprovalOpened, jsonvalue.Encode(approval)), notify.Opened(tx, c.snapshot, approval))
 	}, wait)
 }

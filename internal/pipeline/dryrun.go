@@ -66,7 +66,7 @@ func (c *call) foresee(ctx context.Context, dry *DryRun) error {
 	}
 	dry.Facts, dry.Rules, dry.Error = c.facts.List(c.tool.Policies), decision.Rules, decision.Refusal
 	for _, who := range askingOrder {
-		asks := decision.Of(who)
+		asks := c.asksOf(decision, who)
 		if len(asks) == 0 || decision.Refusal != nil || err != nil {
 			continue
 		}

@@ -133,7 +133,9 @@ func weigh(charges []charge, counters []store.Counter, d *policy.Decision) []*me
 			switch {
 			case wait == 0 && ch.Amount <= limit.Max:
 			case limit.Then.Approver() != tool.ByNobody:
-				d.Asks = append(d.Asks, policy.Ask{Who: limit.Then.Approver(), Key: fmt.Sprint("limit ", ch.Counter, " ", n), Why: "Over " + ch.describe(limit)})
+				d.Asks = append(d.Asks, policy.Ask{
+					Who: limit.Then.Approver(), Key: fmt.Sprint("limit ", ch.Counter, " ", n), Why: "Over " + ch.describe(limit), By: limit.Approvers,
+				})
 			default:
 				d.Refuse(ch.refusal(limit, wait))
 			}

@@ -48,6 +48,11 @@ func (s *Service) show(snapshot *catalog.Snapshot, approval *tool.Approval, by R
 	if snapshot.FollowApproval(approval); by == Party {
 		approval.Note = ""
 	}
+	if approval.UserPool == tool.MemberPool {
+		if member, err := s.store.Member(snapshot.Organisation, approval.User); err == nil {
+			approval.Member = member.Email
+		}
+	}
 	if by != Approver {
 		return nil
 	}

@@ -7,12 +7,15 @@ import (
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
+	"github.com/toolcrib/toolcrib/internal/auth/oauth"
+	"github.com/toolcrib/toolcrib/internal/auth/sso"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	mcpfront "github.com/toolcrib/toolcrib/internal/front/mcp"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/providers"
+	"github.com/toolcrib/toolcrib/internal/notify"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/records"
@@ -79,10 +82,14 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 	})
 
 	mux := http.NewServeMux()
+	authorization := &oauth.Server{Access: s.Identity, Guard: guard, PublicURL: s.PublicURL}
+	authorization.Mount(mux)
 	(&rest.API{
 		Access: s.Identity, Catalog: s.catalog, Records: log, Pipeline: s.pipeline, Selection: tools, Runner: s.runner,
 		Connections: connections, MCPSync: s.mcpSync, Imports: specimport.New(db, guard, s.catalog),
 		Knowledge: knowledge.New(searcher, guard, s.catalog), Visitors: visitor.New(db, signals, s.catalog, s.pipeline, s.runner, tokens),
+		Notify: notify.New(notify.Config{Store: db, Box: box, Guard: guard, Catalog: s.catalog, Records: log, PublicURL: s.PublicURL}),
+		OAuth:  authorization, SSO: &sso.Service{Access: s.Identity, Guard: guard, Box: box, PublicURL: s.PublicURL},
 		PublicURL: s.PublicURL, Version: options.Version, Stopping: s.stopping,
 	}).Mount(mux)
 	(&mcpfront.Server{

@@ -10,12 +10,12 @@ import (
 
 // AddApproval opens an approval of a call that a credential made.
 func (t *Tx) AddApproval(organisation, credential string, a *tool.Approval) error {
-	return t.exec(`INSERT INTO approvals (organisation, id, kind, agent, user_id, credential, status, person, record)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		organisation, a.ID, string(a.Kind), string(a.AgentRef), a.User, credential, string(a.Status), a.Person(), encode(a))
+	return t.exec(`INSERT INTO approvals (organisation, id, kind, agent, user_id, credential, status, person, record, approver_group)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		organisation, a.ID, string(a.Kind), string(a.AgentRef), a.User, credential, string(a.Status), a.Person(), encode(a), string(a.GroupRef))
 }
 
-// CloseApproval stores the outcome of an approval that is still open.
+// CloseApproval stores the outcome of an approval that is still open, or who has approved it so far.
 func (t *Tx) CloseApproval(organisation string, a *tool.Approval) error {
 	return t.require(ErrSuperseded,
 		`UPDATE approvals SET status = $3, record = $4 WHERE organisation = $1 AND id = $2 AND status = 'pending'`,
@@ -33,13 +33,18 @@ type ApprovalFilter struct {
 	Status, Kind, Agent, User, Person, Credential string
 	// Tied is the agent that the reader is confined to.
 	Tied meta.Ref
+	// Groups are those whose approvals are listed beside the Person's.
+	Groups []meta.Ref
 }
 
 // Approvals lists approvals from the latest.
 func (r Reader) Approvals(organisation string, f ApprovalFilter, page Page) (List[tool.Approval], error) {
-	return newest[tool.Approval](r, "approvals", "id", within(organisation).and("status = ?", f.Status).and("kind = ?", f.Kind).
-		and("agent = ?", f.Agent).and("user_id = ?", f.User).and("agent = ?", string(f.Tied)).
-		and("person = ?", f.Person).and("credential = ?", f.Credential), page)
+	where := within(organisation).and("status = ?", f.Status).and("kind = ?", f.Kind).and("agent = ?", f.Agent).and("user_id = ?", f.User).
+		and("agent = ?", string(f.Tied)).and("credential = ?", f.Credential).and("person = ?", f.Person)
+	for _, group := range f.Groups {
+		where.or("approver_group = ?", string(group))
+	}
+	return newest[tool.Approval](r, "approvals", "id", where, page)
 }
 
 // Remembered is a user's "always allow" for one version of a tool.

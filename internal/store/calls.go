@@ -137,6 +137,8 @@ type CallFilter struct {
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
+	// Made leaves out the reads of facts, which no credential made.
+	Made bool
 	// Tools, if there are any, stand in place of Tool, Search and Workflow.
 	Tools []string
 }
@@ -159,6 +161,9 @@ func (c CallFilter) within(organisation string) *filter {
 	}
 	if c.Rule != "" {
 		f.and(`matches <> '' AND replace(matches, ?, '') <> matches`, `{"name":`+encode(c.Rule)+`,`)
+	}
+	if c.Made {
+		f.conditions = append(f.conditions, "credential <> ''")
 	}
 	if c.Unresolved {
 		f.conditions = append(f.conditions, "unresolved = 1")

@@ -36,6 +36,7 @@ var ofUser = [][2]string{
 	{"events", `scope IN (SELECT id FROM conversations WHERE ` + byUser + `)`},
 	{"calls", byUser}, {"runs", byUser}, {"conversations", byUser}, {"approvals", byUser},
 	{"remembered_approvals", byUser}, {"grants", byUser}, {"files", byUser}, {"addresses", byUser}, {"follow_ups", byUser},
+	{"deliveries", byUser},
 	{"river_job", `args->>'organisation' = $1 AND args->>'user' = $2`},
 }
 
@@ -94,6 +95,7 @@ var agingTables = []aging{
 	{"runs", "run", `id < $2 AND phase = 'ended' AND ` + parentDone, `run_events WHERE run = $1`},
 	{"approvals", "approval", `id < $2 AND status <> 'pending'`, ""},
 	{"events", "event", `id < $2 AND status <> 'open'`, ""},
+	{"deliveries", "delivery", `id < $2 AND NOT EXISTS (SELECT 1 FROM waits w WHERE w.id = t.subject)`, ""},
 	{"files", "file", `id < $2`, ""},
 	{"addresses", "addresses", `id < $2`, ""},
 	{"conversations", "use", `last_use < $2 AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.scope = t.id)`, ""},

@@ -176,6 +176,13 @@ func (f *filter) and(condition, value string) *filter {
 	return f
 }
 
+// or widens the last condition.
+func (f *filter) or(condition, value string) {
+	last := len(f.conditions) - 1
+	f.and(condition, value)
+	f.conditions = append(f.conditions[:last], "("+strings.Join(f.conditions[last:], " OR ")+")")
+}
+
 func (f *filter) among(column string, values []string) {
 	places := make([]string, len(values))
 	for i, value := range values {
@@ -218,4 +225,14 @@ func newest[T any](r Reader, table, order string, f *filter, page Page) (List[T]
 // moment is NULL for the zero time.
 func moment(t time.Time) sql.Null[int64] {
 	return sql.Null[int64]{V: t.UnixMicro(), Valid: !t.IsZero()}
+}
+
+// instant scans a column of Unix microseconds, in which 0 is the zero time.
+type instant struct{ into *time.Time }
+
+func (i instant) Scan(column any) error {
+	if microseconds, _ := column.(int64); microseconds != 0 {
+		*i.into = time.UnixMicro(microseconds).UTC()
+	}
+	return nil
 }

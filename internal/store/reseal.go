@@ -6,6 +6,7 @@ import "fmt"
 var sealed = [][2]string{
 	{"objects", "secrets"}, {"calls", "state"}, {"calls", "evidence"}, {"runs", "state"}, {"events", "state"},
 	{"grants", "state"}, {"connect_attempts", "state"}, {"follow_ups", "state"}, {"waits", "job"}, {"waits", "answer"},
+	{"deliveries", "state"},
 }
 
 type sealedRow struct {

@@ -104,7 +104,8 @@ var (
 	ErrRevoked           = tool.Cancelled.Errorf("the key or the member that started this work no longer has access")
 )
 
-// CheckWanted refuses more work in a turn or a workflow that was cancelled, or whose key was revoked. That is a *tool.Error.
+// CheckWanted refuses more work in a turn or a workflow that was cancelled, or whose key was revoked,
+// and a write of a member who has lost their access while it waited. That is a *tool.Error.
 func (r Reader) CheckWanted(caller *tool.Caller) (refusal error) {
 	for _, check := range wantedChecks(caller, &refusal) {
 		if err := r.run(check); err != nil {
@@ -116,7 +117,7 @@ func (r Reader) CheckWanted(caller *tool.Caller) (refusal error) {
 
 // wantedChecks set refusal to the first reason that they find.
 func wantedChecks(caller *tool.Caller, refusal *error) (checks []statement) {
-	if caller.Run == "" && caller.Step == "" {
+	if caller.Run == "" && caller.Step == "" && caller.User.Pool != tool.MemberPool {
 		return nil
 	}
 	for _, check := range []struct {

@@ -150,6 +150,10 @@ type Approval struct {
 	Why         []string       `json:"why,omitempty" doc:"The rules and limits that ask for it."`
 	CanRemember bool           `json:"can_remember,omitzero"`
 
+	Approvers  Approvers `json:"approvers,omitzero"`
+	GroupRef   meta.Ref  `json:"group_ref,omitzero" doc:"Stays the same when the approvers' group is renamed."`
+	ApprovedBy []string  `json:"approved_by,omitempty" doc:"Those of the named approvers who have approved so far."`
+
 	Call    string   `json:"call"`
 	Tool    string   `json:"tool"`
 	ToolRef meta.Ref `json:"tool_ref,omitzero"`
@@ -160,6 +164,8 @@ type Approval struct {
 	DecidedBy      string    `json:"decided_by,omitzero"`
 	DecidedAt      time.Time `json:"decided_at,omitzero"`
 	Reason         string    `json:"reason,omitzero" doc:"What the person who decided wrote for the agent."`
+
+	Member string `json:"member,omitzero" doc:"The user's email address, if they are a member. A call's own copy lacks it."`
 
 	// These are for staff alone, so a call's own copy of its approval has neither.
 	Note  string                   `json:"note,omitzero" doc:"What they wrote for their colleagues."`

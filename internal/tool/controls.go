@@ -24,6 +24,7 @@ const (
 type Controls struct {
 	Timeout           meta.Duration `json:"timeout,omitzero" doc:"For each attempt; 30s unless set."`
 	Approval          Approver      `json:"approval,omitzero" enum:"none,user,staff" doc:"Follows the safety level unless set."`
+	Approvers         Approvers     `json:"approvers,omitzero" doc:"Who gives staff approval, where a rule or a limit names nobody."`
 	ApprovalTimeout   meta.Duration `json:"approval_timeout,omitzero" doc:"15m for users and 24h for staff unless set."`
 	RememberApproval  bool          `json:"remember_approval,omitzero"`
 	Facts             []Source      `json:"facts,omitempty" doc:"What the rules read from the records, in order."`
@@ -69,11 +70,12 @@ func (e Effect) Approver() Approver {
 
 // Rule applies an effect to the calls that its CEL condition matches.
 type Rule struct {
-	Name    string `json:"name,omitzero" doc:"How records, tests and approvals know the rule; its condition unless set."`
-	When    string `json:"when"`
-	Then    Effect `json:"then" enum:"deny,user_approval,staff_approval"`
-	Reason  string `json:"reason,omitzero"`
-	Enforce *bool  `json:"enforce,omitzero" doc:"With false the rule only records what it would have done. True unless set."`
+	Name      string    `json:"name,omitzero" doc:"How records, tests and approvals know the rule; its condition unless set."`
+	When      string    `json:"when"`
+	Then      Effect    `json:"then" enum:"deny,user_approval,staff_approval"`
+	Reason    string    `json:"reason,omitzero"`
+	Enforce   *bool     `json:"enforce,omitzero" doc:"With false the rule only records what it would have done. True unless set."`
+	Approvers Approvers `json:"approvers,omitzero" doc:"With staff_approval; the tool's unless set."`
 }
 
 // Title is the rule's name, or else its condition.
@@ -102,8 +104,9 @@ type Allowance struct {
 // Limit caps the number of calls or, with Sum, a running total.
 type Limit struct {
 	Allowance
-	Sum  string `json:"sum,omitzero" doc:"A CEL expression for the amount that a call adds."`
-	Then Effect `json:"then,omitzero" enum:"deny,user_approval,staff_approval" doc:"deny unless set."`
+	Sum       string    `json:"sum,omitzero" doc:"A CEL expression for the amount that a call adds."`
+	Then      Effect    `json:"then,omitzero" enum:"deny,user_approval,staff_approval" doc:"deny unless set."`
+	Approvers Approvers `json:"approvers,omitzero" doc:"With staff_approval; the tool's unless set."`
 }
 
 // Retry says how often and how soon a failed attempt is repeated.
@@ -125,6 +128,7 @@ func (c Controls) check(safety Safety) error {
 	faults.Nest("timeout", c.Timeout.Between(time.Millisecond, MaxTimeout))
 	faults.Nest("approval_timeout", c.ApprovalTimeout.Between(time.Millisecond, 30*24*time.Hour))
 	faults.Nest("", CheckGovernance(c.Approval, c.Rules, c.Limits))
+	faults.Nest("", c.Approvers.Check(c.asksStaff()))
 	faults.Nest("retry", c.Retry.check())
 	faults.Nest("cache.ttl", c.Cache.TTL.Between(time.Millisecond, maxWindow))
 	if c.IdempotencyHeader != "" && !httpguts.ValidHeaderFieldName(c.IdempotencyHeader) {
@@ -137,6 +141,11 @@ func (c Controls) check(safety Safety) error {
 		faults.Add("cache.shared", "a sensitive read is cached per user only")
 	}
 	return faults.Err()
+}
+
+func (c Controls) asksStaff() bool {
+	return c.Approval == ByStaff || slices.ContainsFunc(c.Rules, func(r Rule) bool { return r.Then == StaffApproval }) ||
+		slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Then == StaffApproval })
 }
 
 // CheckGovernance checks the controls that an attachment can add to as well.
@@ -153,6 +162,7 @@ func CheckGovernance(approval Approver, rules []Rule, limits []Limit) error {
 			faults.Add(path+".name", "an earlier rule is named %q", rule.Name)
 		}
 		faults.Nest(path+".then", fault.OneOf(rule.Then, Deny, UserApproval, StaffApproval))
+		faults.Nest(path, rule.Approvers.Check(rule.Then == StaffApproval))
 		if rule.Then == "" {
 			faults.Add(path+".then", "is required: deny, user_approval or staff_approval")
 		}
@@ -161,6 +171,7 @@ func CheckGovernance(approval Approver, rules []Rule, limits []Limit) error {
 		path := fault.Index("limits", i)
 		faults.Nest(path, limit.Check())
 		faults.Nest(path+".then", fault.OneOf(limit.Then, Deny, UserApproval, StaffApproval))
+		faults.Nest(path, limit.Approvers.Check(limit.Then == StaffApproval))
 		if limit.Sum == "" && limit.Max%One != 0 {
 			faults.Add(path+".max", "must be a whole number of calls, unless the limit has a sum")
 		}

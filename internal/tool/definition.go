@@ -95,6 +95,7 @@ func (d *Definition) Secrets() []meta.Secret {
 // References lists the fields that name other objects.
 func (d *Definition) References() []meta.Reference {
 	references := append(d.settings().references(), meta.Reference{Kind: "toolboxes", Path: "toolbox", Name: &d.Toolbox, Optional: true})
+	references = append(references, GroupReferences("controls.", &d.Controls.Approvers, d.Controls.Rules, d.Controls.Limits)...)
 	return slices.Concat(references, d.Auth.References(), SourceReferences("controls.facts", d.Controls.Facts))
 }
 

@@ -20,6 +20,9 @@ type User struct {
 // DefaultPool holds the users for whom no other pool is named.
 const DefaultPool = "default"
 
+// MemberPool holds an organisation's own members, each under the id of their account.
+const MemberPool = "members"
+
 // poolMark is in no id, as ids have no control characters.
 const poolMark = "\x1f"
 

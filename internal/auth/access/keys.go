@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -31,30 +32,76 @@ func (s *Service) Bearer(ctx context.Context, authorization string) (*Principal,
 	if subtle.ConstantTimeCompare([]byte(hashed), []byte(s.adminHash)) == 1 {
 		return environmentAdmin, nil
 	}
+	principal, err := s.keyHolder(ctx, presented, hashed)
+	switch {
+	case fault.NotFound.Has(err):
+		return nil, fault.Unauthenticated.New("the API key is unknown or revoked")
+	case err != nil:
+		return nil, err
+	case !principal.expires.IsZero() && time.Now().After(principal.expires):
+		return nil, fault.Unauthenticated.New("the API key expired at %s", principal.expires.Format(time.RFC3339))
+	}
+	return principal, nil
+}
+
+// keyHolder remembers no member's token, so that a removal or a change of groups holds at once on every server.
+func (s *Service) keyHolder(ctx context.Context, presented, hashed string) (*Principal, error) {
+	switch {
+	case strings.HasPrefix(presented, accessPrefix):
+		return s.loadAccessToken(ctx, hashed)
+	case strings.HasPrefix(presented, tokenPrefix):
+		return s.loadKey(ctx, hashed)
+	}
 	return s.keys.Get(ctx, hashed, otter.LoaderFunc[string, *Principal](s.loadKey))
 }
 
-func (s *Service) loadKey(_ context.Context, hashed string) (*Principal, error) {
+func (s *Service) loadKey(ctx context.Context, hashed string) (*Principal, error) {
 	key, err := s.store.KeyByHash(hashed)
-	if fault.NotFound.Has(err) {
-		return nil, fault.Unauthenticated.New("the API key is unknown or revoked")
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return &Principal{
+	return s.holderOf(ctx, key)
+}
+
+func (s *Service) holderOf(ctx context.Context, key *store.Key) (*Principal, error) {
+	s.noteUse(ctx, key)
+	principal := &Principal{
 		Organisation: key.Organisation, Credential: key.ID, Name: "key " + key.Name, Scopes: key.Scopes, User: key.User,
-		Agent: meta.RefOr(key.AgentRef, key.Agent),
-	}, nil
+		Agent: meta.RefOr(key.AgentRef, key.Agent), OnlyMCP: key.SignedIn, expires: key.ExpiresAt,
+	}
+	if key.Member == "" {
+		return principal, nil
+	}
+	owner, err := s.tokenOwner(key.Organisation, key.User.ID)
+	if err != nil {
+		return nil, err
+	}
+	principal.Name, principal.Member = owner.Name, owner.Member
+	return principal.AsUser(), nil
+}
+
+// noteUse writes once a minute at most, and never refuses a request.
+func (s *Service) noteUse(ctx context.Context, key *store.Key) {
+	now := time.Now().Truncate(time.Second)
+	if now.Sub(key.LastUsedAt) < time.Minute || !key.ExpiresAt.IsZero() && now.After(key.ExpiresAt) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, keyMemory)
+	defer cancel()
+	_ = s.store.Write(ctx, func(tx *store.Tx) error { return tx.NoteKeyUse(key.ID, now) })
 }
 
 // KeyRequest describes a new API key.
 type KeyRequest struct {
-	Name   string         `json:"name"`
-	Scopes []string       `json:"scopes,omitempty" doc:"read, write, call, work, approve, skip_approval or admin; call unless set."`
-	Agent  string         `json:"agent,omitzero" doc:"Ties the key to one agent."`
-	User   *store.KeyUser `json:"user,omitzero" doc:"Ties the key to one end user."`
+	Name      string         `json:"name"`
+	Scopes    []string       `json:"scopes,omitempty" doc:"read, write, call, work, approve, skip_approval or admin; call unless set."`
+	Agent     string         `json:"agent,omitzero" doc:"Ties the key to one agent."`
+	User      *store.KeyUser `json:"user,omitzero" doc:"Ties the key to one end user."`
+	ExpiresAt time.Time      `json:"expires_at,omitzero" doc:"Never unless set."`
 
 	agent meta.Ref
+	// member is the email address of the one whose own token it is.
+	member string
 }
 
 // NewKey is a key with its secret.
@@ -69,6 +116,9 @@ func (r *KeyRequest) check() error {
 		faults.Add("name", "is required")
 	}
 	faults.Nest("name", tool.CheckLabel(r.Name))
+	if !r.ExpiresAt.IsZero() && r.ExpiresAt.Before(time.Now()) {
+		faults.Add("expires_at", "must be in the future")
+	}
 	if r.Agent != "" {
 		faults.Nest("agent", meta.CheckName(r.Agent))
 	}
@@ -119,18 +169,30 @@ func (s *Service) CreateKey(ctx context.Context, by *Principal, request KeyReque
 
 func addKey(tx *store.Tx, organisation, actor string, request KeyRequest) (NewKey, error) {
 	made := seal.NewToken("tck_")
+	if request.member != "" {
+		made = seal.NewToken(tokenPrefix)
+	}
 	key := store.Key{
 		ID: id.New("key"), Organisation: organisation, Name: request.Name, Scopes: request.Scopes, Agent: request.Agent, User: request.User,
 		AgentRef: request.agent, Hint: made[len(made)-4:], CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		ExpiresAt: request.ExpiresAt.UTC(), Member: request.member,
 	}
-	if err := tx.AddKey(key, hash(made)); err != nil {
-		return NewKey{}, err
-	}
-	return NewKey{key, made}, audit(tx, organisation, key.ID,
-		store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
+	return NewKey{key, made}, putKey(tx, actor, key, hash(made))
 }
 
-// RevokeKey ends a key at once.
+func putKey(tx *store.Tx, actor string, key store.Key, hashed string) error {
+	if key.Member != "" {
+		if err := makeRoom(tx, key); err != nil {
+			return err
+		}
+	}
+	if err := tx.AddKey(key, hashed); err != nil {
+		return err
+	}
+	return audit(tx, key.Organisation, key.ID, store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
+}
+
+// RevokeKey ends a key at once. Without the admin scope it must be the member's own token.
 func (s *Service) RevokeKey(ctx context.Context, by *Principal, keyID string) error {
 	var hashed string
 	err := s.store.Write(ctx, func(tx *store.Tx) error {
@@ -138,22 +200,30 @@ func (s *Service) RevokeKey(ctx context.Context, by *Principal, keyID string) er
 		if err != nil {
 			return err
 		}
-		if hashed, err = tx.DeleteKey(by.Organisation, keyID); err != nil {
-			return err
+		if !by.Can(Admin) && (key.Member == "" || key.User.ID != by.Credential) {
+			return fault.NotFound.New("there is no such API key")
 		}
-		return audit(tx, by.Organisation, keyID, store.Change{Kind: "keys", Name: key.Name, Action: store.Deleted, Actor: by.Name})
+		hashed, err = deleteKey(tx, by.Name, key)
+		return err
 	})
 	s.keys.Invalidate(hashed)
 	return err
 }
 
-// Keys lists an organisation's, each with its agent's present name.
-func (s *Service) Keys(organisation string, page store.Page) (list store.List[store.Key], _ error) {
+func deleteKey(tx *store.Tx, actor string, key *store.Key) (hashed string, err error) {
+	if hashed, err = tx.DeleteKey(key.Organisation, key.ID); err != nil {
+		return "", err
+	}
+	return hashed, audit(tx, key.Organisation, key.ID, store.Change{Kind: "keys", Name: key.Name, Action: store.Deleted, Actor: actor})
+}
+
+// Keys lists an organisation's, or one member's tokens, each with its agent's present name.
+func (s *Service) Keys(organisation, accountID string, page store.Page) (list store.List[store.Key], _ error) {
 	snapshot, err := s.catalog.Snapshot(organisation)
 	if err != nil {
 		return list, err
 	}
-	list, err = s.store.Keys(organisation, page)
+	list, err = s.store.Keys(organisation, accountID, page)
 	for i, key := range list.Items {
 		list.Items[i].Agent = snapshot.NameOf(catalog.Agents, key.AgentRef, key.Agent)
 	}

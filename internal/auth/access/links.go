@@ -3,10 +3,10 @@ package access
 import (
 	"cmp"
 	"context"
-	"net/mail"
 	"slices"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -20,6 +20,8 @@ const (
 	Invitation = "invitation"
 	Reset      = "reset"
 	Demo       = "demo"
+	// SSO asks for an account's password, before single sign-on may open it.
+	SSO = "sso"
 )
 
 const (
@@ -30,13 +32,14 @@ const (
 // NewLink is a link with its token.
 type NewLink struct {
 	store.Link
-	Token string `json:"token" doc:"Shown only now. The dashboard takes it at /join#TOKEN."`
+	Token   string `json:"token" doc:"Shown only now. The dashboard takes it at /join#TOKEN."`
+	Emailed bool   `json:"emailed,omitzero" doc:"It is being sent by email too."`
 }
 
 func addLink(tx *store.Tx, link store.Link) (NewLink, error) {
-	link.ID, link.ExpiresAt = id.New("link"), time.Now().Add(linkLifetime).UTC().Truncate(time.Second)
+	link.ID, link.ExpiresAt = id.New("link"), cmp.Or(link.ExpiresAt, time.Now().Add(linkLifetime)).UTC().Truncate(time.Second)
 	token := seal.NewToken("")
-	return NewLink{link, token}, tx.AddLink(link, hash(token))
+	return NewLink{Link: link, Token: token}, tx.AddLink(link, hash(token))
 }
 
 // OwnerLink returns the token of a link that creates the first owner, or nothing when there is one.
@@ -67,7 +70,7 @@ func (s *Service) OwnerLink(ctx context.Context, demo bool) (token string, err e
 // Invite makes a link with which one person joins the principal's organisation.
 func (s *Service) Invite(ctx context.Context, by *Principal, email, role string) (*NewLink, error) {
 	var faults fault.Fields
-	email = normalEmail(email)
+	email = catalog.NormalEmail(email)
 	faults.Nest("", checkEmail(email))
 	faults.Nest("", checkRole(role))
 	if len(faults) > 0 {
@@ -86,10 +89,10 @@ func (s *Service) Invite(ctx context.Context, by *Principal, email, role string)
 // ResetPassword makes a link with which an account gets a new password. Only an operator may,
 // as the account can belong to other organisations too.
 func (s *Service) ResetPassword(ctx context.Context, by *Principal, email string) (*NewLink, error) {
-	if err := cmp.Or(by.NeedOperator(), checkEmail(normalEmail(email))); err != nil {
+	if err := cmp.Or(by.NeedOperator(), checkEmail(catalog.NormalEmail(email))); err != nil {
 		return nil, err
 	}
-	account, err := s.store.AccountByEmail(normalEmail(email))
+	account, err := s.store.AccountByEmail(catalog.NormalEmail(email))
 	if err != nil {
 		return nil, err
 	}
@@ -148,9 +151,19 @@ func (s *Service) Redeem(ctx context.Context, r Redemption, address string) (tok
 	if err != nil {
 		return "", err
 	}
+	snapshot, err := s.catalog.Snapshot(link.Organisation)
+	if err != nil {
+		return "", err
+	}
+	if link.Purpose == Invitation && snapshot.RequiresSSO() {
+		return "", errSSORequired
+	}
 	account, err := s.accountFor(link, r, address)
 	if err != nil {
 		return "", err
+	}
+	if link.Purpose == SSO {
+		return s.linkIdentity(ctx, snapshot, link, account)
 	}
 	err = s.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if err := tx.DeleteLink(link.Organisation, link.ID); err != nil {
@@ -186,7 +199,7 @@ func join(tx *store.Tx, link *store.Link, account *store.Account) error {
 
 // accountFor returns the account that redeems a link, as it is to be stored.
 func (s *Service) accountFor(link *store.Link, r Redemption, address string) (*store.Account, error) {
-	email := cmp.Or(link.Email, normalEmail(r.Email))
+	email := cmp.Or(link.Email, catalog.NormalEmail(r.Email))
 	if err := cmp.Or(checkEmail(email), fault.Under("name", tool.CheckLabel(r.Name))); err != nil {
 		return nil, err
 	}
@@ -211,9 +224,4 @@ func (s *Service) accountFor(link *store.Link, r Redemption, address string) (*s
 	return account, err
 }
 
-func checkEmail(email string) error {
-	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || tool.CheckLabel(email) != nil {
-		return fault.At("email", "must be an email address")
-	}
-	return nil
-}
+func checkEmail(email string) error { return fault.Under("email", catalog.CheckEmail(email)) }

@@ -67,6 +67,14 @@ func (t *throttle) attempt(email, address string) error {
 	return fault.Throttled.New("too many attempts; wait half a minute and try again")
 }
 
+// Pace counts a request that a stranger makes the server send on.
+func (s *Service) Pace(address string) error {
+	if s.attempts.allow("sso "+address, 300, 200*time.Millisecond) {
+		return nil
+	}
+	return fault.Throttled.New("too many sign-ins from this address; wait a moment and try again")
+}
+
 func (t *throttle) allow(key string, burst int, every time.Duration) bool {
 	limiter, _ := t.limiters.SetIfAbsent(key, rate.NewLimiter(rate.Every(every), burst))
 	return limiter.Allow()

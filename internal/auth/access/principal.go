@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
@@ -27,7 +29,15 @@ const (
 	Admin        = "admin"
 )
 
-// Scopes lists every scope.
+// The scopes that only a role gives.
+const (
+	// Self is using agents as oneself: signing clients in, making tokens and seeing one's own calls.
+	Self = "self"
+	// ApproveGroup is deciding the approvals that are sent to one's own groups.
+	ApproveGroup = "approve_group"
+)
+
+// Scopes lists every scope that a key can have.
 var Scopes = []string{Read, Write, Call, Work, Approve, SkipApproval, Admin}
 
 // Principal is an authenticated API key or member.
@@ -43,6 +53,23 @@ type Principal struct {
 	User  *store.KeyUser
 	// Account is nil for a key.
 	Account *store.Account
+	// Member is set for a member's session and for their own tokens.
+	Member *store.Member
+	// BySSO is true for a session from single sign-on, and OnlyMCP for an access token of the authorization server.
+	BySSO, OnlyMCP bool
+
+	expires time.Time
+}
+
+// AsUser returns a member as the end user that they are, with none of their role's other rights.
+func (p *Principal) AsUser() *Principal {
+	user := *p
+	user.Scopes, user.User = []string{Call}, &store.KeyUser{ID: p.Member.ID, Pool: tool.MemberPool, Claims: jsonvalue.Encode(struct {
+		Email  string   `json:"email"`
+		Name   string   `json:"name,omitzero"`
+		Groups []string `json:"groups"`
+	}{p.Member.Email, p.Member.Name, p.Member.Groups})}
+	return &user
 }
 
 // Can reports whether the principal has one of the scopes.
@@ -87,6 +114,14 @@ func (p *Principal) Owns(credential string, of tool.Party) bool {
 	return credential == p.Credential || credential != "" && p.User != nil && p.Person() == of.Person() && (p.Agent == "" || p.Agent == of.Ref())
 }
 
+// MayUse refuses a member whom an agent's access leaves out. The agent may be nil.
+func (p *Principal) MayUse(agent *catalog.Entry) error {
+	if agent != nil && !agent.Spec.(*catalog.AgentSpec).Access.Admits(p.Member.Groups) {
+		return fault.Forbidden.New("you are in no group that may use the agent %q; ask an owner", agent.Name())
+	}
+	return nil
+}
+
 // Acting is what a request says about whom it is for.
 type Acting struct {
 	User         tool.User `json:"user,omitzero" doc:"The end user, vouched for by the API key."`
@@ -101,6 +136,12 @@ func (p *Principal) Caller(objects *catalog.Snapshot, name string, channel tool.
 			return nil, fault.Forbidden.New("this key is tied to the agent %q", tied.Name())
 		}
 		return nil, fault.Forbidden.New("this key is tied to an agent that does not exist")
+	}
+	// Whoever may edit the agent could open it to themselves, and must be able to try it.
+	if p.Member != nil && !p.Can(Write) {
+		if err := p.MayUse(objects.Lookup(catalog.Agents, name)); err != nil {
+			return nil, err
+		}
 	}
 	user := acting.User
 	if p.User != nil {

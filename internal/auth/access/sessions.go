@@ -1,54 +1,76 @@
 package access
 
 import (
-	"cmp"
 	"context"
-	"strings"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
-// SessionLifetime is how long a sign-in lasts.
-const SessionLifetime = 14 * 24 * time.Hour
+// How long a sign-in lasts. One through a provider is short, as each brings the member's role and groups up to date.
+const (
+	SessionLifetime    = 14 * 24 * time.Hour
+	ssoSessionLifetime = 12 * time.Hour
+)
 
-// Session authenticates a session's token in one of its account's organisations: the first, unless one is named.
+var errSSORequired = fault.Forbidden.New("this organisation requires single sign-on")
+
+// Session authenticates a session's token in one of its account's organisations: the first that it opens, unless one is named.
 func (s *Service) Session(token, organisation string) (*Principal, error) {
-	account, err := s.store.AccountBySession(hash(token))
+	session, err := s.store.Session(hash(token))
 	if fault.NotFound.Has(err) {
 		return nil, fault.Unauthenticated.New("the session has ended; sign in again")
 	} else if err != nil {
 		return nil, err
 	}
-	memberships, err := s.store.Memberships(account.ID)
+	return s.enter(session, organisation)
+}
+
+func (s *Service) enter(session *store.SignedIn, organisation string) (*Principal, error) {
+	memberships, err := s.store.Memberships(session.ID)
 	if err != nil {
 		return nil, err
 	}
-	for _, member := range memberships {
-		if organisation == "" || organisation == member.Organisation {
-			return &Principal{Organisation: member.Organisation, Credential: account.ID, Name: account.Email, Scopes: roles[member.Role], Account: account}, nil
-		}
+	refusal := fault.Forbidden.New("you are not a member of this organisation")
+	if len(memberships) == 0 {
+		refusal = fault.Forbidden.New("you are no longer a member of any organisation; ask an owner for an invitation")
 	}
-	return nil, fault.Forbidden.New("you are not a member of this organisation")
+	for _, member := range memberships {
+		if organisation != "" && organisation != member.Organisation || session.Only != "" && session.Only != member.Organisation {
+			continue
+		}
+		snapshot, err := s.catalog.Snapshot(member.Organisation)
+		if err != nil {
+			return nil, err
+		}
+		if session.Only == "" && snapshot.RequiresSSO() {
+			refusal = errSSORequired
+			continue
+		}
+		principal := PrincipalOf(snapshot, member)
+		principal.BySSO = session.Only != ""
+		return principal, nil
+	}
+	return nil, refusal
 }
 
 // SignIn checks a password and returns the token of a new session. address is where the request came from.
 func (s *Service) SignIn(ctx context.Context, email, password, address string) (token string, err error) {
-	account, err := s.verify(normalEmail(email), password, address)
+	account, err := s.verify(catalog.NormalEmail(email), password, address)
 	if err != nil {
 		return "", err
 	}
 	if account == nil {
 		return "", fault.Unauthenticated.New("the email or the password is wrong")
 	}
-	err = s.store.Write(ctx, func(tx *store.Tx) error {
-		memberships, err := tx.Memberships(account.ID)
-		if err != nil || len(memberships) == 0 {
-			return cmp.Or(err, fault.Forbidden.New("you are no longer a member of any organisation; ask an owner for an invitation"))
-		}
+	if _, err := s.enter(&store.SignedIn{Account: *account}, ""); err != nil {
+		return "", err
+	}
+	err = s.store.Write(ctx, func(tx *store.Tx) (err error) {
 		token, err = startSession(tx, account)
 		return err
 	})
@@ -75,7 +97,7 @@ func (s *Service) verify(email, password, address string) (*store.Account, error
 
 func startSession(tx *store.Tx, account *store.Account) (string, error) {
 	token := seal.NewToken("")
-	return token, tx.AddSession(hash(token), account.ID, time.Now().Add(SessionLifetime))
+	return token, tx.AddSession(hash(token), account.ID, "", time.Now().Add(SessionLifetime))
 }
 
 // SignOut ends a session.
@@ -118,5 +140,3 @@ func replacePassword(tx *store.Tx, account *store.Account) (token string, err er
 	}
 	return startSession(tx, account)
 }
-
-func normalEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }

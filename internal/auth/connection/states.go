@@ -83,3 +83,9 @@ func (s *Service) Revoke(ctx context.Context, organisation, actor string, entry 
 		})
 	})
 }
+
+// Connected reports whether a user's own account at a connection works.
+func (s *Service) Connected(organisation string, entry *catalog.Entry, person string) (bool, error) {
+	g, active, err := s.active(holderOf(organisation, entry), person)
+	return active && g.ID != "", err
+}

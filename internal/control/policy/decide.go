@@ -39,6 +39,8 @@ type Ask struct {
 	Who tool.Approver
 	// Key is what an approval covers. It and Why are empty when every call needs one.
 	Key, Why string
+	// By is set if a rule or a limit names its own approvers.
+	By tool.Approvers
 }
 
 // AfterUntrusted is the key of the approvals that an untrusted result brings about.
@@ -71,7 +73,7 @@ func Decide(c Case) (d Decision) {
 			case outcome.Fired && r.Then == tool.Deny:
 				denials = append(denials, denial(r.Rule))
 			case outcome.Fired:
-				d.Asks = append(d.Asks, Ask{r.Then.Approver(), r.key, cmp.Or(r.Reason, r.Title())})
+				d.Asks = append(d.Asks, Ask{r.Then.Approver(), r.key, cmp.Or(r.Reason, r.Title()), r.Approvers})
 			}
 		}
 	}
@@ -80,7 +82,7 @@ func Decide(c Case) (d Decision) {
 	case c.AfterUntrusted == tool.Deny:
 		denials = append(denials, why+", so it is not allowed in this conversation")
 	default:
-		d.Asks = append(d.Asks, Ask{cmp.Or(c.AfterUntrusted, tool.UserApproval).Approver(), AfterUntrusted, why})
+		d.Asks = append(d.Asks, Ask{Who: cmp.Or(c.AfterUntrusted, tool.UserApproval).Approver(), Key: AfterUntrusted, Why: why})
 	}
 	if len(denials) > 0 {
 		d.Refuse(tool.PolicyDenied.Errorf("%s", strings.Join(slices.Compact(denials), "; ")))
@@ -169,6 +171,22 @@ func (d *Decision) Of(who tool.Approver) []Ask {
 	return slices.DeleteFunc(slices.Clone(d.Asks), func(ask Ask) bool { return ask.Who != who })
 }
 
+// Address gives each staff approval that names no approvers to those of each policy that does. So an entry adds to its tool's.
+func Address(asks []Ask, policies []*Policy) (addressed []Ask) {
+	for _, ask := range asks {
+		before := len(addressed)
+		for _, p := range policies {
+			if ask.Who == tool.ByStaff && !ask.By.Named() && p.Approvers.Named() {
+				addressed = append(addressed, Ask{ask.Who, ask.Key, ask.Why, p.Approvers})
+			}
+		}
+		if len(addressed) == before {
+			addressed = append(addressed, ask)
+		}
+	}
+	return addressed
+}
+
 // Matches lists the rules that matched.
 func (d *Decision) Matches() (matches []tool.Match) {
 	for _, outcome := range d.Rules {
@@ -182,7 +200,7 @@ func (d *Decision) Matches() (matches []tool.Match) {
 // Reasons lists the words of some asks.
 func Reasons(asks []Ask) (reasons []string) {
 	for _, ask := range asks {
-		if ask.Why != "" {
+		if ask.Why != "" && !slices.Contains(reasons, ask.Why) {
 			reasons = append(reasons, ask.Why)
 		}
 	}

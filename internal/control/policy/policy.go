@@ -25,11 +25,12 @@ const (
 // Spec is the controls that a tool, an agent's entry for it or an agent has.
 type Spec struct {
 	// Place tells the rules of one from equal ones of another.
-	Place    string
-	Approval tool.Approver
-	Facts    []tool.Source
-	Rules    []tool.Rule
-	Limits   []tool.Limit
+	Place     string
+	Approval  tool.Approver
+	Approvers tool.Approvers
+	Facts     []tool.Source
+	Rules     []tool.Rule
+	Limits    []tool.Limit
 	// Also are other expressions that read the facts, such as output.require.
 	Also []Expression
 }
@@ -38,6 +39,8 @@ type Spec struct {
 type Policy struct {
 	Place    string
 	Approver tool.Approver
+	// Approvers give the staff approvals that name none of their own.
+	Approvers tool.Approvers
 	// Subject is the id of the tool that its limits count towards, where that is not the tool that is called.
 	Subject string
 	// Facts are all that its expressions can read: those of the policy that it adds to, and its own.
@@ -70,7 +73,7 @@ type Limit struct {
 
 // Compile prepares a spec that adds to a base, which may be nil.
 func Compile(spec Spec, base *Policy) (*Policy, error) {
-	c := compiler{Policy: &Policy{Place: spec.Place, Approver: spec.Approval}}
+	c := compiler{Policy: &Policy{Place: spec.Place, Approver: spec.Approval, Approvers: spec.Approvers}}
 	if base != nil {
 		c.Facts, c.inherited = slices.Clip(base.Facts), len(base.Facts)
 	}

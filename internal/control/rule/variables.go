@@ -48,6 +48,8 @@ const (
 	WithItem
 	WithResult
 	WithHeaders
+	// OfCaller stands alone. It has only what is known before there is a call.
+	OfCaller
 )
 
 // Tool is tool.name, tool.type, tool.safety and tool.toolbox. A bare `tool` is the name.
@@ -56,6 +58,9 @@ type Tool struct{ Name, Type, Safety, Toolbox string }
 // variables declares each dotted name by itself, so that a misspelt field is refused at save.
 func (s Scope) variables() map[string]*cel.Type {
 	object := cel.MapType(cel.StringType, cel.DynType)
+	if s == OfCaller {
+		return map[string]*cel.Type{Auth: object, "channel": cel.StringType, "now": cel.TimestampType}
+	}
 	known := map[string]*cel.Type{Args: object, Auth: object, "now": cel.TimestampType}
 	for _, name := range []string{"tool", "tool.name", "tool.type", "tool.safety", "tool.toolbox", "agent", "agent.name", "channel"} {
 		known[name] = cel.StringType

@@ -63,7 +63,7 @@ func (s *Builtins) fetchOutcome(ctx context.Context, caller *tool.Caller, argume
 		return tool.Result{}, call.Error
 	}
 	exchangeOf(ctx).fetched = call
-	return tool.Result{Content: []byte(s.textOf(call)), Labels: call.Labels}, nil
+	return tool.Result{Content: []byte(s.textOf(caller.Organisation, call)), Labels: call.Labels}, nil
 }
 
 func (s *Builtins) confirmCode(ctx context.Context, caller *tool.Caller, arguments jsonvalue.Raw) (tool.Result, error) {

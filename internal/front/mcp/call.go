@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
+	"github.com/toolcrib/toolcrib/internal/notify"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -52,9 +53,12 @@ func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 	return ex.resultOf(call)
 }
 
-func (s *Builtins) textOf(call *tool.Call) string {
+func (s *Builtins) textOf(organisation string, call *tool.Call) string {
 	next := fmt.Sprintf(`Do not call %s again; call %s with {"call":%q} to get the outcome.`, call.Tool, outcomeTool.Name, call.ID)
 	switch {
+	case call.Status == tool.Pending && call.Approval != nil && call.Approval.Status == tool.Open:
+		page := notify.PageOf(s.PublicURL, organisation, call.Approval.ID)
+		return fmt.Sprintf("%s Only a person can decide it, by signing in at %s . Give the user this link. %s", call.Content, page, next)
 	case call.Status == tool.Pending:
 		return fmt.Sprintf("%s Only a person can decide it, at %s/calls/%s . %s", call.Content, s.PublicURL, call.ID, next)
 	case call.Status == tool.Running:

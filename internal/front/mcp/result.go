@@ -60,7 +60,7 @@ func (ex *exchange) resultOf(call *tool.Call) (*callResult, error) {
 	} else if verbatim != nil {
 		return &callResult{verbatim: verbatim}, nil
 	}
-	result := saying(ex.textOf(call), call.Status == tool.Failed)
+	result := saying(ex.textOf(ex.caller.Organisation, call), call.Status == tool.Failed)
 	if whole := jsontext.Value(call.Content); call.Status == tool.Succeeded && whole.Kind() == '{' && whole.IsValid() {
 		result.Structured = whole
 	}

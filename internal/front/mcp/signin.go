@@ -11,7 +11,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -36,15 +35,10 @@ func (s *Server) resourceOf(r *http.Request) (resource, error) {
 		organisation: cmp.Or(r.PathValue("organisation"), access.DefaultOrganisation), agent: r.PathValue("agent"),
 		path: strings.TrimPrefix(r.URL.EscapedPath(), metadataPath),
 	}
-	// A stranger must not make the catalogue hold a snapshot for every name that they try.
-	if at.organisation != access.DefaultOrganisation {
-		organisations, err := s.Access.Organisations()
-		if err != nil || !slices.ContainsFunc(organisations, func(o store.Organisation) bool { return o.Name == at.organisation }) {
-			return at, err
-		}
-	}
-	snapshot, err := s.Catalog.Snapshot(at.organisation)
-	if err != nil {
+	snapshot, err := s.Access.Objects(at.organisation)
+	if fault.NotFound.Has(err) {
+		return at, nil
+	} else if err != nil {
 		return at, err
 	}
 	for _, entry := range snapshot.List(catalog.IdentityProviders) {
@@ -55,11 +49,18 @@ func (s *Server) resourceOf(r *http.Request) (resource, error) {
 	return at, nil
 }
 
+func (at resource) scopes() []string {
+	if len(at.providers) == 0 {
+		return nil
+	}
+	return at.providers[0].Scopes
+}
+
 // describe serves the metadata of RFC 9728, with which a client finds where to sign in.
 func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 	at, err := s.resourceOf(r)
-	if err != nil || len(at.providers) == 0 {
-		s.Refuse(w, cmp.Or(err, fault.NotFound.New("no identity provider signs clients in to this address")))
+	if err != nil {
+		s.Refuse(w, err)
 		return
 	}
 	metadata := struct {
@@ -67,10 +68,12 @@ func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 		Issuers  []string `json:"authorization_servers"`
 		Scopes   []string `json:"scopes_supported,omitempty"`
 		Methods  []string `json:"bearer_methods_supported"`
-	}{Resource: s.PublicURL + at.path, Scopes: at.providers[0].Scopes, Methods: []string{"header"}}
+	}{Resource: s.PublicURL + at.path, Scopes: at.scopes(), Methods: []string{"header"}}
 	for _, provider := range at.providers {
 		metadata.Issuers = append(metadata.Issuers, provider.Issuer)
 	}
+	// Clients take the first, so Toolcrib's own comes last.
+	metadata.Issuers = append(metadata.Issuers, s.PublicURL)
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(jsonvalue.Encode(metadata))
 }
@@ -82,6 +85,9 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*tool.Cal
 	}
 	acting := access.Acting{User: tool.User{ID: r.Header.Get(userHeader)}}
 	principal, err := s.Access.Bearer(r.Context(), r.Header.Get("Authorization"))
+	if err == nil && principal.OnlyMCP {
+		err = s.checkAudience(principal, r)
+	}
 	if fault.Unauthenticated.Has(err) {
 		principal, acting.User, err = s.signIn(w, r, err)
 	}
@@ -106,6 +112,19 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*tool.Cal
 	return caller, err
 }
 
+// checkAudience refuses an access token at any address but its agent's.
+func (s *Server) checkAudience(principal *access.Principal, r *http.Request) error {
+	snapshot, err := s.Catalog.Snapshot(principal.Organisation)
+	if err != nil {
+		return err
+	}
+	if cmp.Or(r.PathValue("organisation"), access.DefaultOrganisation) != principal.Organisation ||
+		snapshot.RefOf(catalog.Agents, r.PathValue("agent")) != principal.Agent {
+		return fault.Unauthenticated.New("the access token is for another agent")
+	}
+	return nil
+}
+
 // ownOrigin does not go by the Host header alone, which a page that rebinds its name controls.
 func (s *Server) ownOrigin(origin string, r *http.Request) bool {
 	parsed, err := url.Parse(origin)
@@ -115,11 +134,11 @@ func (s *Server) ownOrigin(origin string, r *http.Request) bool {
 // signIn tries the request's token with each identity provider. The token goes no further than this.
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (*access.Principal, tool.User, error) {
 	at, err := s.resourceOf(r)
-	if err != nil || len(at.providers) == 0 {
-		return nil, tool.User{}, cmp.Or(err, refusal)
+	if err != nil {
+		return nil, tool.User{}, err
 	}
 	challenge := fmt.Sprintf("Bearer resource_metadata=%q", s.PublicURL+metadataPath+at.path)
-	if scopes := at.providers[0].Scopes; len(scopes) > 0 {
+	if scopes := at.scopes(); len(scopes) > 0 {
 		challenge += fmt.Sprintf(", scope=%q", strings.Join(scopes, " "))
 	}
 	presented := jwt.Bearer(r.Header.Get("Authorization"))
@@ -141,7 +160,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 			break
 		}
 		user.Pool = at.pools[i]
-		return &access.Principal{Organisation: at.organisation, Credential: "oauth_" + tool.Digest(provider.Issuer, user.ID), Scopes: []string{access.Call}}, user, nil
+		return &access.Principal{Organisation: at.organisation, Credential: access.ProviderCredential(provider.Issuer, user.ID), Scopes: []string{access.Call}}, user, nil
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
 	return nil, tool.User{}, refusal

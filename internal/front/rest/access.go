@@ -10,7 +10,7 @@ import (
 
 // MemberRole is a member's new role.
 type MemberRole struct {
-	Role string `json:"role" enum:"owner,builder,approver,viewer"`
+	Role string `json:"role" enum:"owner,builder,approver,group_approver,viewer,member"`
 }
 
 // Addressee is a person, by email.
@@ -30,7 +30,7 @@ func (a *API) mountAccess() {
 
 	route(a, operation{pattern: "GET /api/v1/keys", id: "list_keys", summary: "List API keys", scopes: admin},
 		func(_ context.Context, by by, in *Paging) (store.List[store.Key], error) {
-			return a.Access.Keys(by.Organisation, in.page())
+			return a.Access.Keys(by.Organisation, "", in.page())
 		})
 	route(a, operation{pattern: "POST /api/v1/keys", id: "create_key", summary: "Create an API key", scopes: admin, status: created},
 		func(ctx context.Context, by by, in *body[access.KeyRequest]) (*access.NewKey, error) {
@@ -75,7 +75,8 @@ func (a *API) mountAccess() {
 		})
 	route(a, operation{pattern: "POST /api/v1/invitations", id: "invite", summary: "Make a link with which a person joins", scopes: admin, status: created},
 		func(ctx context.Context, by by, in *body[Invitee]) (*access.NewLink, error) {
-			return a.Access.Invite(ctx, by, in.Body.Email, in.Body.Role)
+			link, err := a.Access.Invite(ctx, by, in.Body.Email, in.Body.Role)
+			return a.mailed(ctx, link, err)
 		})
 	action(a, operation{pattern: "DELETE /api/v1/invitations/{id}", id: "revoke_invitation", summary: "Revoke an invitation", scopes: admin},
 		func(ctx context.Context, by by, in *Identified) error {
@@ -83,8 +84,16 @@ func (a *API) mountAccess() {
 		})
 	route(a, operation{pattern: "POST /api/v1/password_resets", id: "reset_password", summary: "Make a link that sets a new password, as an admin of the default organisation", scopes: admin, status: created},
 		func(ctx context.Context, by by, in *body[Addressee]) (*access.NewLink, error) {
-			return a.Access.ResetPassword(ctx, by, in.Body.Email)
+			link, err := a.Access.ResetPassword(ctx, by, in.Body.Email)
+			return a.mailed(ctx, link, err)
 		})
+}
+
+func (a *API) mailed(ctx context.Context, link *access.NewLink, err error) (*access.NewLink, error) {
+	if err != nil {
+		return nil, err
+	}
+	return link, a.Notify.MailLink(ctx, link)
 }
 
 // adminKinds are what only the admin scope can list, so their changes are for it alone.

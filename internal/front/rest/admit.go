@@ -101,6 +101,9 @@ func (a *API) authenticate(request *http.Request, scopes []string) (principal *a
 	if err != nil {
 		return nil, err
 	}
+	if principal.OnlyMCP {
+		return nil, fault.Unauthenticated.New("this access token is only for its agent's MCP address")
+	}
 	return principal, principal.Need(scopes...)
 }
 

@@ -113,6 +113,6 @@ func (a *API) answerInterrupt(by *access.Principal, answer Resumed) error {
 			decision.Decision = "approve"
 		}
 	}
-	_, err := a.Pipeline.Decide(deciderOf(by), answer.InterruptID, decision)
+	_, err := a.answer(by, answer.InterruptID, decision)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -35,12 +36,30 @@ func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct 
 	if filter.Tied, filter.Person = by.Agent, by.Person(); by.User == nil && !by.Can(access.Read, access.Approve) {
 		filter.Credential = by.Credential
 	}
-	return a.Records.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"}, readerOf(by))
+	snapshot, err := a.Catalog.Snapshot(by.Organisation)
+	if err != nil {
+		return store.List[tool.Approval]{}, err
+	}
+	for i := 0; by.Can(access.ApproveGroup) && i < len(by.Member.Groups); i++ {
+		filter.Groups = append(filter.Groups, snapshot.RefOf(catalog.Groups, by.Member.Groups[i]))
+	}
+	list, err := a.Records.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"}, readerOf(by))
+	for i := range list.Items {
+		hideFromCaller(by, &list.Items[i])
+	}
+	return list, err
+}
+
+// hideFromCaller keeps a group's approver to what any member sees of their own calls.
+func hideFromCaller(by *access.Principal, approval *tool.Approval) {
+	if by.Can(access.ApproveGroup) && (!by.MayApprove(approval) || by.Person() == approval.Person()) {
+		approval.Note, approval.Facts = "", nil
+	}
 }
 
 func readerOf(by *access.Principal) records.Reader {
 	switch {
-	case by.Can(access.Approve):
+	case by.Can(access.Approve, access.ApproveGroup):
 		return records.Approver
 	case by.Can(access.Read):
 		return records.Staff
@@ -50,19 +69,42 @@ func readerOf(by *access.Principal) records.Reader {
 
 func (a *API) getApproval(_ context.Context, by *access.Principal, in *Identified) (*tool.Approval, error) {
 	approval, err := a.Records.Approval(by.Organisation, in.ID, readerOf(by))
-	if err == nil {
+	if err != nil {
+		return nil, err
+	}
+	isUser, err := a.isUserOf(by, approval)
+	if err == nil && !isUser && (!by.Can(access.ApproveGroup) || !by.MayApprove(approval)) {
 		_, err = a.visibleCall(by, approval.Call)
 	}
-	if fault.NotFound.Has(err) {
+	if hideFromCaller(by, approval); fault.NotFound.Has(err) {
 		return nil, fault.NotFound.New("there is no such approval")
 	}
 	return approval, err
 }
 
-func deciderOf(by *access.Principal) pipeline.Decider {
-	return pipeline.Decider{
-		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Staff: by.Can(access.Approve), Agent: by.Agent, Person: by.Person(),
+func (a *API) isUserOf(by *access.Principal, approval *tool.Approval) (bool, error) {
+	call, err := a.Records.Call(by.Organisation, approval.Call)
+	if err != nil {
+		return false, err
 	}
+	return a.Access.IsUserOf(by, call)
+}
+
+// answer gives a principal's decision, and returns the id of the call.
+func (a *API) answer(by *access.Principal, approvalID string, decision pipeline.Decision) (string, error) {
+	decider := pipeline.Decider{
+		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Principal: by, Agent: by.Agent, Person: by.Person(),
+	}
+	if by.Account != nil {
+		approval, err := a.Records.Approval(by.Organisation, approvalID, records.Party)
+		if err == nil {
+			decider.IsUser, err = a.isUserOf(by, approval)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return a.Pipeline.Decide(decider, approvalID, decision)
 }
 
 func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
@@ -74,7 +116,7 @@ func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	callID, err := a.Pipeline.Decide(deciderOf(by), in.ID, in.Body)
+	callID, err := a.answer(by, in.ID, in.Body)
 	if err != nil {
 		return nil, err
 	}

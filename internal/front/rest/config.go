@@ -35,12 +35,15 @@ func (a *API) apply(ctx context.Context, by *access.Principal, in *struct {
 	if in.DryRun {
 		return a.planned(ctx, by, edit)
 	}
-	edits, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, edit)
+	edits, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, edit))
 	return Applied{Changes: catalog.Changes(edits)}, err
 }
 
 func (a *API) planned(ctx context.Context, by *access.Principal, edit func(*catalog.Draft) error) (Applied, error) {
-	draft, err := a.Catalog.Plan(ctx, by.Organisation, by.Name, edit)
+	draft, err := a.Catalog.Plan(ctx, by.Organisation, by.Name, madeBy(by, edit))
+	if err == nil {
+		err = draft.CheckAllowed()
+	}
 	if err != nil {
 		return Applied{}, err
 	}

@@ -39,7 +39,9 @@ func (a *API) listCalls(ctx context.Context, by *access.Principal, in *struct {
 	if by.Can(access.Read) {
 		return a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	}
-	in.Credential = by.Credential
+	if in.Credential = by.Credential; by.Account != nil {
+		in.Credential, in.User, in.Made = "", by.Account.ID, true
+	}
 	list, err := a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	for i := range list.Items {
 		list.Items[i].ForCaller()

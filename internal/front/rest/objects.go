@@ -18,6 +18,9 @@ import (
 )
 
 func (a *API) mountObjects() {
+	mountKind[catalog.Group](a, catalog.Groups)
+	mountKind[catalog.Channel](a, catalog.Channels)
+	mountKind[catalog.SSOProvider](a, catalog.SSOProviders)
 	mountKind[catalog.Toolbox](a, catalog.Toolboxes)
 	mountKind[catalog.Connection](a, catalog.Connections)
 	mountKind[tool.MCPServer](a, catalog.MCPServers)
@@ -47,6 +50,9 @@ func mountKind[T any, P interface {
 }](a *API, kind catalog.Kind) {
 	r, one := resource[T, P]{a, kind}, kind.Singular()
 	path, read, write := "/api/v1/"+string(kind), needs(access.Read), needs(access.Write)
+	if kind.ForAdmins() {
+		write = needs(access.Admin)
+	}
 	route(a, operation{pattern: "GET " + path, id: "list_" + string(kind), summary: "List " + string(kind), scopes: read, ofObjects: true}, r.list)
 	register(a, operation{pattern: "POST " + path, id: "create_" + one, summary: "Create one " + one, scopes: write, status: http.StatusCreated}, r.create)
 	path += "/{name}"
@@ -190,7 +196,7 @@ func (r resource[T, P]) replacing(in Conditional, spec P) func(*catalog.Draft) e
 }
 
 func (r resource[T, P]) save(ctx context.Context, by *access.Principal, name string, edit func(*catalog.Draft) error) (*versioned[T], error) {
-	_, snapshot, err := r.Catalog.Change(ctx, by.Organisation, by.Name, edit)
+	_, snapshot, err := r.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, edit))
 	if err != nil {
 		return nil, err
 	}
@@ -201,9 +207,17 @@ func (r resource[T, P]) delete(ctx context.Context, by *access.Principal, in *Co
 	return r.change(ctx, by, r.kind, in, (*catalog.Draft).Delete)
 }
 
+// madeBy gives an edit its author's rights.
+func madeBy(by *access.Principal, edit func(*catalog.Draft) error) func(*catalog.Draft) error {
+	return func(draft *catalog.Draft) error {
+		draft.Admin = by.Can(access.Admin)
+		return edit(draft)
+	}
+}
+
 // change acts on one object, if it is at the version last seen.
 func (a *API) change(ctx context.Context, by *access.Principal, kind catalog.Kind, in *Conditional, act func(*catalog.Draft, *catalog.Entry) error) error {
-	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, in.edit(kind, act))
+	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, in.edit(kind, act)))
 	return err
 }
 

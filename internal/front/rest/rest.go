@@ -17,7 +17,10 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
+	"github.com/toolcrib/toolcrib/internal/auth/oauth"
+	"github.com/toolcrib/toolcrib/internal/auth/sso"
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/notify"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/run/agent"
@@ -46,6 +49,9 @@ type API struct {
 	Knowledge   *knowledge.Service
 	Visitors    *visitor.Service
 	Runner      *agent.Runner
+	Notify      *notify.Service
+	OAuth       *oauth.Server
+	SSO         *sso.Service
 
 	// PublicURL is where people and clients reach the server.
 	PublicURL string
@@ -96,6 +102,9 @@ func (a *API) Mount(mux *http.ServeMux) {
 	a.mountFiles()
 	a.mountAccess()
 	a.mountSession()
+	a.mountSSO(mux)
+	a.mountSelf()
+	a.mountChannels(mux)
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		WriteError(w, fault.NotFound.New("there is no route %s %.200s; /openapi.json lists them", r.Method, r.URL.Path))
 	})

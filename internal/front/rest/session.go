@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -14,7 +15,7 @@ func (a *API) mountSession() {
 	route(a, operation{pattern: "GET /api/v1/session", id: "get_session", summary: "Say who is signed in; all but the server's facts are empty when nobody is"}, a.session)
 	action(a, operation{pattern: "POST /api/v1/session", id: "sign_in", summary: "Sign in with a password"}, a.signIn)
 	action(a, operation{pattern: "DELETE /api/v1/session", id: "sign_out", summary: "Sign out"}, a.signOut)
-	action(a, operation{pattern: "PUT /api/v1/session/password", id: "change_password", summary: "Change your password", scopes: needs(access.Read)}, a.changePassword)
+	action(a, operation{pattern: "PUT /api/v1/session/password", id: "change_password", summary: "Change your password", scopes: needs(access.Read, access.Self)}, a.changePassword)
 	route(a, operation{pattern: "POST /api/v1/links/inspect", id: "inspect_link", summary: "Say what a one-time link is for"}, a.inspectLink)
 	action(a, operation{pattern: "POST /api/v1/links/redeem", id: "redeem_link", summary: "Use a one-time link, and sign in"}, a.redeemLink)
 }
@@ -26,6 +27,8 @@ type Session struct {
 	Scopes       []string       `json:"scopes"`
 	Operator     bool           `json:"operator" doc:"May create organisations and reset passwords."`
 	Memberships  []store.Member `json:"memberships"`
+	Groups       []string       `json:"groups"`
+	BySSO        bool           `json:"by_sso,omitzero" doc:"The session is from single sign-on."`
 	PublicURL    string         `json:"public_url"`
 	CallbackURL  string         `json:"oauth_callback_url" doc:"The redirect address to register with OAuth providers."`
 	Version      string         `json:"version"`
@@ -42,7 +45,8 @@ func (a *API) session(ctx context.Context, _ *access.Principal, _ *struct{}) (se
 	}
 	session.Account, session.Organisation, session.Scopes, session.Operator = by.Account, by.Organisation, by.Scopes, by.NeedOperator() == nil
 	if by.Account != nil {
-		session.Memberships, err = a.Access.Memberships(by.Account.ID)
+		session.Groups, session.BySSO = by.Member.Groups, by.BySSO
+		session.Memberships, err = a.Access.Memberships(by)
 	}
 	return session, err
 }
@@ -52,16 +56,21 @@ func (a *API) setSession(ctx context.Context, token string, err error) error {
 	if err != nil {
 		return err
 	}
-	v := visitOf(ctx)
-	cookie := &http.Cookie{
-		Name: sessionCookie, Value: token, Path: "/api/", MaxAge: int(access.SessionLifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: strings.HasPrefix(a.PublicURL, "https:") || strings.HasPrefix(v.request.Header.Get("Origin"), "https:"),
-	}
-	if token == "" {
+	a.putSession(visitOf(ctx).response, visitOf(ctx).request, token)
+	return nil
+}
+
+func (a *API) putSession(w http.ResponseWriter, r *http.Request, token string) {
+	a.putCookie(w, r, &http.Cookie{Name: sessionCookie, Value: token, Path: "/api/", SameSite: http.SameSiteStrictMode}, access.SessionLifetime)
+}
+
+// putCookie takes away one that has no value.
+func (a *API) putCookie(w http.ResponseWriter, r *http.Request, cookie *http.Cookie, lifetime time.Duration) {
+	cookie.Secure = strings.HasPrefix(a.PublicURL, "https:") || strings.HasPrefix(r.Header.Get("Origin"), "https:")
+	if cookie.HttpOnly, cookie.MaxAge = true, int(lifetime.Seconds()); cookie.Value == "" {
 		cookie.MaxAge = -1
 	}
-	http.SetCookie(v.response, cookie)
-	return nil
+	http.SetCookie(w, cookie)
 }
 
 // Credentials are a member's email and password.
