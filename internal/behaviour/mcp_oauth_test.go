@@ -149,8 +149,8 @@ identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: [too
 
 	const metadata = "/.well-known/oauth-protected-resource/mcp/"
 	equal(t, c.as("").rpc("tools/list", `{}`).is(401).header.Get("WWW-Authenticate"), `Bearer resource_metadata="`+c.URL+metadata+`a", scope="tools"`)
-	c.as("").get(metadata+"a").has("resource", c.URL+"/mcp/a").has("authorization_servers.*", c.upstream.URL)
-	c.as("").get(metadata + "other").is(404)
+	c.as("").get(metadata+"a").has("resource", c.URL+"/mcp/a").has("authorization_servers.*", c.upstream.URL+" "+c.URL)
+	c.as("").get(metadata+"other").has("authorization_servers.*", c.URL)
 
 	ann := holding(nil)
 	ann.rpc("tools/list", `{}`).has("result.tools.*.name", "order note coupon tool_history").has("result.cacheScope", "private")

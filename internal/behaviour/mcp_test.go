@@ -98,7 +98,7 @@ func TestOlderMCPRevisions(t *testing.T) {
 func TestAModelCannotApproveItsOwnCallOverMCP(t *testing.T) {
 	c := quick(t, gated)
 	c.rpc("tools/list", `{}`).has("result.tools.2.annotations.destructiveHint", "true").says("toolcrib_outcome")
-	waiting := c.rpc("tools/call", `{"name":"send","arguments":{"id":"1"}}`).says("has not run", c.URL+"/calls/call_")
+	waiting := c.rpc("tools/call", `{"name":"send","arguments":{"id":"1"}}`).says("has not run", c.URL+"/approve/approval_")
 	approval := c.get("/api/v1/approvals").text("items.0.id")
 	c.decide(approval, "approve").is(403)
 	c.upstream.got("/", 0)

@@ -15,9 +15,7 @@ import (
 // everywhere has a secret in each place where a builder can type one.
 const everywhere = `
 sso_providers: [{name: corp, issuer: "${API}", client_id: crib, client_secret: planted-sso-secret}]
-channels:
-  - {name: desk, slack: {token: planted-bot-token, signing_secret: planted-signing, channel: C1, api_url: "${API}/slack"}}
-  - {name: mail, email: {smtp_url: "smtp://127.0.0.1:1", username: crib, password: planted-smtp-password, from: crib@example.com}}
+channels: [{name: desk, slack: {token: planted-bot-token, signing_secret: planted-signing, channel: C1, api_url: "${API}/slack"}}]
 mcp_servers: [{name: remote, url: "${API}/mcp/planted-mcp-path-0123456789abcdef?api_key=planted-mcp-query"}]
 webhooks: [{name: desk, url: "${API}/hooks/planted-hook-path-0123456789abcdef", secret: "whsec_cGxhbnRlZC1zaWduaW5nLXNlY3JldC0wMTIzNDU2Nzg5"}]
 tools:
@@ -56,7 +54,7 @@ func (c *crib) leaksNothing(db storetest.Database) {
 
 func TestASecretIsOneWhereverItIsWritten(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := start(t, db, everywhere, "127.0.0.1:1")
+		c := start(t, db, everywhere)
 		c.apply(everywhere).has("changes.#", "0")
 		c.post("/api/v1/apply", c.get("/api/v1/export").says(`"value":"name"`, "v=2").body).has("changes.#", "0")
 		c.put("/api/v1/tools/pay", strings.Replace(c.get("/api/v1/tools/pay").body, `{`, `{"description":"Pays.",`, 1)).is(200)

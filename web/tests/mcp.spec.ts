@@ -169,6 +169,7 @@ test("an agent's snippets use a key, or the identity provider", async ({ app, se
   const file = async (name: string) => JSON.parse(await figure(app, name).locator("pre").innerText());
   await app.goto("/agents/support/connect");
   await expect(figure(app, "In a terminal")).toContainText(`claude mcp add --transport http support ${url}`);
+  await field(app, "With a key").check();
   await tab(app, "VS Code").click();
   const { inputs, servers } = await file(".vscode/mcp.json");
   expect(servers.support).toEqual({
@@ -192,5 +193,5 @@ test("an agent's snippets use a key, or the identity provider", async ({ app, se
   expect(await file(".cursor/mcp.json")).toEqual({ mcpServers: { support: { url } } });
   await inspect(app, "snippets");
   const metadata = await fetch(`${server.url}/.well-known/oauth-protected-resource/mcp/support`);
-  expect(await metadata.json()).toMatchObject({ resource: url, authorization_servers: [shop.url] });
+  expect(await metadata.json()).toMatchObject({ resource: url, authorization_servers: [shop.url, server.url] });
 });

@@ -20,6 +20,9 @@ const lists = [
   "/settings/remembered",
   "/settings/keys",
   "/settings/identity",
+  "/settings/groups",
+  "/settings/channels",
+  "/settings/sso",
 ];
 
 test("each list has a loading, an error and an empty state", async ({ app, refusals }) => {

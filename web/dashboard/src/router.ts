@@ -1,5 +1,6 @@
 import { createRootRoute, createRoute, createRouter } from "@tanstack/react-router";
 import { JoinPage } from "./access/JoinPage";
+import { SignedInPage } from "./access/SignedInPage";
 import { AgentPage } from "./agents/AgentPage";
 import { AgentsPage } from "./agents/AgentsPage";
 import { AppPage } from "./apps/AppPage";
@@ -17,6 +18,9 @@ import { InboxPage } from "./operate/InboxPage";
 import { OverviewPage } from "./operate/OverviewPage";
 import { RunPage } from "./operate/RunPage";
 import { UnknownPage } from "./operate/UnknownPage";
+import { ApprovePage } from "./own/ApprovePage";
+import { ConsentPage } from "./own/ConsentPage";
+import { OwnPage } from "./own/OwnPage";
 import { TestsPage } from "./policy/TestsPage";
 import { SettingsPage } from "./settings/SettingsPage";
 import { CrashPage, NotFoundPage } from "./shell/fallbacks";
@@ -40,7 +44,11 @@ const getParentRoute = () => app;
 
 const routeTree = root.addChildren([
   createRoute({ getParentRoute: () => root, path: "join", component: JoinPage }),
+  createRoute({ getParentRoute: () => root, path: "signed-in", component: SignedInPage }),
+  createRoute({ getParentRoute: () => root, path: "consent", component: ConsentPage }),
+  createRoute({ getParentRoute: () => root, path: "approve/$id", component: ApprovePage }),
   app.addChildren([
+    createRoute({ getParentRoute, path: "me", component: OwnPage }),
     createRoute({ getParentRoute, path: "/", component: OverviewPage, validateSearch: parameters("period", "agent") }),
     createRoute({
       getParentRoute,

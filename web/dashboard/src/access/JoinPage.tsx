@@ -9,13 +9,15 @@ import { useForm } from "../form/useForm";
 import { Button } from "../ui/Button";
 import { Loaded, Skeleton } from "../ui/states";
 import { Doorway } from "./Doorway";
+import { Providers, useWaysIn } from "./SignIn";
+import { returnAddress } from "./sso";
 
 type LinkInfo = Schemas["LinkInfo"];
 
 async function redeem(link: LinkInfo, redemption: Schemas["Redemption"]) {
   await api.POST("/api/v1/links/redeem", { body: redemption });
   setOrganisation(link.organisation);
-  location.replace("/");
+  location.replace(link.purpose === "sso" ? returnAddress() : "/");
 }
 
 /** Takes up a one-time link. Its token is in the fragment, which reaches no server's log. */
@@ -42,7 +44,14 @@ export function JoinPage() {
   return (
     <Doorway title={query.data ? titleOf(query.data) : "Toolcrib"}>
       <Loaded query={query}>
-        {(link) => (link.purpose === "demo" ? <Skeleton /> : <JoinForm link={link} token={token} />)}
+        {(link) => {
+          if (link.purpose === "demo") return <Skeleton />;
+          return link.purpose === "invitation" ? (
+            <Invited link={link} token={token} />
+          ) : (
+            <JoinForm link={link} token={token} />
+          );
+        }}
       </Loaded>
     </Doorway>
   );
@@ -54,12 +63,29 @@ const titleOf = (link: LinkInfo) =>
     invitation: `Join ${link.organisation}`,
     reset: "Choose a new password",
     demo: "Signing you in",
+    sso: "Confirm that it is you",
   })[link.purpose];
+
+/** Single sign-on takes up an invitation by its email address. */
+function Invited({ link, token }: { link: LinkInfo; token: string }) {
+  const ways = useWaysIn(link.organisation);
+  if (ways.isPending) return <Skeleton />;
+  return (
+    <>
+      <Providers organisation={link.organisation} />
+      {ways.data?.passwords === false ? (
+        <p className="muted">Sign in as {link.email}.</p>
+      ) : (
+        <JoinForm link={link} token={token} />
+      )}
+    </>
+  );
+}
 
 function JoinForm({ link, token }: { link: LinkInfo; token: string }) {
   const form = useForm<Schemas["Redemption"], void>({ token }, (redemption) => redeem(link, redemption));
   const setup = link.purpose === "setup";
-  const returning = link.purpose === "invitation" && link.has_account;
+  const returning = link.purpose !== "reset" && link.has_account;
   const action = link.has_account ? "Continue" : "Create account";
   return (
     <Form
@@ -73,6 +99,8 @@ function JoinForm({ link, token }: { link: LinkInfo; token: string }) {
       <p className="muted">
         {setup && "Create the owner's account. You can invite others afterwards."}
         {link.purpose === "invitation" && `${link.email} is invited with the role ${link.role}.`}
+        {link.purpose === "sso" &&
+          `${link.email} has a Toolcrib password. Enter it once, and single sign-on is enough from then on.`}
         {link.purpose === "reset" && `For ${link.email}.`}
       </p>
       {!link.has_account && <TextField bind={form.fields.at("name")} label="Name" autoComplete="name" />}

@@ -2,8 +2,8 @@ import { queryOptions } from "@tanstack/react-query";
 import { createContext, use } from "react";
 import { cache } from "../api/cache";
 import { api, body } from "../api/client";
-import { currentOrganisation, setOrganisation } from "../api/organisation";
-import type { Scope, Session } from "../api/types";
+import { askedOrganisation, currentOrganisation, setOrganisation } from "../api/organisation";
+import type { MemberScope, Scope, Session } from "../api/types";
 import { toast } from "../ui/toast";
 
 const memberKey = "toolcrib.member";
@@ -41,7 +41,7 @@ export function watchSession() {
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
 
-const readSession = () => body(api.GET("/api/v1/session"));
+export const readSession = () => body(api.GET("/api/v1/session"));
 
 export const sessionQuery = queryOptions({
   queryKey: ["session"],
@@ -49,7 +49,7 @@ export const sessionQuery = queryOptions({
     let session = await readSession();
     const remembered = currentOrganisation();
     // The remembered organisation may be one that this account is not in.
-    if (!session.account && remembered) {
+    if (!session.account && remembered && !askedOrganisation) {
       setOrganisation(undefined);
       session = await readSession().finally(() => setOrganisation(remembered));
     }
@@ -67,4 +67,4 @@ export function useSession(): Session {
   return session;
 }
 
-export const useCan = (scope: Scope) => useSession().scopes.includes(scope);
+export const useCan = (scope: Scope | MemberScope) => useSession().scopes.includes(scope);

@@ -1,8 +1,8 @@
 import { useNavigate } from "@tanstack/react-router";
 import { useCan } from "../access/session";
-import { readAgent } from "../api/queries";
-import type { Agent } from "../api/types";
-import { SwitchField } from "../form/choices";
+import { groupsQuery, readAgent, useNames } from "../api/queries";
+import type { Agent, Schemas } from "../api/types";
+import { Check, CheckList, SwitchField } from "../form/choices";
 import { number } from "../form/codecs";
 import { ParsedField, TextField } from "../form/inputs";
 import { Lens } from "../form/lens";
@@ -52,6 +52,7 @@ export function AgentSettings({ stored }: { stored: Agent }) {
               placeholder="You help the customers of our shop with their orders."
             />
           </Section>
+          <AccessSection bind={agent.at("access")} />
           <Section title="Model">
             <ModelFields model={model} />
             {model.value && (
@@ -101,5 +102,27 @@ export function AgentSettings({ stored }: { stored: Agent }) {
       </div>
       <SaveBar editor={editor} noun="agent" readLatest={() => readAgent(stored.name)} />
     </>
+  );
+}
+
+function AccessSection({ bind }: { bind: Lens<Schemas["Access"]> }) {
+  const names = useNames(groupsQuery);
+  // With no group ticked it must stay closed, and not fall back to every member.
+  const groups = new Lens<string[]>(
+    bind.value?.groups,
+    (change) => bind.update((old) => ({ groups: change(old?.groups) })),
+    bind.at("groups").faults,
+  );
+  return (
+    <Section title="Access" description="Which members may use it. API keys are not limited by this.">
+      <Check
+        kind="switch"
+        label="Only some groups"
+        hint={bind.value && !groups.value && "With no group, no member reaches it."}
+        checked={Boolean(bind.value)}
+        onChange={(on) => bind.set(on ? {} : undefined)}
+      />
+      {bind.value && names.length > 0 && <CheckList label="Groups" options={names} bind={groups} />}
+    </Section>
   );
 }

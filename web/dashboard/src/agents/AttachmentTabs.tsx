@@ -5,9 +5,11 @@ import { connectorsQuery, toolDetailsQuery, toolQuery } from "../api/queries";
 import type { Attachment, Tool } from "../api/types";
 import { SelectField, SwitchField } from "../form/choices";
 import { GroupFaults } from "../form/Field";
+import { TextField } from "../form/inputs";
 import type { Lens } from "../form/lens";
 import { plural } from "../lib/format";
 import type { JsonObject } from "../lib/json";
+import { ApproverFields } from "../policy/ApproverFields";
 import { FactFields } from "../policy/FactFields";
 import { type Reach, Rules, titleOf } from "../policy/Rules";
 import { Vocabulary } from "../policy/Vocabulary";
@@ -25,7 +27,7 @@ const ownTabs = { input: "Input", controls: "Controls", context: "Context" };
 type Tab = keyof typeof ownTabs | "test";
 
 const tabOf = (field: string): Tab =>
-  field.startsWith("controls") ? "controls" : field.startsWith("output") ? "context" : "input";
+  /^(controls|when)/.test(field) ? "controls" : field.startsWith("output") ? "context" : "input";
 
 interface Props {
   name: string;
@@ -82,12 +84,20 @@ export function AttachmentTabs({ name, attachment, stored, reach, trying, test }
             )}
             {tab === "controls" && (
               <>
+                <TextField
+                  bind={attachment.at("when")}
+                  label="Offered only when"
+                  code
+                  placeholder="'finance' in auth.groups"
+                  hint="For anyone else the tool is withheld, and not listed."
+                />
                 <SelectField
                   bind={controls.at("approval")}
                   label="Approval"
                   unset="As the tool says"
                   options={{ user: "Also ask the user", staff: "Also ask staff" }}
                 />
+                <ApproverFields bind={controls.at("approvers")} asked={controls.value?.approval === "staff"} />
                 <Section plain title="Further facts" description={besides(facts.map(({ name }) => name))}>
                   <FactFields of={attachment} tool={name} />
                 </Section>

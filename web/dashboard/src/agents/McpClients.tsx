@@ -15,7 +15,7 @@ interface Target {
   agent: string;
   server: string;
   url: string;
-  /** The client finds the identity provider by itself, and needs no key. */
+  /** The client finds where to sign in by itself, and needs no key. */
   signsIn: boolean;
 }
 
@@ -48,37 +48,52 @@ function setUp(client: keyof typeof clients, { agent, server, url, signsIn }: Ta
 }
 
 /** The agent's MCP address, and how to give it to each client. */
-export function McpClients({ agent }: { agent: string }) {
+export function ClientSetUp({
+  agent,
+  provider,
+  keyName = "key",
+}: {
+  agent: string;
+  provider?: string;
+  keyName?: string;
+}) {
   const { public_url: server, organisation } = useSession();
   const [client, setClient] = useState<keyof typeof clients>("claude");
   const [by, setBy] = useState<"oauth" | "key">("oauth");
-  const provider = useQuery(identityProvidersQuery).data?.find(({ agents }) => agents.includes(agent));
   const url = `${server}/mcp/${organisation === "default" ? "" : `${organisation}/`}${agent}`;
+  return (
+    <>
+      <Code label="Server address" text={url} />
+      <Radios
+        label="Clients sign in"
+        options={{ oauth: provider ? `Through ${provider}` : "In the browser", key: `With a ${keyName}` }}
+        value={by}
+        onChange={setBy}
+      />
+      <Tabs label="MCP clients" tabs={clients} selected={client} onSelect={setClient}>
+        <Code {...setUp(client, { agent, server, url, signsIn: by === "oauth" })} whole />
+      </Tabs>
+    </>
+  );
+}
+
+export function McpClients({ agent }: { agent: string }) {
+  const provider = useQuery(identityProvidersQuery).data?.find(({ agents }) => agents.includes(agent));
   return (
     <Section
       title="MCP"
       description="Gives this agent's tools, with their controls, to any MCP client over Streamable HTTP."
     >
-      <Code label="Server address" text={url} />
-      {provider ? (
-        <Radios
-          label="Clients sign in"
-          options={{ oauth: `Through ${provider.name}`, key: "With a key" }}
-          value={by}
-          onChange={setBy}
-        />
-      ) : (
+      <ClientSetUp agent={agent} provider={provider?.name} />
+      {!provider && (
         <p className="muted">
-          A key that is tied to a user is their personal token. Or let users sign in through an{" "}
+          A member needs only the address. Other users need a key, or an{" "}
           <Link to="/settings/{-$section}" params={{ section: "identity" }}>
             identity provider
           </Link>
           .
         </p>
       )}
-      <Tabs label="MCP clients" tabs={clients} selected={client} onSelect={setClient}>
-        <Code {...setUp(client, { agent, server, url, signsIn: Boolean(provider) && by === "oauth" })} whole />
-      </Tabs>
     </Section>
   );
 }

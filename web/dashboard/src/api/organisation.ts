@@ -1,7 +1,10 @@
 const storageKey = "toolcrib.organisation";
 
+/** The one that the page's address names, as a link in a message does. */
+export const askedOrganisation = new URLSearchParams(location.search).get("organisation") ?? undefined;
+
 // Read once, so that a switch in another tab cannot send this tab's edits to another organisation.
-let current = localStorage.getItem(storageKey) ?? undefined;
+let current = askedOrganisation ?? localStorage.getItem(storageKey) ?? undefined;
 
 export const currentOrganisation = () => current;
 

@@ -110,3 +110,13 @@ export const runQuery = (id: string) =>
 /** An approval's own record, which has the private note that a call's copy lacks. */
 export const approvalQuery = (id: string) =>
   queryOptions({ queryKey: ["approval", id], queryFn: () => body(api.GET("/api/v1/approvals/{id}", identified(id))) });
+
+export const membersQuery = queryOptions({
+  queryKey: ["members"],
+  queryFn: async () => (await body(api.GET("/api/v1/members"))).items,
+});
+
+export const groupsQuery = queryOptions({
+  queryKey: ["groups"],
+  queryFn: () => everything((query) => api.GET("/api/v1/groups", { params: { query } })),
+});

@@ -874,6 +874,111 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List channels */
+        get: operations["list_channels"];
+        put?: never;
+        /** Create one channel */
+        post: operations["create_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one channel */
+        get: operations["get_channel"];
+        /** Create, replace or rename one channel */
+        put: operations["put_channel"];
+        post?: never;
+        /** Delete one channel */
+        delete: operations["delete_channel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the versions of one channel */
+        get: operations["list_channel_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/connection_states": {
         parameters: {
             query?: never;
@@ -1098,6 +1203,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/consent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let an MCP client use an agent as you, or refuse */
+        post: operations["consent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/consent/inspect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what an MCP client asks for */
+        post: operations["inspect_consent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations": {
         parameters: {
             query?: never;
@@ -1107,6 +1246,23 @@ export interface paths {
         };
         /** List conversations, the latest message first */
         get: operations["list_conversations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the messages sent to Slack and by email, latest first */
+        get: operations["list_deliveries"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1178,6 +1334,111 @@ export interface paths {
         get: operations["export"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List groups */
+        get: operations["list_groups"];
+        put?: never;
+        /** Create one group */
+        post: operations["create_group"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one group */
+        get: operations["get_group"];
+        /** Create, replace or rename one group */
+        put: operations["put_group"];
+        post?: never;
+        /** Delete one group */
+        delete: operations["delete_group"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_group"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the versions of one group */
+        get: operations["list_group_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_group"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_group"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1759,6 +2020,143 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your agents, and the accounts that they act with */
+        get: operations["get_own_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the approvals of your calls */
+        get: operations["list_own_approvals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your calls */
+        get: operations["list_own_calls"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/connections/confirm": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Confirm your code */
+        post: operations["confirm_own_connection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/connections/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Forget your credentials */
+        delete: operations["revoke_own_connection"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/connections/{name}/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make the link at which you connect */
+        post: operations["make_own_connect_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your tokens and signed-in clients */
+        get: operations["list_own_tokens"];
+        put?: never;
+        /** Make a token that acts as you */
+        post: operations["create_own_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a token, or sign a client out */
+        delete: operations["revoke_own_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/members": {
         parameters: {
             query?: never;
@@ -2168,6 +2566,129 @@ export interface paths {
         put?: never;
         /** Add all of a store's actions as a toolbox */
         post: operations["add_shopify_toolbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say how one signs in to an organisation */
+        get: operations["get_sign_in"];
+        put?: never;
+        /** Begin a single sign-on */
+        post: operations["begin_sso"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List sso_providers */
+        get: operations["list_sso_providers"];
+        put?: never;
+        /** Create one sso_provider */
+        post: operations["create_sso_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one sso_provider */
+        get: operations["get_sso_provider"];
+        /** Create, replace or rename one sso_provider */
+        put: operations["put_sso_provider"];
+        post?: never;
+        /** Delete one sso_provider */
+        delete: operations["delete_sso_provider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers/{name}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a PUT would do, without saving */
+        post: operations["plan_sso_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers/{name}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the versions of one sso_provider */
+        get: operations["list_sso_provider_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers/{name}/versions/{version}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what a restore would do */
+        post: operations["plan_restore_sso_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sso_providers/{name}/versions/{version}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an earlier version the newest */
+        post: operations["restore_sso_provider"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3013,6 +3534,10 @@ export interface components {
         Accepted: {
             id: string;
         };
+        Access: {
+            /** @description With none, no member reaches the agent. */
+            groups?: string[];
+        };
         Account: {
             email: string;
             id: string;
@@ -3078,6 +3603,8 @@ export interface components {
             email: string;
         };
         AgentSpec: {
+            /** @description For members and their tokens; every member unless set. */
+            access?: components["schemas"]["Access"];
             /**
              * @description What a write needs after an untrusted result; user_approval unless set.
              * @enum {string}
@@ -3221,6 +3748,9 @@ export interface components {
             agent?: string;
             /** @description Stays the same when the agent is renamed. */
             agent_ref?: string;
+            /** @description Those of the named approvers who have approved so far. */
+            approved_by?: string[];
+            approvers?: components["schemas"]["Approvers"];
             call: string;
             can_remember?: boolean;
             conversation?: string;
@@ -3236,9 +3766,13 @@ export interface components {
             facts?: {
                 [key: string]: unknown;
             };
+            /** @description Stays the same when the approvers' group is renamed. */
+            group_ref?: string;
             id: string;
             /** @enum {string} */
             kind: "user" | "staff";
+            /** @description The user's email address, if they are a member. A call's own copy lacks it. */
+            member?: string;
             /** @description What they wrote for their colleagues. */
             note?: string;
             /** @description The tool's name and its full input, as YAML. */
@@ -3254,6 +3788,24 @@ export interface components {
             /** @description The rules and limits that ask for it. */
             why?: string[];
         };
+        Approvers: {
+            /**
+             * Format: int64
+             * @description How many different people; 1 unless set.
+             */
+            count?: number;
+            /** @description Any group unless set. */
+            group?: string;
+        };
+        Arrival: {
+            email: string;
+            email_verified: boolean;
+            groups: string[];
+            issuer: string;
+            name: string;
+            provider: string;
+            subject: string;
+        };
         AttachmentSpec: {
             controls?: components["schemas"]["Tightening"];
             /** @description True unless set. */
@@ -3268,6 +3820,8 @@ export interface components {
             secret_inputs?: string[];
             /** @description In place of name: attaches each tool that is in the toolbox now. */
             toolbox?: string;
+            /** @description CEL over auth, channel and now. Unless it holds, the tool is withheld. */
+            when?: string;
         };
         Attended: {
             agent?: string;
@@ -3606,6 +4160,25 @@ export interface components {
             /** Format: int64 */
             version?: number;
         };
+        Channel: {
+            /** @description Optional secrets to remove, such as auth.token. Write-only. */
+            clear_secrets?: string[];
+            email?: components["schemas"]["EmailChannel"];
+            /** @description Whose approvals it gets. Without one it gets those that no group's channel does. */
+            group?: string;
+            name: string;
+            slack?: components["schemas"]["SlackChannel"];
+            /**
+             * Format: date-time
+             * @description Set by the server.
+             */
+            updated_at?: string;
+            /**
+             * Format: int64
+             * @description Set by the server; also the ETag.
+             */
+            version?: number;
+        };
         Checked: {
             /** @description Who would be asked, in order. */
             approvals: string[];
@@ -3711,6 +4284,12 @@ export interface components {
             /** @description For an app that each customer has their own address of. */
             base_url?: string;
         };
+        Consent: {
+            /** @description The one that it may use. Without one it is refused. */
+            agent?: string;
+            /** @description The query of the authorization request. */
+            request: string;
+        };
         Controls: {
             /**
              * @description Follows the safety level unless set.
@@ -3719,6 +4298,8 @@ export interface components {
             approval?: "none" | "user" | "staff";
             /** @description 15m for users and 24h for staff unless set. */
             approval_timeout?: string;
+            /** @description Who gives staff approval, where a rule or a limit names nobody. */
+            approvers?: components["schemas"]["Approvers"];
             cache?: components["schemas"]["Cache"];
             /** Format: double */
             cost?: number;
@@ -3813,6 +4394,33 @@ export interface components {
             widget?: components["schemas"]["Widget"];
             workflow?: components["schemas"]["WorkflowSource"];
         };
+        Delivery: {
+            /**
+             * Format: date-time
+             * @description When it was last tried.
+             */
+            at: string;
+            /** Format: int64 */
+            attempts: number;
+            channel: string;
+            channel_ref: string;
+            /** @description Why the last attempt failed. */
+            error?: string;
+            id: string;
+            /** @description Slack's. */
+            message_id?: string;
+            /** @enum {string} */
+            purpose: "approval" | "reminder" | "invitation" | "reset";
+            /** @description An email address, or a Slack channel. */
+            recipient?: string;
+            /**
+             * @description One that is failing is tried again. It is dropped once it would come too late.
+             * @enum {string}
+             */
+            status: "pending" | "sent" | "failing" | "dropped";
+            /** @description The id of the approval, or of the link. */
+            subject: string;
+        };
         Difference: {
             after?: unknown;
             before?: unknown;
@@ -3825,11 +4433,14 @@ export interface components {
         Document: {
             agents?: components["schemas"]["AgentSpec"][];
             apps?: components["schemas"]["App"][];
+            channels?: components["schemas"]["Channel"][];
             connections?: components["schemas"]["Connection"][];
+            groups?: components["schemas"]["Group"][];
             identity_providers?: components["schemas"]["IdentityProvider"][];
             knowledge_bases?: components["schemas"]["KnowledgeBase"][];
             mcp_servers?: components["schemas"]["MCPServer"][];
             providers?: components["schemas"]["Provider"][];
+            sso_providers?: components["schemas"]["SSOProvider"][];
             tests?: components["schemas"]["Test"][];
             toolboxes?: components["schemas"]["Toolbox"][];
             tools?: components["schemas"]["Definition"][];
@@ -3869,6 +4480,14 @@ export interface components {
             entry?: components["schemas"]["AttachmentSpec"];
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
+        };
+        EmailChannel: {
+            from: string;
+            /** @description Write-only. */
+            password?: string;
+            /** @description smtps://HOST for TLS on port 465, or smtp://HOST for STARTTLS on 587. Either can name a port. */
+            smtp_url: string;
+            username?: string;
         };
         EmbeddingProgress: {
             /** Format: int64 */
@@ -3983,6 +4602,26 @@ export interface components {
             error?: string;
             /** @description Any JSON. A string is the result's text. */
             result?: unknown;
+        };
+        Group: {
+            /** @description Optional secrets to remove, such as auth.token. Write-only. */
+            clear_secrets?: string[];
+            description?: string;
+            /** @description Email addresses. One that is no member's yet counts once they join. */
+            members?: string[];
+            name: string;
+            /** @description Whoever single sign-on puts in one of these is in the group too. */
+            provider_groups?: string[];
+            /**
+             * Format: date-time
+             * @description Set by the server.
+             */
+            updated_at?: string;
+            /**
+             * Format: int64
+             * @description Set by the server; also the ETag.
+             */
+            version?: number;
         };
         Guardrail: {
             /** @description Regular expressions; a result that matches one is blocked. */
@@ -4131,7 +4770,7 @@ export interface components {
         Invitee: {
             email: string;
             /** @enum {string} */
-            role: "owner" | "builder" | "approver" | "viewer";
+            role: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
         };
         Item: {
             approvals?: components["schemas"]["Card"][];
@@ -4164,17 +4803,33 @@ export interface components {
             agent?: string;
             /** Format: date-time */
             created_at: string;
+            /** Format: date-time */
+            expires_at?: string;
             /** @description The last characters of the secret. */
             hint: string;
             id: string;
+            /**
+             * Format: date-time
+             * @description To the minute.
+             */
+            last_used_at?: string;
+            /** @description The email address of the member whose own token it is. */
+            member?: string;
             name: string;
             organisation: string;
             scopes: string[];
+            /** @description It stands for an MCP client that the member signed in, and has no secret of its own. */
+            signed_in?: boolean;
             user?: components["schemas"]["KeyUser"];
         };
         KeyRequest: {
             /** @description Ties the key to one agent. */
             agent?: string;
+            /**
+             * Format: date-time
+             * @description Never unless set.
+             */
+            expires_at?: string;
             name: string;
             /** @description read, write, call, work, approve, skip_approval or admin; call unless set. */
             scopes?: string[];
@@ -4280,6 +4935,8 @@ export interface components {
             user?: string;
         };
         Limit: {
+            /** @description With staff_approval; the tool's unless set. */
+            approvers?: components["schemas"]["Approvers"];
             /** Format: double */
             max: number;
             /** @enum {string} */
@@ -4294,17 +4951,21 @@ export interface components {
             window: string;
         };
         Link: {
+            /** @description The single sign-on that the account's password would link to it. */
+            arrival?: components["schemas"]["Arrival"];
             email?: string;
             /** Format: date-time */
             expires_at: string;
             id: string;
             organisation: string;
             /** @enum {string} */
-            purpose: "setup" | "invitation" | "reset" | "demo";
+            purpose: "setup" | "invitation" | "reset" | "demo" | "sso";
             /** @enum {string} */
-            role?: "owner" | "builder" | "approver" | "viewer";
+            role?: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
         };
         LinkInfo: {
+            /** @description The single sign-on that the account's password would link to it. */
+            arrival?: components["schemas"]["Arrival"];
             email?: string;
             /** Format: date-time */
             expires_at: string;
@@ -4313,9 +4974,9 @@ export interface components {
             id: string;
             organisation: string;
             /** @enum {string} */
-            purpose: "setup" | "invitation" | "reset" | "demo";
+            purpose: "setup" | "invitation" | "reset" | "demo" | "sso";
             /** @enum {string} */
-            role?: "owner" | "builder" | "approver" | "viewer";
+            role?: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
         };
         LinkToken: {
             token: string;
@@ -4355,6 +5016,11 @@ export interface components {
             /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
+        ListChannel: {
+            items: components["schemas"]["Channel"][];
+            /** @description Empty on the last page. A page of large records ends early. */
+            next_cursor: string;
+        };
         ListConnection: {
             items: components["schemas"]["Connection"][];
             /** @description Empty on the last page. A page of large records ends early. */
@@ -4370,6 +5036,11 @@ export interface components {
             /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
+        ListDelivery: {
+            items: components["schemas"]["Delivery"][];
+            /** @description Empty on the last page. A page of large records ends early. */
+            next_cursor: string;
+        };
         ListEmbeddingProgress: {
             items: components["schemas"]["EmbeddingProgress"][];
             /** @description Empty on the last page. A page of large records ends early. */
@@ -4377,6 +5048,11 @@ export interface components {
         };
         ListEmbeddingState: {
             items: components["schemas"]["EmbeddingState"][];
+            /** @description Empty on the last page. A page of large records ends early. */
+            next_cursor: string;
+        };
+        ListGroup: {
+            items: components["schemas"]["Group"][];
             /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
@@ -4462,6 +5138,11 @@ export interface components {
         };
         ListRun: {
             items: components["schemas"]["Run"][];
+            /** @description Empty on the last page. A page of large records ends early. */
+            next_cursor: string;
+        };
+        ListSSOProvider: {
+            items: components["schemas"]["SSOProvider"][];
             /** @description Empty on the last page. A page of large records ends early. */
             next_cursor: string;
         };
@@ -4597,15 +5278,18 @@ export interface components {
         };
         Member: {
             email: string;
+            groups?: string[];
             id: string;
             name: string;
             organisation: string;
+            /** @description From their last single sign-on. */
+            provider_groups?: string[];
             /** @enum {string} */
-            role: "owner" | "builder" | "approver" | "viewer";
+            role: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
         };
         MemberRole: {
             /** @enum {string} */
-            role: "owner" | "builder" | "approver" | "viewer";
+            role: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
         };
         Model: {
             /**
@@ -4644,26 +5328,41 @@ export interface components {
             agent?: string;
             /** Format: date-time */
             created_at: string;
+            /** Format: date-time */
+            expires_at?: string;
             /** @description The last characters of the secret. */
             hint: string;
             id: string;
             /** @description Shown only now. */
             key: string;
+            /**
+             * Format: date-time
+             * @description To the minute.
+             */
+            last_used_at?: string;
+            /** @description The email address of the member whose own token it is. */
+            member?: string;
             name: string;
             organisation: string;
             scopes: string[];
+            /** @description It stands for an MCP client that the member signed in, and has no secret of its own. */
+            signed_in?: boolean;
             user?: components["schemas"]["KeyUser"];
         };
         NewLink: {
+            /** @description The single sign-on that the account's password would link to it. */
+            arrival?: components["schemas"]["Arrival"];
             email?: string;
+            /** @description It is being sent by email too. */
+            emailed?: boolean;
             /** Format: date-time */
             expires_at: string;
             id: string;
             organisation: string;
             /** @enum {string} */
-            purpose: "setup" | "invitation" | "reset" | "demo";
+            purpose: "setup" | "invitation" | "reset" | "demo" | "sso";
             /** @enum {string} */
-            role?: "owner" | "builder" | "approver" | "viewer";
+            role?: "owner" | "builder" | "approver" | "group_approver" | "viewer" | "member";
             /** @description Shown only now. The dashboard takes it at /join#TOKEN. */
             token: string;
         };
@@ -4754,6 +5453,18 @@ export interface components {
             redact_patterns?: string[];
             /** @description A CEL condition that the whole result must meet. */
             require?: string;
+        };
+        OwnAccount: {
+            connected: boolean;
+            connection: string;
+        };
+        OwnAgent: {
+            description?: string;
+            name: string;
+        };
+        OwnAgents: {
+            accounts: components["schemas"]["OwnAccount"][];
+            agents: components["schemas"]["OwnAgent"][];
         };
         PageEvent: {
             /** @description After the tool's output settings. */
@@ -4891,12 +5602,27 @@ export interface components {
             /** @description Without it, only the embedding model is tried. */
             model?: string;
         };
+        Question: {
+            /** @description The one that the client asks for, or else those that the member can choose from. */
+            agents: string[];
+            /** @description The name that the client gives itself, which nobody has checked. */
+            client: string;
+            /** @description The host, or the app's scheme, that gets the access. */
+            destination: string;
+            /** @description That is a program on the member's own device. */
+            local: boolean;
+            /** @description The host of its metadata document, if it has one. */
+            publisher?: string;
+        };
         Redemption: {
             /** @description For the setup link only. */
             email?: string;
             name?: string;
             password?: string;
             token: string;
+        };
+        Redirection: {
+            url: string;
         };
         Remembered: {
             /** Format: date-time */
@@ -5025,6 +5751,8 @@ export interface components {
             max_delay?: string;
         };
         Rule: {
+            /** @description With staff_approval; the tool's unless set. */
+            approvers?: components["schemas"]["Approvers"];
             /** @description With false the rule only records what it would have done. True unless set. */
             enforce?: boolean | null;
             /** @description How records, tests and approvals know the rule; its condition unless set. */
@@ -5035,6 +5763,8 @@ export interface components {
             when: string;
         };
         RuleOutcome: {
+            /** @description With staff_approval; the tool's unless set. */
+            approvers?: components["schemas"]["Approvers"];
             /** @description With false the rule only records what it would have done. True unless set. */
             enforce?: boolean | null;
             /** @description An enforced rule that fails denies the call. */
@@ -5146,6 +5876,49 @@ export interface components {
             /** @description The end user, vouched for by the API key. */
             user?: components["schemas"]["User"];
         };
+        SSOProvider: {
+            /** @description Optional secrets to remove, such as auth.token. Write-only. */
+            clear_secrets?: string[];
+            client_id: string;
+            /** @description Write-only. */
+            client_secret?: string;
+            /**
+             * @description For anyone else whom the provider signs in. Without it they are turned away.
+             * @enum {string}
+             */
+            default_role?: "builder" | "approver" | "group_approver" | "viewer" | "member";
+            /** @description If set, an email address must be at one of these. */
+            domains?: string[];
+            /** @description A name or a dotted path; groups unless set. */
+            groups_claim?: string;
+            issuer: string;
+            /** @description For the sign-in button; its name unless set. */
+            label?: string;
+            name: string;
+            /** @description Passwords no longer open this organisation. */
+            required?: boolean;
+            /** @description Maps roles to the provider's groups. With it, each sign-in sets the member's role. */
+            roles?: {
+                [key: string]: string[];
+            };
+            /** @description Asked for beside openid, email and profile. */
+            scopes?: string[];
+            /**
+             * Format: date-time
+             * @description Set by the server.
+             */
+            updated_at?: string;
+            /**
+             * Format: int64
+             * @description Set by the server; also the ETag.
+             */
+            version?: number;
+        };
+        SSORequest: {
+            /** @description default unless set. */
+            organisation?: string;
+            provider: string;
+        };
         SearchAccount: {
             /** @description Required for Brave and Tavily. Write-only. */
             api_key?: string;
@@ -5194,6 +5967,9 @@ export interface components {
         };
         Session: {
             account?: components["schemas"]["Account"];
+            /** @description The session is from single sign-on. */
+            by_sso?: boolean;
+            groups: string[];
             memberships: components["schemas"]["Member"][];
             /** @description The redirect address to register with OAuth providers. */
             oauth_callback_url: string;
@@ -5248,6 +6024,20 @@ export interface components {
             auth: components["schemas"]["Auth"];
             help: string;
             title: string;
+        };
+        SignInOption: {
+            label: string;
+            name: string;
+        };
+        SlackChannel: {
+            /** @description https://slack.com/api unless set. */
+            api_url?: string;
+            /** @description Its id, such as C0123456789. */
+            channel: string;
+            /** @description Write-only. */
+            signing_secret?: string;
+            /** @description The bot's token. Write-only. */
+            token?: string;
         };
         Source: {
             /** @description CEL for a list. The value is then a list too, and each element is read as item. */
@@ -5474,10 +6264,22 @@ export interface components {
         Tightening: {
             /** @enum {string} */
             approval?: "none" | "user" | "staff";
+            /** @description Who gives staff approval, beside the tool's own approvers. */
+            approvers?: components["schemas"]["Approvers"];
             /** @description After the tool's own, which they can read. */
             facts?: components["schemas"]["Source"][];
             limits?: components["schemas"]["Limit"][];
             rules?: components["schemas"]["Rule"][];
+        };
+        TokenRequest: {
+            /** @description Ties it to one agent. */
+            agent?: string;
+            /**
+             * Format: date-time
+             * @description Within a year; in 90 days unless set.
+             */
+            expires_at?: string;
+            name: string;
         };
         ToolCheck: {
             /** @enum {string} */
@@ -5613,6 +6415,12 @@ export interface components {
             status: "active" | "needs_authentication";
             user: string;
             user_pool?: string;
+        };
+        WaysIn: {
+            passwords: boolean;
+            /** @description Why this browser's last single sign-on failed. */
+            problem?: string;
+            providers: components["schemas"]["SignInOption"][];
         };
         WebSearch: {
             /**
@@ -7835,6 +8643,340 @@ export interface operations {
             };
         };
     };
+    list_channels: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                /** @description Part of the name. */
+                q?: string;
+                /** @description For tools: only those in this toolbox. */
+                toolbox?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListChannel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Channel"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Channel"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Channel"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_channel_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_channel: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_connection_states: {
         parameters: {
             query?: never;
@@ -8397,6 +9539,72 @@ export interface operations {
             };
         };
     };
+    consent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redirection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    inspect_consent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Question"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_conversations: {
         parameters: {
             query?: {
@@ -8418,6 +9626,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListInboxEntry"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_deliveries: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                status?: "pending" | "sent" | "failing" | "dropped";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListDelivery"];
                 };
             };
             /** @description Error */
@@ -8573,6 +9814,340 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Document"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_groups: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                /** @description Part of the name. */
+                q?: string;
+                /** @description For tools: only those in this toolbox. */
+                toolbox?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListGroup"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Group"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_group: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Group"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Group"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_group_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_group: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
                 };
             };
             /** @description Error */
@@ -10252,6 +11827,316 @@ export interface operations {
             };
         };
     };
+    get_own_agents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnAgents"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_own_approvals: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                status?: "pending" | "approved" | "denied" | "expired" | "cancelled" | "all";
+                kind?: "user" | "staff";
+                agent?: string;
+                user?: string;
+                /** @description Which come first. */
+                order?: "latest" | "oldest";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListApproval"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_own_calls: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                agent?: string;
+                tool?: string;
+                /** @description Part of the tool's name, in any letter case. */
+                q?: string;
+                /** @description Its runs, by itself or through any of its tools. */
+                workflow?: string;
+                user?: string;
+                conversation?: string;
+                run?: string;
+                /** @description A workflow's call, for the calls of its steps. */
+                parent?: string;
+                channel?: string;
+                status?: "pending" | "running" | "succeeded" | "failed";
+                error_code?: string;
+                /** @description The name of a rule that matched. */
+                rule?: string;
+                /** @description Only writes whose outcome is unknown, and that nobody has looked into. */
+                unresolved?: boolean;
+                since?: string;
+                until?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListCall"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    confirm_own_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Confirmation"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connected"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_own_connection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    make_own_connect_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ForUser"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Connect"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_own_tokens: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListKey"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_own_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TokenRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewKey"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_own_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_members: {
         parameters: {
             query?: never;
@@ -11318,6 +13203,406 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AddedToolbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_sign_in: {
+        parameters: {
+            query?: {
+                organisation?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: {
+                toolcrib_sso_problem?: string;
+            };
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WaysIn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    begin_sso: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SSORequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redirection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_sso_providers: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+                /** @description Part of the name. */
+                q?: string;
+                /** @description For tools: only those in this toolbox. */
+                toolbox?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListSSOProvider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SSOProvider"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SSOProvider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_sso_provider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SSOProvider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SSOProvider"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SSOProvider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SSOProvider"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_sso_provider_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListChange"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan_restore_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_sso_provider: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if that breaks a stored test. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The ETag, or the version, that the change is based on. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SSOProvider"];
                 };
             };
             /** @description Error */

@@ -30,6 +30,9 @@ export type WorkflowStep = Schemas["WorkflowStep"];
 
 export type Scope = "read" | "write" | "call" | "work" | "approve" | "skip_approval" | "admin";
 
+/** Only a role gives these. */
+export type MemberScope = "self" | "approve_group";
+
 export interface Page<T> {
   items: T[];
   next_cursor: string;

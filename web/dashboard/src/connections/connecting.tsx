@@ -12,7 +12,7 @@ import { toast } from "../ui/toast";
 import { connectionsQuery, type Standing } from "./connections";
 
 /** Opens a window in which someone signs in, and hears when Toolcrib's own page in it says that they have. */
-function usePopup(onConnected: (code: string) => void) {
+export function usePopup(onConnected: (code: string) => void) {
   const [opened, setOpened] = useState<{ popup: Window; origin: string }>();
   const hear = useEffectEvent(({ source, origin, data }: MessageEvent) => {
     const { type, code } = asObject(data);

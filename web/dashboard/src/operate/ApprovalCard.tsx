@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { ShieldQuestion } from "lucide-react";
 import { type MouseEvent, useState } from "react";
-import { useCan } from "../access/session";
+import { useCan, useSession } from "../access/session";
 import { api, body, identified } from "../api/client";
 import { approvalQuery } from "../api/queries";
 import type { Approval, Schemas } from "../api/types";
@@ -17,20 +17,24 @@ import { Pill } from "../ui/Pill";
 import { ErrorNotice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { toast } from "../ui/toast";
+import { UserName } from "./UserName";
 
 interface Props {
   approval: Approval;
   /** The member made the call, and so may answer for its user. */
   own?: boolean;
+  /** The member may be the call's user. */
+  asked?: boolean;
   /** It no longer waits. The card says what became of it, and keeps its size. */
   over?: boolean;
   /** It is the approval's own record. A call's copy lacks the values that the rules used. */
   whole?: boolean;
 }
 
-export function ApprovalCard({ approval, own, over, whole }: Props) {
+export function ApprovalCard({ approval, own, asked = own, over, whole }: Props) {
   const { id, kind, tool } = approval;
-  const isStaff = useCan("approve");
+  const [isStaff, reads] = [useCan("approve"), useCan("read")];
+  const waitsFor = useWaitsFor(approval, asked);
   const record = useQuery({ ...approvalQuery(id), enabled: isStaff && !whole && Boolean(approval.why) }).data;
   const { facts } = record ?? approval;
   const [reason, setReason] = useState("");
@@ -49,9 +53,13 @@ export function ApprovalCard({ approval, own, over, whole }: Props) {
     <article className="card stack approval" data-over={over} aria-label={`Approval of ${tool}`}>
       <div className="row wrap">
         <ShieldQuestion />
-        <Link to="/calls/$id" params={{ id: approval.call }} className="name truncate">
-          {tool}
-        </Link>
+        {reads ? (
+          <Link to="/calls/$id" params={{ id: approval.call }} className="name truncate">
+            {tool}
+          </Link>
+        ) : (
+          <span className="name truncate">{tool}</span>
+        )}
         <Pill tone="amber">{kind === "staff" ? "Staff approval" : "User approval"}</Pill>
         <span className="push hint">
           Expires <Time at={approval.expires_at} />
@@ -69,15 +77,17 @@ export function ApprovalCard({ approval, own, over, whole }: Props) {
         <Facts
           of={{
             Agent: approval.agent,
-            User: approval.user,
-            Conversation: approval.conversation && <ConversationLink approval={approval} />,
+            User: approval.member ?? (approval.user && <UserName of={approval} />),
+            Conversation: reads && approval.conversation && <ConversationLink approval={approval} />,
             Asked: <Time at={approval.created_at} />,
+            Needs: approval.approvers && `${approval.approvers.count ?? 1} from ${approval.approvers.group ?? "staff"}`,
+            "Approved by": approval.approved_by?.join(", "),
           }}
         />
       )}
       <div className="verdict">
         {over && <Outcome approval={approval} />}
-        {isStaff || (own && kind === "user") ? (
+        {!waitsFor ? (
           <fieldset className="stack tight" disabled={over || deciding.isPending || deciding.isSuccess}>
             {kind === "staff" && (
               <div className="columns">
@@ -97,14 +107,14 @@ export function ApprovalCard({ approval, own, over, whole }: Props) {
             )}
             <div className="row wrap end">
               <Button onClick={decide("deny")}>Deny</Button>
-              {own && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
+              {asked && approval.can_remember && <Button onClick={decide("approve", true)}>Always allow</Button>}
               <Button variant="primary" onClick={decide("approve")}>
                 Approve
               </Button>
             </div>
           </fieldset>
         ) : (
-          <p className="muted">Waiting for {kind === "user" ? "the user" : "an approver or an owner"}.</p>
+          <p className="muted">Waiting for {waitsFor}.</p>
         )}
       </div>
       <ErrorNotice error={deciding.error} />
@@ -112,10 +122,22 @@ export function ApprovalCard({ approval, own, over, whole }: Props) {
   );
 }
 
+/** Who must answer, unless the member can. The server has the last word. */
+function useWaitsFor({ kind, approvers, approved_by, user }: Approval, asked?: boolean): string | undefined {
+  const { account, scopes, groups } = useSession();
+  const group = approvers?.group;
+  if (kind === "user") return asked || scopes.includes("approve") ? undefined : "the user";
+  if (approved_by?.includes(account?.email ?? "")) return "another approver. You have approved";
+  if (user === account?.id) return "someone else, as this is your own call";
+  if (!group) return scopes.includes("approve") ? undefined : "an approver or an owner";
+  const approves = scopes.includes("approve") || scopes.includes("approve_group");
+  return approves && groups.includes(group) ? undefined : `an approver in ${group}`;
+}
+
 /** A reason to ask. One that names an earlier call, as untrusted text does, links to it. */
 function Why({ why }: { why: string }) {
   const [, words, call] = /^(.*) \((call_\w+)\)$/s.exec(why) ?? [];
-  if (!call) return <p>{why}</p>;
+  if (!useCan("read") || !call) return <p>{words ?? why}</p>;
   return (
     <p>
       {words}.{" "}

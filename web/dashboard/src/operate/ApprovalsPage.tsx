@@ -6,6 +6,7 @@ import { usePages } from "../api/queries";
 import type { Approval } from "../api/types";
 import { humanise } from "../lib/format";
 import { useKept } from "../lib/hooks";
+import { FailingMessages } from "../settings/Deliveries";
 import { Button } from "../ui/Button";
 import { Filter } from "../ui/filters";
 import { Page } from "../ui/Page";
@@ -43,6 +44,7 @@ export function ApprovalsPage() {
         />
       }
     >
+      <FailingMessages />
       <Tabs
         label="Approvals"
         tabs={tabs}
@@ -103,7 +105,7 @@ const History = ({ approvals }: { approvals: Approval[] }) => (
       },
       { title: "Status", cell: ({ status }) => <StatusPill status={status} /> },
       { title: "Kind", minor: true, cell: ({ kind }) => humanise(kind) },
-      { title: "User", minor: true, cell: ({ user }) => user ?? <None /> },
+      { title: "User", minor: true, cell: ({ member, user }) => member ?? user ?? <None /> },
       { title: "Decided by", minor: true, cell: ({ decided_by }) => decided_by ?? <None /> },
       {
         title: "Reason and note",

@@ -15,6 +15,7 @@ import { CallResult, CallStatus, channels, Timeline } from "./CallParts";
 import { CancelCall } from "./CancelCall";
 import { EventRecord } from "./events";
 import { isUnknown, Resolution } from "./Resolution";
+import { UserName } from "./UserName";
 import { WorkflowTrace } from "./WorkflowTrace";
 
 export function CallPage() {
@@ -73,7 +74,7 @@ function CallRecord({ call }: { call: Call }) {
                 That step's call
               </Link>
             ),
-            User: call.user,
+            User: call.user && <UserName of={call} />,
             "User pool": call.user_pool,
             Channel: channels[call.channel] ?? call.channel,
             Duration: formatMilliseconds(call.duration_ms),

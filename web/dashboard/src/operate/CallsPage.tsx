@@ -18,6 +18,7 @@ import { tabIn } from "../ui/Tabs";
 import { Time } from "../ui/Time";
 import { CallStatus, channels } from "./CallParts";
 import { periods, stepsOf } from "./periods";
+import { UserName } from "./UserName";
 
 const statuses: Record<string, string> = {
   succeeded: "Succeeded",
@@ -124,7 +125,7 @@ const CallTable = ({ calls }: { calls: Call[] }) => (
       },
       { title: "Status", cell: (call) => <CallStatus call={call} /> },
       { title: "Agent", minor: true, cell: ({ agent }) => agent ?? <None /> },
-      { title: "User", minor: true, cell: ({ user }) => user ?? <None /> },
+      { title: "User", minor: true, cell: (call) => (call.user ? <UserName of={call} /> : <None />) },
       { title: "Channel", minor: true, cell: ({ channel }) => channels[channel] ?? channel },
       { title: "Duration", kind: "number", minor: true, cell: ({ duration_ms }) => formatMilliseconds(duration_ms) },
       { title: "Cost", kind: "number", minor: true, cell: ({ cost }) => (cost ? formatAmount(cost) : <None />) },

@@ -9,6 +9,7 @@ import type { Lens } from "../form/lens";
 import { Rows } from "../form/Rows";
 import { formatCount, plural } from "../lib/format";
 import { stepsOf } from "../operate/periods";
+import { ApproverFields } from "./ApproverFields";
 import { effects } from "./decisions";
 
 /** The calls that some rules are about. */
@@ -44,6 +45,7 @@ export function Rules({ bind, stored = [], reach }: { bind: Lens<Rule[]>; stored
               <SelectField bind={rule.at("then")} label="Then" options={effects} />
               <TextField bind={rule.at("name")} label="Rule name" code placeholder="large_refund" />
             </div>
+            <ApproverFields bind={rule.at("approvers")} asked={rule.value?.then === "staff_approval"} />
             <TextField bind={rule.at("reason")} label="Reason" placeholder="Large refund" />
             <SwitchField
               bind={rule.at("enforce")}

@@ -28,7 +28,7 @@ export function IdentityProviders() {
     <Section
       plain
       title="Identity providers"
-      description="Your users sign their MCP clients in through these, and each call acts as that user."
+      description="Users who are not members sign their MCP clients in through these, and each call acts as that user."
       actions={
         <CreateButton label="Add identity provider" scope="write">
           {(close) => <ProviderDialog onClose={close} />}
@@ -39,7 +39,7 @@ export function IdentityProviders() {
         query={query}
         empty={
           <Empty icon={Fingerprint} title="No providers yet">
-            Until there is one, MCP clients need an API key.
+            Members need none: Toolcrib signs their clients in itself.
           </Empty>
         }
       >

@@ -14,13 +14,17 @@ import { Time } from "../ui/Time";
 import { ShownOnce } from "./ShownOnce";
 
 export const roles: Record<Role, string> = {
+  member: "Member",
   viewer: "Viewer",
+  group_approver: "Group approver",
   approver: "Approver",
   builder: "Builder",
   owner: "Owner",
 };
 
 const roleHints: Record<Role, string> = {
+  member: "Uses agents, and sees only their own calls.",
+  group_approver: "A member who also decides the approvals of their own groups.",
   viewer: "Reads everything, and changes nothing.",
   approver: "Reads, and decides approvals as staff.",
   builder: "Builds and tests tools and agents, but cannot approve as staff.",
@@ -33,14 +37,17 @@ export function useJoinLink(link: Schemas["NewLink"] | undefined) {
 }
 
 export function Invite({ onClose }: { onClose(): void }) {
-  const form = useForm({ email: "", role: "builder" as Role }, (invitee) =>
+  const form = useForm({ email: "", role: "member" as Role }, (invitee) =>
     body(api.POST("/api/v1/invitations", { body: invitee })),
   );
   const link = useJoinLink(form.result);
   if (link)
     return (
       <ShownOnce title="Invitation link" secret={link} onClose={onClose}>
-        Toolcrib sends no email, so pass this link on to {form.result?.email}.
+        {form.result?.emailed
+          ? "This link is on its way by email to"
+          : "No email channel is set up, so pass this link on to"}{" "}
+        {form.result?.email}.
       </ShownOnce>
     );
   return (

@@ -11,7 +11,7 @@ import { CreateButton, DeleteButton } from "../ui/actions";
 import { Section } from "../ui/Page";
 import { Empty, LoadedPages } from "../ui/states";
 import { None, Table } from "../ui/Table";
-import { Time } from "../ui/Time";
+import { inDays, lifeColumns, lifetimes } from "./expiry";
 import { ShownOnce } from "./ShownOnce";
 
 const scopes: Record<Scope, string> = {
@@ -30,7 +30,7 @@ export function Keys() {
     <Section
       plain
       title="API keys"
-      description="For REST, MCP and the command line. One that is tied to a user is their personal token."
+      description="For REST, MCP and the command line. Members' own tokens and signed-in clients are listed too."
       actions={
         <CreateButton label="New key" scope="admin">
           {(close) => <NewKey onClose={close} />}
@@ -53,16 +53,17 @@ export function Keys() {
             columns={[
               {
                 title: "Key",
-                cell: ({ name, hint }) => (
+                cell: ({ name, hint, signed_in }) => (
                   <>
-                    <span className="strong">{name}</span> <span className="method">…{hint}</span>
+                    <span className="strong">{name}</span>{" "}
+                    <span className="method">{signed_in ? "signed in" : `…${hint}`}</span>
                   </>
                 ),
               },
               { title: "Scopes", kind: "fill", cell: (key) => key.scopes.join(", ") },
               { title: "Agent", minor: true, cell: ({ agent }) => agent ?? <None /> },
-              { title: "User", minor: true, cell: ({ user }) => user?.id ?? <None /> },
-              { title: "Created", kind: "number", minor: true, cell: ({ created_at }) => <Time at={created_at} /> },
+              { title: "User", minor: true, cell: ({ member, user }) => member ?? user?.id ?? <None /> },
+              ...lifeColumns,
               {
                 title: "Actions",
                 kind: "actions",
@@ -86,12 +87,15 @@ export function Keys() {
 
 function NewKey({ onClose }: { onClose(): void }) {
   const agents = useNames(agentsQuery);
-  const form = useForm({ name: "", scopes: ["call"] } as Schemas["KeyRequest"], async (request) => {
-    // The server would give such a key the call scope, which was unticked.
-    if (!request.scopes)
-      throw new ApiError(0, "a key needs a scope", [{ field: "scopes", message: "tick at least one" }]);
-    return body(api.POST("/api/v1/keys", { body: request }));
-  });
+  const form = useForm(
+    { name: "", scopes: ["call"] } as Schemas["KeyRequest"] & { days?: string },
+    async ({ days, ...request }) => {
+      // The server would give such a key the call scope, which was unticked.
+      if (!request.scopes)
+        throw new ApiError(0, "a key needs a scope", [{ field: "scopes", message: "tick at least one" }]);
+      return body(api.POST("/api/v1/keys", { body: { ...request, expires_at: inDays(days) } }));
+    },
+  );
   if (form.result)
     return (
       <ShownOnce title="API key" secret={form.result.key} onClose={onClose}>
@@ -107,6 +111,7 @@ function NewKey({ onClose }: { onClose(): void }) {
         <SelectField bind={form.fields.at("agent")} label="Only for the agent" unset="Any agent" options={agents} />
         <TextField bind={user.at("id")} label="Only for the user" code placeholder="Any user" />
       </div>
+      <SelectField<string> bind={form.fields.at("days")} label="Expires" unset="Never" options={lifetimes} />
       {user.value && (
         <ParsedField bind={user.at("claims")} codec={jsonObject} label="The user's claims" code rows={2} />
       )}

@@ -3,6 +3,7 @@ import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { useCan, useSession } from "../access/session";
 import { api, body, identified } from "../api/client";
+import { membersQuery } from "../api/queries";
 import type { Role, Schemas } from "../api/types";
 import { Confirm } from "../form/Confirm";
 import { FormDialog } from "../form/Form";
@@ -13,7 +14,7 @@ import { Opener } from "../ui/Dialog";
 import { Filter } from "../ui/filters";
 import { Section } from "../ui/Page";
 import { ErrorNotice, Loaded } from "../ui/states";
-import { Table } from "../ui/Table";
+import { None, Table } from "../ui/Table";
 import { toast } from "../ui/toast";
 import { Invitations, Invite, roles, useJoinLink } from "./Invitations";
 import { ShownOnce } from "./ShownOnce";
@@ -22,10 +23,7 @@ export function Members() {
   const isAdmin = useCan("admin");
   const { operator, account } = useSession();
   const [ownRole, setOwnRole] = useState<Role>();
-  const query = useQuery({
-    queryKey: ["members"],
-    queryFn: async () => (await body(api.GET("/api/v1/members"))).items,
-  });
+  const query = useQuery(membersQuery);
   const setRole = useMutation({
     mutationFn: ({ id, role }: { id: string; role: Role }) =>
       api.PUT("/api/v1/members/{id}", { ...identified(id), body: { role } }),
@@ -61,6 +59,7 @@ export function Members() {
                     </div>
                   ),
                 },
+                { title: "Groups", minor: true, cell: ({ groups }) => groups?.join(", ") ?? <None /> },
                 {
                   title: "Role",
                   cell: ({ id, email, role }) =>
@@ -96,7 +95,7 @@ export function Members() {
                         what={email}
                         onConfirm={() => api.DELETE("/api/v1/members/{id}", identified(id))}
                       >
-                        They lose access to this organisation at once.
+                        Their sessions and tokens end at once, and only an invitation lets them back.
                       </DeleteButton>
                     </div>
                   ),
@@ -127,7 +126,7 @@ function ResetPassword({ email, onClose }: Schemas["Addressee"] & { onClose(): v
   if (link)
     return (
       <ShownOnce title="Reset link" secret={link} onClose={onClose}>
-        Send this link to {email}.
+        {form.result?.emailed ? "This link is on its way by email to" : "Send this link to"} {email}.
       </ShownOnce>
     );
   return (

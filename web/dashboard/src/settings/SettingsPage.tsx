@@ -4,13 +4,16 @@ import { Page } from "../ui/Page";
 import { Tabs, tabIn } from "../ui/Tabs";
 import { Account } from "./Account";
 import { AuditLog } from "./AuditLog";
+import { Channels } from "./Channels";
 import { EndUsers } from "./EndUsers";
+import { Groups } from "./Groups";
 import { IdentityProviders } from "./IdentityProviders";
 import { Keys } from "./Keys";
 import { Members } from "./Members";
 import { Organisations } from "./Organisations";
 import { Providers } from "./Providers";
 import { RememberedApprovals } from "./RememberedApprovals";
+import { SingleSignOn } from "./SingleSignOn";
 import { Webhooks } from "./Webhooks";
 
 export function SettingsPage() {
@@ -18,9 +21,12 @@ export function SettingsPage() {
   const { scopes, operator, organisation } = useSession();
   const sections = [
     { name: "providers", label: "Providers", Content: Providers },
+    { name: "channels", label: "Channels", Content: Channels },
     { name: "webhooks", label: "Webhooks", Content: Webhooks },
     { name: "remembered", label: "Remembered approvals", Content: RememberedApprovals },
     { name: "members", label: "Members", Content: Members },
+    { name: "groups", label: "Groups", Content: Groups },
+    { name: "sso", label: "Single sign-on", Content: SingleSignOn },
     { name: "keys", label: "API keys", Content: Keys, hidden: !scopes.includes("admin") },
     { name: "identity", label: "MCP sign-in", Content: IdentityProviders },
     { name: "users", label: "End users", Content: EndUsers, hidden: !scopes.includes("admin") },

@@ -2,17 +2,41 @@ import { Outlet, useLocation } from "@tanstack/react-router";
 import { Menu, Search, X } from "lucide-react";
 import { useState } from "react";
 import { Gate } from "../access/Gate";
+import { SignOut } from "../access/SignOut";
+import { useCan, useSession } from "../access/session";
 import { useShortcut } from "../lib/hooks";
+import { OwnPage } from "../own/OwnPage";
 import { Consequences } from "../policy/Consequences";
 import { IconButton } from "../ui/Button";
 import { Toaster } from "../ui/toast";
 import { Palette } from "./Palette";
-import { Sidebar } from "./Sidebar";
+import { OrganisationSwitch, Sidebar } from "./Sidebar";
 
 export const Shell = () => (
   <Gate>
-    <Frame />
+    <FrameOfRole />
   </Gate>
+);
+
+const FrameOfRole = () => (useCan("read") ? <Frame /> : <OwnFrame />);
+
+/** Those who read nothing of the organisation's have one page, at every address. */
+const OwnFrame = () => (
+  <div className="own-frame">
+    <header className="row">
+      <div className="brand grow">
+        <img src="/favicon.svg" alt="" width={22} height={22} />
+        <span className="strong">Toolcrib</span>
+      </div>
+      <OrganisationSwitch />
+      <span className="muted truncate">{useSession().account?.email}</span>
+      <SignOut />
+    </header>
+    <main id="content">
+      <OwnPage />
+    </main>
+    <Toaster />
+  </div>
 );
 
 function Frame() {

@@ -13,6 +13,7 @@ import {
   Server,
   Settings,
   ShieldCheck,
+  UserRound,
   Workflow,
   Wrench,
 } from "lucide-react";
@@ -49,5 +50,11 @@ export const navigation = [
       { to: "/calls", label: "Calls", icon: ScrollText },
     ],
   },
-  { title: "Organisation", pages: [{ to: "/settings/{-$section}", label: "Settings", icon: Settings }] },
+  {
+    title: "Organisation",
+    pages: [
+      { to: "/me", label: "Your agents", icon: UserRound },
+      { to: "/settings/{-$section}", label: "Settings", icon: Settings },
+    ],
+  },
 ] as const;

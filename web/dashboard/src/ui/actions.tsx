@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useCan } from "../access/session";
-import type { Scope } from "../api/types";
+import type { MemberScope, Scope } from "../api/types";
 import { Confirm } from "../form/Confirm";
 import { Button, IconButton } from "./Button";
 import { Opener } from "./Dialog";
@@ -13,7 +13,7 @@ export function CreateButton({
   children,
 }: {
   label: string;
-  scope: Scope;
+  scope: Scope | MemberScope;
   children(close: () => void): ReactNode;
 }) {
   return (

@@ -8,6 +8,7 @@ import { milliseconds, number } from "../../form/codecs";
 import { Faults, GroupFaults } from "../../form/Field";
 import { ParsedField, TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
+import { ApproverFields } from "../../policy/ApproverFields";
 import { FactFields } from "../../policy/FactFields";
 import { Replay } from "../../policy/Replay";
 import { Rules } from "../../policy/Rules";
@@ -146,6 +147,7 @@ function ApprovalFields({ controls, safety }: Props) {
           />
         </div>
       )}
+      <ApproverFields bind={controls.at("approvers")} asked={asked.includes("staff")} unset="Any approver" />
       {(asked.includes("user") || remember_approval) && (
         <SwitchField
           bind={controls.at("remember_approval")}

@@ -5,6 +5,7 @@ import { number } from "../../form/codecs";
 import { ParsedField, TextField } from "../../form/inputs";
 import type { Lens } from "../../form/lens";
 import { Rows } from "../../form/Rows";
+import { ApproverFields } from "../../policy/ApproverFields";
 import { effects } from "../../policy/decisions";
 
 const owners = { user: "User", agent: "Agent", organisation: "Organisation" };
@@ -29,6 +30,7 @@ export function Limits({ bind }: { bind: Lens<Schemas["Limit"][]> }) {
             <ExpressionField bind={limit.at("sum")} label="Total of" placeholder="Calls, or args.amount" />
             <SelectField bind={limit.at("then")} label="Beyond that" options={effects} fallback="deny" />
           </div>
+          <ApproverFields bind={limit.at("approvers")} asked={limit.value?.then === "staff_approval"} />
         </>
       )}
     </Rows>
