@@ -58,7 +58,7 @@ func TestRulesReadTheRecords(t *testing.T) {
 		key.get("/api/v1/calls").has("items.#", "2")
 		evidence := "/api/v1/calls/" + done.text("id") + "/evidence"
 		c.get(evidence).has("facts.*.name", "booking legs flown").says("P-planted")
-		c.newKey(`"scopes":["read"]`).get(evidence).has("facts.#", "3").omits("planted")
+		c.newKey(`"scopes":["read","approve"]`).get(evidence).has("facts.#", "3").omits("planted")
 
 		key.call("cancel", `{"id":"lost"}`).failed("FACT_UNAVAILABLE").says("booking").omits("planted")
 		landed.Store(true)

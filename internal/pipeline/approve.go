@@ -20,6 +20,10 @@ import (
 // askingOrder puts the user first, so that staff are not asked about a call that the user does not want.
 var askingOrder = []tool.Approver{tool.ByUser, tool.ByStaff}
 
+var verdicts = map[tool.Effect]string{
+	tool.Allow: "allowed", tool.UserApproval: "needs the user's approval", tool.StaffApproval: "needs staff approval",
+}
+
 var approvalTimeouts = map[tool.Approver]time.Duration{tool.ByUser: 15 * time.Minute, tool.ByStaff: 24 * time.Hour}
 
 // approve applies the rules and reports whether the call may go on. If not, it has failed or paused.
@@ -33,7 +37,7 @@ func (c *call) approve(ctx context.Context) (cleared bool, err error) {
 		return false, c.refuse("rules", decision.Refusal)
 	}
 	if len(decision.Rules) > 0 {
-		c.note("rules", "allowed")
+		c.note("rules", verdicts[decision.Effect()])
 	}
 	if c.unanswered(decision) == tool.ByNobody && !c.state.Hold {
 		return true, nil

@@ -101,7 +101,7 @@ func (a *API) getResult(_ context.Context, by *access.Principal, in *Identified)
 
 // CallEvidence is what a call's rules last knew.
 type CallEvidence struct {
-	Facts  []policy.Fact            `json:"facts" doc:"Whole replies, so their values need the write or the approve scope too."`
+	Facts  []policy.Fact            `json:"facts" doc:"Whole replies, so their values need the write scope too."`
 	Labels map[string]tool.Labelled `json:"labels" doc:"The conversation's, each with the call that brought it."`
 	Calls  map[string]int           `json:"calls" doc:"The conversation's successful calls so far."`
 }
@@ -116,7 +116,7 @@ func (a *API) getEvidence(_ context.Context, by *access.Principal, in *Identifie
 	}
 	evidence, err := a.Records.Evidence(by.Organisation, in.ID)
 	for i := range evidence.Facts {
-		if !by.Can(access.Write, access.Approve) {
+		if !by.Can(access.Write) {
 			evidence.Facts[i].Value = nil
 		}
 	}
