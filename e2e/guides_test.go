@@ -90,5 +90,5 @@ func TestTheGuideToASupportAgent(t *testing.T) {
 }
 
 func TestTheGuideToInternalAPIs(t *testing.T) {
-	contains(t, follow(t, "internal-apis", "`kill %1"), "Gooseneck kettle", "toolcrib_outcome", `"amount":10.00`, `"channel": "mcp"`)
+	contains(t, follow(t, "internal-apis", "`kill %1"), "Gooseneck kettle", "/approve/approval_", `"amount":10.00`, `"channel": "mcp"`)
 }

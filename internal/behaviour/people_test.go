@@ -17,7 +17,7 @@ tools:
   - {name: whoami, http: {url: "${API}/me/{{auth.user_id}}/{{auth.email}}"}}
   - {name: ledger, http: {url: "${API}/ledger"}}
   - {name: balance, http: {url: "${API}/balance"}}
-  - {name: leave, http: {method: POST, url: "${API}/leave"}, controls: {approval: user}}
+  - {name: leave, http: {method: POST, url: "${API}/leave"}, controls: {approval: user, remember_approval: true}}
   - {name: refund, http: {method: POST, url: "${API}/refund"}, controls: {approval: staff}}
   - name: pay
     http: {method: POST, url: "${API}/pay", body: {memo: "{memo}"}}
@@ -170,6 +170,13 @@ func TestAUserDecidesTheirOwnCallOnItsPage(t *testing.T) {
 		ann.get("/api/v1/approvals/"+approval).has("status", "pending")
 		ann.decide(approval, "approve").succeeded().has("approval.decided_by", "ann@example.com")
 	}
+	client := ann.ownToken()
+	ann.decide(client.call("leave", `{}`).asks("user"), "approve", `"remember":true`).succeeded()
+	client.call("leave", `{}`).succeeded()
+	remembered := "/api/v1/me/remembered_approvals/" + ann.get("/api/v1/me/remembered_approvals").text("items.0.id")
+	bob.delete(remembered).is(404)
+	ann.delete(remembered).is(204)
+	client.call("leave", `{}`).asks("user")
 }
 
 func TestSeveralPeopleOfAGroupApprove(t *testing.T) {

@@ -145,3 +145,12 @@ func TestAProviderOpensOnlyItsOwnOrganisation(t *testing.T) {
 	ann.get("/api/v1/session").has("memberships.*.organisation", "other")
 	ann.with("Toolcrib-Organisation", "default").get("/api/v1/tools").is(403)
 }
+
+func TestAnIdentityProvidersUserDecidesAsTheMemberThatTheyAre(t *testing.T) {
+	c := quick(t, office+`identity_providers: [{name: corp, issuer: "${API}", jwks_url: "${API}/keys", agents: [a]}]`)
+	p := c.provider(`default_role: member`)
+	claims := jwt.MapClaims{"iss": c.upstream.URL, "aud": c.URL + "/mcp/a", "sub": "kim", "exp": time.Now().Add(time.Hour).Unix()}
+	approval := c.as(must(jwt.NewWithClaims(jwt.SigningMethodES256, claims).SignedString(p.key))).rpc("tools/call", `{"name":"leave"}`).linked()
+	p.in("sam").decide(approval, "approve").is(404)
+	p.in("kim").decide(approval, "approve").succeeded()
+}

@@ -22,6 +22,9 @@ func Offline(types map[tool.Type]tool.Compiler, documents ...*Document) (*Snapsh
 	d.Operator, d.offline = true, true
 	var faults fault.Fields
 	for _, info := range kinds {
+		if info.kind == Channels || info.kind == SSOProviders {
+			continue // they bear on no decision, and their addresses are often variables
+		}
 		for i, document := range documents {
 			specs := document.sections()[info.kind].specs
 			for _, spec := range specs {

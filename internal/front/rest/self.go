@@ -21,6 +21,9 @@ func (a *API) mountSelf() {
 	route(a, own("GET /api/v1/me", "get_own_agents", "List your agents, and the accounts that they act with"), a.ownAgents)
 	route(a, own("GET /api/v1/me/calls", "list_own_calls", "List your calls"), asUser(a.listCalls))
 	route(a, own("GET /api/v1/me/approvals", "list_own_approvals", "List the approvals of your calls"), asUser(a.listApprovals))
+	route(a, own("GET /api/v1/me/remembered_approvals", "list_own_remembered", "List what you always allow"), asUser(a.listRemembered))
+	action(a, own("DELETE /api/v1/me/remembered_approvals/{id}", "forget_own_approval", "Be asked about a tool again"),
+		func(ctx context.Context, by by, in *Identified) error { return a.forget(ctx, by.AsUser(), in) })
 	route(a, own("POST /api/v1/me/connections/{name}/link", "make_own_connect_link", "Make the link at which you connect"), asUser(a.connectLink))
 	route(a, own("POST /api/v1/me/connections/confirm", "confirm_own_connection", "Confirm your code"), asUser(a.confirmConnection))
 	action(a, own("DELETE /api/v1/me/connections/{name}", "revoke_own_connection", "Forget your credentials"),

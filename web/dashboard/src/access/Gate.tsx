@@ -16,17 +16,7 @@ export function Gate({ children }: { children: ReactNode }) {
   if (!session) {
     return (
       <Doorway title={query.data ? "Sign in" : "Toolcrib"}>
-        <Loaded query={query}>
-          {() => (
-            <>
-              <SignIn />
-              <p className="hint">
-                First time here? Open the link that the server printed when it started, or ask an owner for an
-                invitation.
-              </p>
-            </>
-          )}
-        </Loaded>
+        <Loaded query={query}>{() => <SignIn />}</Loaded>
       </Doorway>
     );
   }

@@ -31,6 +31,11 @@ export function SignIn({ email = "" }: { email?: string }) {
           Use a password for another organisation
         </Button>
       )}
+      {!email && !ways.data?.providers.length && (
+        <p className="hint">
+          First time here? Open the link that the server printed when it started, or ask an owner for an invitation.
+        </p>
+      )}
     </>
   );
 }

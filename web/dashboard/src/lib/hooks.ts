@@ -30,8 +30,9 @@ export function useKept<T extends { id: string }>(present: T[]) {
   const known = new Set(kept.map(({ id }) => id));
   const arrived = present.filter(({ id }) => !known.has(id));
   if (arrived.length > 0) setKept([...kept, ...arrived]);
-  const ids = new Set(present.map(({ id }) => id));
-  return { items: kept.map((item) => ({ item, gone: !ids.has(item.id) })), dropGone: () => setKept(present) };
+  const latest = new Map(present.map((item) => [item.id, item]));
+  const items = kept.map((item) => ({ item: latest.get(item.id) ?? item, gone: !latest.has(item.id) }));
+  return { items, dropGone: () => setKept(present) };
 }
 
 /** Holds a list as it is while the pointer is over the element that gets the handlers. */

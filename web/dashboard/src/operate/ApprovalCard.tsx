@@ -35,6 +35,8 @@ export function ApprovalCard({ approval, own, asked = own, over, whole }: Props)
   const { id, kind, tool } = approval;
   const [isStaff, reads] = [useCan("approve"), useCan("read")];
   const waitsFor = useWaitsFor(approval, asked);
+  const { account } = useSession();
+  const answered = over || approval.approved_by?.includes(account?.email ?? "");
   const record = useQuery({ ...approvalQuery(id), enabled: isStaff && !whole && Boolean(approval.why) }).data;
   const { facts } = record ?? approval;
   const [reason, setReason] = useState("");
@@ -50,7 +52,7 @@ export function ApprovalCard({ approval, own, asked = own, over, whole }: Props)
   };
 
   return (
-    <article className="card stack approval" data-over={over} aria-label={`Approval of ${tool}`}>
+    <article className="card stack approval" data-over={answered} aria-label={`Approval of ${tool}`}>
       <div className="row wrap">
         <ShieldQuestion />
         {reads ? (
@@ -81,14 +83,22 @@ export function ApprovalCard({ approval, own, asked = own, over, whole }: Props)
             Conversation: reads && approval.conversation && <ConversationLink approval={approval} />,
             Asked: <Time at={approval.created_at} />,
             Needs: approval.approvers && `${approval.approvers.count ?? 1} from ${approval.approvers.group ?? "staff"}`,
-            "Approved by": approval.approved_by?.join(", "),
+            "Approved by": approval.approvers && (approval.approved_by?.join(", ") ?? (over ? "—" : "Nobody yet")),
           }}
         />
       )}
       <div className="verdict">
-        {over && <Outcome approval={approval} />}
+        {over ? (
+          <Outcome approval={approval} />
+        ) : (
+          answered && (
+            <p className="strong" role="status">
+              You have approved. It waits for someone else.
+            </p>
+          )
+        )}
         {!waitsFor ? (
-          <fieldset className="stack tight" disabled={over || deciding.isPending || deciding.isSuccess}>
+          <fieldset className="stack tight" disabled={answered || deciding.isPending || deciding.isSuccess}>
             {kind === "staff" && (
               <div className="columns">
                 <TextControl
@@ -123,11 +133,10 @@ export function ApprovalCard({ approval, own, asked = own, over, whole }: Props)
 }
 
 /** Who must answer, unless the member can. The server has the last word. */
-function useWaitsFor({ kind, approvers, approved_by, user }: Approval, asked?: boolean): string | undefined {
+function useWaitsFor({ kind, approvers, user }: Approval, asked?: boolean): string | undefined {
   const { account, scopes, groups } = useSession();
   const group = approvers?.group;
   if (kind === "user") return asked || scopes.includes("approve") ? undefined : "the user";
-  if (approved_by?.includes(account?.email ?? "")) return "another approver. You have approved";
   if (user === account?.id) return "someone else, as this is your own call";
   if (!group) return scopes.includes("approve") ? undefined : "an approver or an owner";
   const approves = scopes.includes("approve") || scopes.includes("approve_group");

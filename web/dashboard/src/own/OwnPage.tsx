@@ -2,15 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Bot } from "lucide-react";
 import { useCan, useSession } from "../access/session";
 import { ClientSetUp } from "../agents/McpClients";
-import { api, body } from "../api/client";
-import { usePages } from "../api/queries";
+import { api, body, identified } from "../api/client";
+import { everything, usePages } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { capitalise } from "../lib/format";
 import { useKept } from "../lib/hooks";
 import { prettyJson } from "../lib/json";
 import { ApprovalCard } from "../operate/ApprovalCard";
 import { PasswordSection } from "../settings/Account";
-import { OpenButton } from "../ui/actions";
+import { DeleteButton, OpenButton } from "../ui/actions";
 import { Code } from "../ui/Code";
 import { Dialog } from "../ui/Dialog";
 import { Disclosure } from "../ui/Disclosure";
@@ -49,6 +49,7 @@ function Own() {
           <Agents agents={agents} />
           {accounts.length > 0 && <OwnAccounts accounts={accounts} />}
           <OwnTokens agents={agents.map(({ name }) => name)} />
+          <AlwaysAllowed />
           <Calls />
           {!hasSettings && <PasswordSection />}
         </div>
@@ -93,6 +94,31 @@ function Agents({ agents }: { agents: Schemas["OwnAgent"][] }) {
       </Disclosure>
     </Section>
   ));
+}
+
+function AlwaysAllowed() {
+  const { data = [] } = useQuery({
+    queryKey: ["own remembered"],
+    queryFn: () => everything((query) => api.GET("/api/v1/me/remembered_approvals", { params: { query } })),
+  });
+  return (
+    data.length > 0 && (
+      <Section title="Always allowed" description="These run without asking you, until they change.">
+        {data.map(({ id, tool }) => (
+          <div key={id} className="row">
+            <span className="name grow truncate">{tool}</span>
+            <DeleteButton
+              verb="Revoke"
+              what={tool}
+              onConfirm={() => api.DELETE("/api/v1/me/remembered_approvals/{id}", identified(id))}
+            >
+              You are asked again at the next call.
+            </DeleteButton>
+          </div>
+        ))}
+      </Section>
+    )
+  );
 }
 
 function Calls() {

@@ -36,7 +36,7 @@ export function Channels() {
             kind: "fill",
             cell: ({ slack, email }) => (slack ? `Slack, ${slack.channel}` : `Email, through ${email?.smtp_url}`),
           },
-          { title: "Group", cell: ({ group }) => group ?? "All others" },
+          { title: "Group", minor: true, cell: ({ group }) => group ?? "All others" },
         ]}
         blank={{ name: "", slack: { channel: "" } }}
         fields={(channel, stored) => <Fields channel={channel} stored={stored} />}

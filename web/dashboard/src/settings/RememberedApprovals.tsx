@@ -2,6 +2,7 @@ import { ShieldCheck } from "lucide-react";
 import { useSession } from "../access/session";
 import { api, identified } from "../api/client";
 import { usePages } from "../api/queries";
+import { UserName } from "../operate/UserName";
 import { DeleteButton } from "../ui/actions";
 import { Section } from "../ui/Page";
 import { Empty, LoadedPages } from "../ui/states";
@@ -31,7 +32,7 @@ export function RememberedApprovals() {
             rows={remembered}
             rowKey={({ id }) => id}
             columns={[
-              { title: "User", cell: ({ user }) => user },
+              { title: "User", cell: (allowed) => <UserName of={allowed} /> },
               {
                 title: "Tool",
                 kind: "fill",
