@@ -71,11 +71,13 @@ func (m *mcpApp) send(path string, pairs ...string) reply {
 
 func (m *mcpApp) exchange(code string, changes ...string) reply {
 	return m.send("/oauth/token",
-		append([]string{"grant_type", "authorization_code", "code", code, "redirect_uri", clientCallback, "code_verifier", m.verifier}, changes...)...)
+		append([]string{"grant_type", "authorization_code", "code", code, "redirect_uri", clientCallback, "code_verifier", m.verifier},
+			changes...)...)
 }
 
 func (m *mcpApp) refresh(tokens reply, changes ...string) reply {
-	return m.send("/oauth/token", append([]string{"grant_type", "refresh_token", "refresh_token", tokens.text("refresh_token")}, changes...)...)
+	return m.send("/oauth/token", append([]string{"grant_type", "refresh_token", "refresh_token", tokens.text("refresh_token")},
+		changes...)...)
 }
 
 func (c *crib) listWith(tokens reply) reply {
@@ -114,7 +116,8 @@ func TestAMemberSignsAnMCPClientIn(t *testing.T) {
 		call := ann.decide(client.rpc("tools/call", `{"name":"leave"}`).linked(), "approve").succeeded()
 		app.refresh(first, "client_id", "another").is(400)
 		second := app.refresh(first).is(200)
-		c.as(second.text("access_token")).rpc("tools/call", `{"name":"toolcrib_outcome","arguments":{"call":"`+call.text("id")+`"}}`).says("/leave")
+		c.as(second.text("access_token")).rpc("tools/call",
+			`{"name":"toolcrib_outcome","arguments":{"call":"`+call.text("id")+`"}}`).says("/leave")
 		app.refresh(first).has("error", "invalid_grant")
 		c.listWith(second).is(401)
 		app.refresh(second).is(400)
@@ -146,7 +149,8 @@ func TestABadAuthorizationRequestLeadsNowhere(t *testing.T) {
 		equal(t, c.step(c.URL+"/oauth/authorize?"+app.request(change...)).StatusCode, 400)
 		bob.consent(app.request(change...), "a").is(422)
 	}
-	for _, address := range []string{"javascript:alert(1)", "JavaScript://x/%0aalert(1)", "http://example.com/cb", "https://example.com/#x", "/cb"} {
+	for _, address := range []string{"javascript:alert(1)", "JavaScript://x/%0aalert(1)", "http://example.com/cb",
+		"https://example.com/#x", "/cb"} {
 		app.post("/oauth/register", `{"redirect_uris":["`+address+`"]}`).is(400).has("error", "invalid_redirect_uri")
 	}
 	app.post("/oauth/register", `[]`).is(400).has("error", "invalid_client_metadata")
@@ -177,7 +181,8 @@ func TestAClientIsKnownByItsMetadataDocument(t *testing.T) {
 	ann, app := c.colleague("ann", "member"), &mcpApp{c.as(""), publisher.URL + "/client.json", oauth2.GenerateVerifier()}
 	equal(t, c.step(c.URL+"/oauth/authorize?"+app.request()).StatusCode, 302)
 	equal(t, len(fetched), 0)
-	ann.post("/api/v1/consent/inspect", `{"request":"`+app.request()+`"}`).has("client", "Editor").has("publisher", publisher.Listener.Addr().String())
+	ann.post("/api/v1/consent/inspect", `{"request":"`+app.request()+`"}`).has("client", "Editor").has("publisher",
+		publisher.Listener.Addr().String())
 	ann.consent(app.request("redirect_uri", "app://elsewhere"), "a").is(422)
 	ann.consent(app.request("client_id", publisher.URL+"/copy.json"), "a").is(422).says("its own address")
 	c.listWith(app.exchange(app.code(ann)).is(200)).says("whoami")

@@ -243,7 +243,8 @@ func TestMailIsNotSentInTheClearToAnotherHost(t *testing.T) {
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}
 	c.restart()
-	c.apply(`channels: [{name: mail, email: {smtp_url: "smtp://` + strings.Replace(smtp, "127.0.0.1", "mail.test", 1) + `", from: a@example.com}}]`).is(200)
+	c.apply(`channels: [{name: mail, email: {smtp_url: "smtp://` + strings.Replace(smtp, "127.0.0.1", "mail.test", 1) +
+		`", from: a@example.com}}]`).is(200)
 	c.post("/api/v1/invitations", `{"email":"fay@example.com","role":"member"}`).is(201)
 	eventually(t, "the failure", func() bool { return strings.Contains(c.get("/api/v1/deliveries").body, "STARTTLS") })
 	inbox("messages").has("messages.#", "0")

@@ -35,7 +35,8 @@ agents:
 // colleague returns the browser of a new member, whose address is the name at example.com.
 func (c *crib) colleague(name, role string) *crib {
 	c.t.Helper()
-	return c.browser(c.join(c.post("/api/v1/invitations", `{"email":"`+name+`@example.com","role":"`+role+`"}`).is(201).text("token"), password))
+	return c.browser(c.join(c.post("/api/v1/invitations", `{"email":"`+name+`@example.com","role":"`+role+`"}`).is(201).text("token"),
+		password))
 }
 
 func (c *crib) ownToken() *crib {

@@ -29,7 +29,8 @@ func (c *crib) provider(settings string) provider {
 	point, text := must(p.key.PublicKey.Bytes()), base64.RawURLEncoding.EncodeToString
 	up.answer("/.well-known/openid-configuration", 200,
 		fmt.Sprintf(`{"issuer":"%s","authorization_endpoint":"%[1]s/auth","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys"}`, up.URL))
-	up.answer("/keys", 200, fmt.Sprintf(`{"keys":[{"kty":"EC","crv":"P-256","use":"sig","x":%q,"y":%q}]}`, text(point[1:33]), text(point[33:])))
+	up.answer("/keys", 200, fmt.Sprintf(`{"keys":[{"kty":"EC","crv":"P-256","use":"sig","x":%q,"y":%q}]}`, text(point[1:33]),
+		text(point[33:])))
 	up.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"access_token":"x","token_type":"Bearer","id_token":%q}`, r.FormValue("code"))
@@ -52,7 +53,8 @@ func (p provider) arrive(name string, claims jwt.MapClaims) (*crib, *url.URL) {
 		"iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
 	}
 	maps.Copy(all, claims)
-	back := asked.Get("redirect_uri") + "?state=" + asked.Get("state") + "&code=" + must(jwt.NewWithClaims(jwt.SigningMethodES256, all).SignedString(p.key))
+	back := asked.Get("redirect_uri") + "?state=" + asked.Get("state") + "&code=" +
+		must(jwt.NewWithClaims(jwt.SigningMethodES256, all).SignedString(p.key))
 	equal(p.t, must(p.as("").step(back).Location()).Query().Get("failed"), "true") // in another browser
 	response, cookies := p.with("Cookie", attempt.Name+"="+attempt.Value).step(back), ""
 	for _, cookie := range response.Cookies() {
@@ -150,7 +152,8 @@ func TestAnIdentityProvidersUserDecidesAsTheMemberThatTheyAre(t *testing.T) {
 	c := quick(t, office+`identity_providers: [{name: corp, issuer: "${API}", jwks_url: "${API}/keys", agents: [a]}]`)
 	p := c.provider(`default_role: member`)
 	claims := jwt.MapClaims{"iss": c.upstream.URL, "aud": c.URL + "/mcp/a", "sub": "kim", "exp": time.Now().Add(time.Hour).Unix()}
-	approval := c.as(must(jwt.NewWithClaims(jwt.SigningMethodES256, claims).SignedString(p.key))).rpc("tools/call", `{"name":"leave"}`).linked()
+	approval := c.as(must(jwt.NewWithClaims(jwt.SigningMethodES256, claims).SignedString(p.key))).rpc("tools/call",
+		`{"name":"leave"}`).linked()
 	p.in("sam").decide(approval, "approve").is(404)
 	p.in("kim").decide(approval, "approve").succeeded()
 }

@@ -89,7 +89,7 @@ func (c *Channel) Check() error {
 func (e *EmailChannel) check() error {
 	var faults fault.Fields
 	if host, _, _ := e.Server(); host == "" {
-		faults.Add("smtp_url", "must be smtps://HOST or smtp://HOST, with a port if need be; the username and the password have fields of their own")
+		faults.Add("smtp_url", "must be smtps://HOST or smtp://HOST, with any port; the username and password have fields of their own")
 	}
 	if _, err := mail.ParseAddress(e.From); err != nil {
 		faults.Add("from", "must be an email address, with or without a name")

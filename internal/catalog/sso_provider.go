@@ -22,8 +22,8 @@ type SSOProvider struct {
 	ClientSecret string              `json:"client_secret,omitzero" doc:"Write-only."`
 	Scopes       []string            `json:"scopes,omitempty" doc:"Asked for beside openid, email and profile."`
 	GroupsClaim  string              `json:"groups_claim,omitzero" doc:"A name or a dotted path; groups unless set."`
-	Roles        map[string][]string `json:"roles,omitempty" doc:"Maps roles to the provider's groups. With it, each sign-in sets the member's role."`
-	DefaultRole  string              `json:"default_role,omitzero" enum:"builder,approver,group_approver,viewer,member" doc:"For anyone else whom the provider signs in. Without it they are turned away."`
+	Roles        map[string][]string `json:"roles,omitempty" doc:"The provider's groups for each role, which each sign-in then sets."`
+	DefaultRole  string              `json:"default_role,omitzero" enum:"builder,approver,group_approver,viewer,member" doc:"For all others."`
 	Domains      []string            `json:"domains,omitempty" doc:"If set, an email address must be at one of these."`
 	Required     bool                `json:"required,omitzero" doc:"Passwords no longer open this organisation."`
 }

@@ -52,7 +52,9 @@ func (s *Service) MailLink(ctx context.Context, link *access.NewLink) error {
 	if link.Emailed = i >= 0; !link.Emailed {
 		return nil
 	}
-	d := &store.Delivery{ID: id.New("delivery"), Organisation: link.Organisation, Purpose: link.Purpose, Subject: link.ID, Recipient: link.Email}
+	d := &store.Delivery{
+		ID: id.New("delivery"), Organisation: link.Organisation, Purpose: link.Purpose, Subject: link.ID, Recipient: link.Email,
+	}
 	d.State = s.c.Box.Seal(d.ID, []byte(link.Token))
 	return s.c.Store.Write(ctx, func(tx *store.Tx) error { return queue(tx, channels[i], d) })
 }
@@ -72,7 +74,8 @@ func (s *Service) sendLink(ctx context.Context, server *catalog.EmailChannel, d 
 	}
 	subject, opening := "Your new Toolcrib password", "Choose a new password here:"
 	if d.Purpose == access.Invitation {
-		subject, opening = "You are invited to Toolcrib", fmt.Sprintf("Join the organisation %s, with the role %s:", d.Organisation, links[i].Role)
+		subject, opening = "You are invited to Toolcrib",
+			fmt.Sprintf("Join the organisation %s, with the role %s:", d.Organisation, links[i].Role)
 	}
 	return s.mail(ctx, server, d, subject,
 		fmt.Sprintf("%s\n%s/join#%s\n\nThe link works once, until %s.\n", opening, s.c.PublicURL, token, moment(links[i].ExpiresAt)))

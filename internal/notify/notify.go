@@ -117,7 +117,9 @@ func tell(tx *store.Tx, objects *catalog.Snapshot, approval *tool.Approval, purp
 }
 
 // recipientsOf has one empty recipient if nobody can be written to, so that this shows as a failure.
-func recipientsOf(tx *store.Tx, objects *catalog.Snapshot, channel *catalog.Channel, approval *tool.Approval) (recipients []string, _ error) {
+func recipientsOf(
+	tx *store.Tx, objects *catalog.Snapshot, channel *catalog.Channel, approval *tool.Approval,
+) (recipients []string, _ error) {
 	if channel.Slack != nil {
 		return []string{channel.Slack.Channel}, nil
 	}

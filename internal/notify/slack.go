@@ -40,7 +40,8 @@ type slackReply struct {
 }
 
 func (sl slack) call(ctx context.Context, method string, form url.Values) (reply slackReply, _ error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(sl.API(), "/")+"/"+method, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(sl.API(), "/")+"/"+method,
+		strings.NewReader(form.Encode()))
 	if err != nil {
 		return reply, err
 	}
@@ -97,7 +98,8 @@ func (s *Service) remindInSlack(ctx context.Context, sl slack, d *store.Delivery
 	}
 	form := say(sl.Channel, fmt.Sprintf("Reminder: %s still waits. %s", approval.Tool, standing(approval)))
 	if i := slices.IndexFunc(earlier, func(e store.Delivery) bool { return e.ChannelRef == d.ChannelRef && e.MessageID != "" }); i >= 0 {
-		form["channel"], form["thread_ts"], form["reply_broadcast"] = []string{earlier[i].Recipient}, []string{earlier[i].MessageID}, []string{"true"}
+		form["channel"], form["thread_ts"], form["reply_broadcast"] = []string{earlier[i].Recipient}, []string{earlier[i].MessageID},
+			[]string{"true"}
 	}
 	_, err = sl.call(ctx, "chat.postMessage", form)
 	return err

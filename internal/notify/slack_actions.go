@@ -58,7 +58,8 @@ var errNotSlack = fault.Unauthenticated.New("this is not signed by Slack for one
 func (s *Service) HearSlack(ctx context.Context, header http.Header, body []byte, decide Decide) error {
 	var c click
 	form, err := url.ParseQuery(string(body))
-	if err != nil || jsonvalue.Load([]byte(form.Get("payload")), &c) != nil || len(c.Actions) != 1 || tool.CheckLabel(c.Actions[0].Value) != nil {
+	if err != nil || jsonvalue.Load([]byte(form.Get("payload")), &c) != nil || len(c.Actions) != 1 ||
+		tool.CheckLabel(c.Actions[0].Value) != nil {
 		return errNotSlack
 	}
 	// Nothing in the request is believed yet: the message only says whose secret must have signed it.

@@ -14,7 +14,7 @@ type Delivery struct {
 	Purpose    string    `json:"purpose" enum:"approval,reminder,invitation,reset"`
 	Subject    string    `json:"subject" doc:"The id of the approval, or of the link."`
 	Recipient  string    `json:"recipient,omitzero" doc:"An email address, or a Slack channel."`
-	Status     string    `json:"status" enum:"pending,sent,failing,dropped" doc:"One that is failing is tried again. It is dropped once it would come too late."`
+	Status     string    `json:"status" enum:"pending,sent,failing,dropped" doc:"It is tried again until it is dropped as too late."`
 	Attempts   int       `json:"attempts"`
 	Error      string    `json:"error,omitzero" doc:"Why the last attempt failed."`
 	At         time.Time `json:"at" doc:"When it was last tried."`
@@ -30,7 +30,8 @@ type Delivery struct {
 // PutDelivery stores a delivery, or how it now stands.
 func (t *Tx) PutDelivery(d *Delivery) error {
 	return t.exec(`INSERT INTO deliveries (id, organisation, subject, user_id, status, state, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET status = $5, state = $6, record = $7`, d.ID, d.Organisation, d.Subject, d.User, d.Status, d.State, encode(d))
+		ON CONFLICT (id) DO UPDATE SET status = $5, state = $6, record = $7`,
+		d.ID, d.Organisation, d.Subject, d.User, d.Status, d.State, encode(d))
 }
 
 const selectDelivery = `SELECT record, organisation, user_id, state FROM deliveries`

@@ -20,12 +20,14 @@ func (r Reader) Identities(accountID string) ([]Identity, error) {
 
 // LinkIdentity does so unless the identity is linked already.
 func (t *Tx) LinkIdentity(i Identity, accountID string) error {
-	return t.exec(`INSERT INTO identities (issuer, subject, account_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, i.Issuer, i.Subject, accountID)
+	return t.exec(`INSERT INTO identities (issuer, subject, account_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		i.Issuer, i.Subject, accountID)
 }
 
 // SetProviderGroups stores the groups that single sign-on has put a member in.
 func (t *Tx) SetProviderGroups(organisation, accountID string, groups []string) error {
-	return t.exec(`UPDATE members SET provider_groups = $3 WHERE organisation = $1 AND account_id = $2`, organisation, accountID, encode(groups))
+	return t.exec(`UPDATE members SET provider_groups = $3 WHERE organisation = $1 AND account_id = $2`,
+		organisation, accountID, encode(groups))
 }
 
 // BarMember keeps single sign-on from letting someone back, until they are made a member again.
@@ -35,6 +37,7 @@ func (t *Tx) BarMember(organisation, accountID string) error {
 
 // Barred reports whether an owner has removed an account.
 func (r Reader) Barred(organisation, accountID string) (bool, error) {
-	rows, err := orZero(r, scalar[int], `SELECT count(*) FROM former_members WHERE organisation = $1 AND account_id = $2`, organisation, accountID)
+	rows, err := orZero(r, scalar[int], `SELECT count(*) FROM former_members WHERE organisation = $1 AND account_id = $2`,
+		organisation, accountID)
 	return rows > 0, err
 }

@@ -22,7 +22,7 @@ type Key struct {
 	ExpiresAt    time.Time `json:"expires_at,omitzero"`
 	LastUsedAt   time.Time `json:"last_used_at,omitzero" doc:"To the minute."`
 	Member       string    `json:"member,omitzero" doc:"The email address of the member whose own token it is."`
-	SignedIn     bool      `json:"signed_in,omitzero" doc:"It stands for an MCP client that the member signed in, and has no secret of its own."`
+	SignedIn     bool      `json:"signed_in,omitzero" doc:"It stands for a signed-in MCP client, and has no secret of its own."`
 }
 
 // KeyUser is the one end user that a key acts for.

@@ -46,7 +46,8 @@ func (s *Service) askForProof(ctx context.Context, organisation string, account 
 		!slices.ContainsFunc(identities, func(i store.Identity) bool { return i.Issuer == arrival.Issuer }):
 		return "", nil
 	default:
-		return "", fault.Forbidden.New("%s has an account that signs in another way; an operator can send you a password link for it", account.Email)
+		return "", fault.Forbidden.New("%s has an account that signs in another way; an operator can send you a password link for it",
+			account.Email)
 	}
 	var made NewLink
 	err = s.store.Write(ctx, func(tx *store.Tx) (err error) {

@@ -189,7 +189,8 @@ func putKey(tx *store.Tx, actor string, key store.Key, hashed string) error {
 	if err := tx.AddKey(key, hashed); err != nil {
 		return err
 	}
-	return audit(tx, key.Organisation, key.ID, store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
+	return audit(tx, key.Organisation, key.ID,
+		store.Change{Kind: "keys", Name: key.Name, Action: store.Created, Actor: actor, Spec: jsonvalue.Encode(key)})
 }
 
 // RevokeKey ends a key at once. Without the admin scope it must be the member's own token.

@@ -81,7 +81,9 @@ func (s *Service) IsUserOf(p *Principal, call *store.Call) (bool, error) {
 		return catalog.NormalEmail(call.Person()) == p.Account.Email, nil
 	}
 	identities, err := s.store.Identities(p.Account.ID)
-	return slices.ContainsFunc(identities, func(i store.Identity) bool { return ProviderCredential(i.Issuer, i.Subject) == call.Credential }), err
+	return slices.ContainsFunc(identities, func(i store.Identity) bool {
+		return ProviderCredential(i.Issuer, i.Subject) == call.Credential
+	}), err
 }
 
 // SetRole changes a member's role.

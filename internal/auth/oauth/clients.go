@@ -66,8 +66,8 @@ func (m *metadata) check() error {
 	unfit := func(address string) bool {
 		u, err := url.Parse(address)
 		_, loopback := op.HTTPLoopbackOrLocalhost(address)
-		return err != nil || u.Scheme == "" || u.User != nil || strings.ContainsAny(address, `#\ `) || slices.Contains(browserSchemes, u.Scheme) ||
-			u.Scheme == "http" && !loopback || u.Scheme == "https" && u.Host == ""
+		return err != nil || u.Scheme == "" || u.User != nil || strings.ContainsAny(address, `#\ `) ||
+			slices.Contains(browserSchemes, u.Scheme) || u.Scheme == "http" && !loopback || u.Scheme == "https" && u.Host == ""
 	}
 	if len(m.Redirects) == 0 || slices.ContainsFunc(m.Redirects, unfit) {
 		return errRedirect

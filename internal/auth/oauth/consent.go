@@ -38,7 +38,8 @@ func (s *Server) parse(query url.Values) (r request, err error) {
 		}
 	}
 	r = request{
-		redirect: query.Get("redirect_uri"), state: query.Get("state"), challenge: query.Get("code_challenge"), organisation: access.DefaultOrganisation,
+		redirect: query.Get("redirect_uri"), state: query.Get("state"), challenge: query.Get("code_challenge"),
+		organisation: access.DefaultOrganisation,
 	}
 	if r.client, err = clientOf(query.Get("client_id"), r.redirect); err != nil {
 		return r, oidc.ErrInvalidClient().WithDescription("%v", err)

@@ -80,7 +80,8 @@ func (s *Service) Begin(ctx context.Context, organisation, name string) (address
 	if err != nil {
 		return "", "", err
 	}
-	address = rp.AuthURL(a.State, party, rp.WithCodeChallenge(oidc.NewSHACodeChallenge(a.Verifier)), rp.AuthURLOpt(rp.WithURLParam("nonce", a.Nonce)))
+	address = rp.AuthURL(a.State, party, rp.WithCodeChallenge(oidc.NewSHACodeChallenge(a.Verifier)),
+		rp.AuthURLOpt(rp.WithURLParam("nonce", a.Nonce)))
 	if _, err := outbound.ParseURL(address); err != nil {
 		return "", "", failed(a, "the provider names no web address to sign in at", err)
 	}

@@ -160,7 +160,8 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refusal error) (
 			break
 		}
 		user.Pool = at.pools[i]
-		return &access.Principal{Organisation: at.organisation, Credential: access.ProviderCredential(provider.Issuer, user.ID), Scopes: []string{access.Call}}, user, nil
+		return &access.Principal{Organisation: at.organisation, Credential: access.ProviderCredential(provider.Issuer, user.ID),
+			Scopes: []string{access.Call}}, user, nil
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
 	return nil, tool.User{}, refusal

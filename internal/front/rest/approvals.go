@@ -43,7 +43,8 @@ func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct 
 	for i := 0; by.Can(access.ApproveGroup) && i < len(by.Member.Groups); i++ {
 		filter.Groups = append(filter.Groups, snapshot.RefOf(catalog.Groups, by.Member.Groups[i]))
 	}
-	list, err := a.Records.Approvals(by.Organisation, filter, store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"}, readerOf(by))
+	list, err := a.Records.Approvals(by.Organisation, filter,
+		store.Page{Limit: in.Limit, Cursor: in.Cursor, Oldest: in.Order == "oldest"}, readerOf(by))
 	for i := range list.Items {
 		hideFromCaller(by, &list.Items[i])
 	}

@@ -24,7 +24,8 @@ func (a *API) mountSelf() {
 	route(a, own("GET /api/v1/me/remembered_approvals", "list_own_remembered", "List what you always allow"), asUser(a.listRemembered))
 	action(a, own("DELETE /api/v1/me/remembered_approvals/{id}", "forget_own_approval", "Be asked about a tool again"),
 		func(ctx context.Context, by by, in *Identified) error { return a.forget(ctx, by.AsUser(), in) })
-	route(a, own("POST /api/v1/me/connections/{name}/link", "make_own_connect_link", "Make the link at which you connect"), asUser(a.connectLink))
+	route(a, own("POST /api/v1/me/connections/{name}/link", "make_own_connect_link", "Make the link at which you connect"),
+		asUser(a.connectLink))
 	route(a, own("POST /api/v1/me/connections/confirm", "confirm_own_connection", "Confirm your code"), asUser(a.confirmConnection))
 	action(a, own("DELETE /api/v1/me/connections/{name}", "revoke_own_connection", "Forget your credentials"),
 		func(ctx context.Context, by by, in *Named) error {
@@ -66,7 +67,9 @@ type Consent struct {
 	Agent   string `json:"agent,omitzero" doc:"The one that it may use. Without one it is refused."`
 }
 
-func asUser[I, O any](handle func(context.Context, *access.Principal, *I) (O, error)) func(context.Context, *access.Principal, *I) (O, error) {
+type handler[I, O any] = func(context.Context, *access.Principal, *I) (O, error)
+
+func asUser[I, O any](handle handler[I, O]) handler[I, O] {
 	return func(ctx context.Context, by *access.Principal, in *I) (O, error) { return handle(ctx, by.AsUser(), in) }
 }
 

@@ -15,7 +15,8 @@ func (a *API) mountSession() {
 	route(a, operation{pattern: "GET /api/v1/session", id: "get_session", summary: "Say who is signed in; all but the server's facts are empty when nobody is"}, a.session)
 	action(a, operation{pattern: "POST /api/v1/session", id: "sign_in", summary: "Sign in with a password"}, a.signIn)
 	action(a, operation{pattern: "DELETE /api/v1/session", id: "sign_out", summary: "Sign out"}, a.signOut)
-	action(a, operation{pattern: "PUT /api/v1/session/password", id: "change_password", summary: "Change your password", scopes: needs(access.Read, access.Self)}, a.changePassword)
+	action(a, operation{pattern: "PUT /api/v1/session/password", id: "change_password", summary: "Change your password",
+		scopes: needs(access.Read, access.Self)}, a.changePassword)
 	route(a, operation{pattern: "POST /api/v1/links/inspect", id: "inspect_link", summary: "Say what a one-time link is for"}, a.inspectLink)
 	action(a, operation{pattern: "POST /api/v1/links/redeem", id: "redeem_link", summary: "Use a one-time link, and sign in"}, a.redeemLink)
 }
@@ -61,7 +62,8 @@ func (a *API) setSession(ctx context.Context, token string, err error) error {
 }
 
 func (a *API) putSession(w http.ResponseWriter, r *http.Request, token string) {
-	a.putCookie(w, r, &http.Cookie{Name: sessionCookie, Value: token, Path: "/api/", SameSite: http.SameSiteStrictMode}, access.SessionLifetime)
+	a.putCookie(w, r, &http.Cookie{Name: sessionCookie, Value: token, Path: "/api/", SameSite: http.SameSiteStrictMode},
+		access.SessionLifetime)
 }
 
 // putCookie takes away one that has no value.

@@ -4448,7 +4448,7 @@ export interface components {
             /** @description An email address, or a Slack channel. */
             recipient?: string;
             /**
-             * @description One that is failing is tried again. It is dropped once it would come too late.
+             * @description It is tried again until it is dropped as too late.
              * @enum {string}
              */
             status: "pending" | "sent" | "failing" | "dropped";
@@ -4852,7 +4852,7 @@ export interface components {
             name: string;
             organisation: string;
             scopes: string[];
-            /** @description It stands for an MCP client that the member signed in, and has no secret of its own. */
+            /** @description It stands for a signed-in MCP client, and has no secret of its own. */
             signed_in?: boolean;
             user?: components["schemas"]["KeyUser"];
         };
@@ -5379,7 +5379,7 @@ export interface components {
             name: string;
             organisation: string;
             scopes: string[];
-            /** @description It stands for an MCP client that the member signed in, and has no secret of its own. */
+            /** @description It stands for a signed-in MCP client, and has no secret of its own. */
             signed_in?: boolean;
             user?: components["schemas"]["KeyUser"];
         };
@@ -5917,7 +5917,7 @@ export interface components {
             /** @description Write-only. */
             client_secret?: string;
             /**
-             * @description For anyone else whom the provider signs in. Without it they are turned away.
+             * @description For all others.
              * @enum {string}
              */
             default_role?: "builder" | "approver" | "group_approver" | "viewer" | "member";
@@ -5931,7 +5931,7 @@ export interface components {
             name: string;
             /** @description Passwords no longer open this organisation. */
             required?: boolean;
-            /** @description Maps roles to the provider's groups. With it, each sign-in sets the member's role. */
+            /** @description The provider's groups for each role, which each sign-in then sets. */
             roles?: {
                 [key: string]: string[];
             };

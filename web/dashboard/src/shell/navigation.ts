@@ -53,7 +53,7 @@ export const navigation = [
   {
     title: "Organisation",
     pages: [
-      { to: "/me", label: "Your agents", icon: UserRound },
+      { to: "/me", label: "Your page", icon: UserRound },
       { to: "/settings/{-$section}", label: "Settings", icon: Settings },
     ],
   },
