@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -62,18 +61,24 @@ func (s *server) approveCall(call tool.Call) tool.Call {
 	return parse[tool.Call](s.t, s.submit("/approvals/"+call.Approval.ID+"/decision", `{"decision":"approve"}`))
 }
 
+func freeAddress(t *testing.T) string {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, free.Close())
+	return free.Addr().String()
+}
+
 func TestTheReferenceServerOverHTTP(t *testing.T) {
 	t.Parallel()
 	program := mcpProgram(t, "server-everything")
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, errors.Join(err, free.Close()))
+	address := freeAddress(t)
 	everything := func() *process {
-		p := launch(t, []string{fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port)}, "node", program, "streamableHttp")
+		p := launch(t, []string{"PORT=" + strings.TrimPrefix(address, "127.0.0.1:")}, "node", program, "streamableHttp")
 		p.await("listening on port")
 		return p
 	}
 	s := serve(t, "--config", write(t, `
-mcp_servers: [{name: everything, url: "http://`+free.Addr().String()+`/mcp"}]
+mcp_servers: [{name: everything, url: "http://`+address+`/mcp"}]
 tools:
   - {name: echo, mcp: {server: everything}, controls: {approval: staff}, output: {redact: [email]}}
   - {name: sum, mcp: {server: everything, tool: get-sum}}

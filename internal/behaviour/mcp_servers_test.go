@@ -61,7 +61,7 @@ func TestEveryMCPClientReachesEveryMCPServer(t *testing.T) {
 			call("odd", `{"region":"é"}`).has("result.structuredContent.region", "é")
 			call("text", `{}`).has("result.content.0.text", "Write to [email]\nor to [email]")
 			call("image", `{}`).has("result.content.*.data", "AAECAw==")
-			call("failing", `{}`).has("result.isError", "true").says("UPSTREAM_ERROR", "MCP server docs", "No such order")
+			call("failing", `{}`).has("result.isError", "true").has("result.content.*.text", "No such order")
 		}
 		ran, _ := mock.calls()
 		equal(t, ran, "echo odd.name text image failing echo odd.name text image failing")
@@ -70,6 +70,7 @@ func TestEveryMCPClientReachesEveryMCPServer(t *testing.T) {
 				equal(t, request.Header.Get("Mcp-Param-Region"), "=?base64?w6k=?=")
 			}
 		}
+		c.get("/api/v1/calls?tool=failing").says("UPSTREAM_ERROR", "MCP server docs", "No such order")
 		c.get("/api/v1/calls?tool=echo&status=succeeded").has("items.0.arguments.n", large)
 	})
 }

@@ -53,8 +53,14 @@ func answering(call string, asked reply, answer string) string {
 // connect returns a session of the Go SDK's client.
 func (c *crib) connect(options *mcp.ClientOptions) *mcp.ClientSession {
 	c.t.Helper()
+	return c.connectAs("", options)
+}
+
+func (c *crib) connectAs(revision string, options *mcp.ClientOptions) *mcp.ClientSession {
+	c.t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(c.t.Context(),
-		&mcp.StreamableClientTransport{Endpoint: c.URL + "/mcp/a", HTTPClient: &http.Client{Transport: bearer(c.key)}}, nil)
+		&mcp.StreamableClientTransport{Endpoint: c.URL + "/mcp/a", HTTPClient: &http.Client{Transport: bearer(c.key)}},
+		&mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		c.t.Fatal(err)
 	}

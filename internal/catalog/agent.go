@@ -19,6 +19,8 @@ type Agent struct {
 	ID string
 	// Snapshot is the moment that the agent is of.
 	Snapshot *Snapshot
+	// Servers are the MCP servers that it has whole.
+	Servers []*Entry
 
 	// entries are the agent's own. around are those of the agent and the model steps that a step is inside, which hold for it too.
 	entries     []AttachmentSpec
@@ -71,6 +73,10 @@ func (s *Snapshot) agent(ref, app meta.Ref) (*Agent, error) {
 // join compiles nothing yet, so that a change to one tool costs little however many there are.
 func (s *Snapshot) join(agent *Agent) *Agent {
 	agent.Snapshot, agent.attachments = s, map[string]func() *Attachment{}
+	agent.Servers, agent.entries = s.wholeIn(agent.entries), s.spread(agent.entries)
+	for i, outer := range agent.around {
+		agent.around[i] = s.spread(outer)
+	}
 	var names []string
 	for _, spec := range agent.entries {
 		if attached := s.entries[Tools][spec.Name]; attached != nil && agent.attachments[spec.Name] == nil {
@@ -166,7 +172,7 @@ func (a *Agent) Reaches(name string) bool {
 	entries := a.entries
 	for app := range a.Snapshot.All(Apps) {
 		if spec := app.Spec.(*App); spec.Agent == a.Name {
-			entries = slices.Concat(entries, spec.Tools)
+			entries = slices.Concat(entries, a.Snapshot.spread(spec.Tools))
 		}
 	}
 	return slices.ContainsFunc(entries, func(entry AttachmentSpec) bool {

@@ -74,8 +74,10 @@ type Response struct {
 
 // AttachmentSpec gives a tool to an agent.
 type AttachmentSpec struct {
-	Name         string        `json:"name,omitzero"`
-	Toolbox      string        `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
+	Name      string `json:"name,omitzero"`
+	Toolbox   string `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
+	MCPServer string `json:"mcp_server,omitzero" doc:"In place of name: all that has been accepted of the server. An entry by name goes before it."`
+	tool.Patterns
 	Enabled      *bool         `json:"enabled,omitzero" doc:"True unless set."`
 	When         string        `json:"when,omitzero" doc:"CEL over auth, channel and now. Unless it holds, the tool is withheld."`
 	Pinned       bool          `json:"pinned,omitzero" doc:"Bound whatever the message."`
@@ -151,7 +153,7 @@ func (a *AgentSpec) policy() (*policy.Policy, error) {
 func attachmentSecrets(list string, attachments []AttachmentSpec) (secrets []meta.Secret) {
 	for i := range attachments {
 		if a := &attachments[i]; len(a.Inputs)+len(a.Controls.Facts) > 0 || a.Output.Guardrail.Check != nil {
-			path := list + "[" + a.Name + "]"
+			path := list + "[" + cmp.Or(a.Name, "mcp_server "+a.MCPServer) + "]"
 			secrets = append(secrets, meta.InJSON(path+".inputs", "", &a.Inputs, a.SecretInputs...))
 			secrets = append(secrets, tool.SourceSecrets(path+".controls.facts", a.Controls.Facts)...)
 			secrets = append(secrets, a.Output.Guardrail.Secrets(path+".output.guardrail")...)
@@ -190,8 +192,12 @@ func checkAttachments(attachments []AttachmentSpec) error {
 		attachment, path := &attachments[i], fault.Index("tools", i)
 		attachment.Enabled = cmp.Or(attachment.Enabled, new(true))
 		switch {
-		case (attachment.Name == "") == (attachment.Toolbox == ""):
-			faults.Add(path, "needs either the name of a tool or a toolbox")
+		case attachment.MCPServer != "" && attachment.Name+attachment.Toolbox == "":
+			faults.Nest(path, attachment.checkWhole())
+		case (attachment.Name == "") == (attachment.Toolbox == "") || attachment.MCPServer != "":
+			faults.Add(path, "needs either the name of a tool or a toolbox, or else an mcp_server")
+		case !attachment.TakeAll():
+			faults.Add(path, "only and except go with mcp_server")
 		case seen[attachment.Name] && attachment.Name != "":
 			faults.Add(path, "%q is attached twice", attachment.Name)
 		}

@@ -104,6 +104,25 @@ func (a *Attachment) ShowsMedia() bool {
 // Unshaped reports whether no setting changes or shortens a result.
 func (a *Attachment) Unshaped() bool { return a.Output.MaxCharacters == 0 && a.ShowsMedia() }
 
+// Masked is what an upstream says beside a result, after the tool's secrets and redaction. It is nil if a pattern blocks it.
+func (a *Attachment) Masked(said tool.Result) []byte {
+	said = a.Scrubber.Scrub(said)
+	for _, shaping := range a.Shapings {
+		if shaping.Blocked(said) {
+			return nil
+		}
+		said = shaping.Redact(said)
+	}
+	return said.Content
+}
+
+// Unvetted reports whether masking is all that a result needs. Otherwise a log line could tell what a control would withhold.
+func (a *Attachment) Unvetted() bool {
+	return !slices.ContainsFunc(a.Shapings, func(s Shaping) bool {
+		return len(s.Settings.Fields) > 0 || s.Settings.Guardrail.Check != nil || s.Require != nil
+	})
+}
+
 // Withheld says why a caller cannot use the tool. It is empty when they can.
 func (a *Attachment) Withheld(caller *tool.Caller) string {
 	switch {
@@ -112,8 +131,10 @@ func (a *Attachment) Withheld(caller *tool.Caller) string {
 		return "TOOL_CHANGED: its MCP server has changed or removed it, and no builder has accepted that yet"
 	case a.Function != nil && a.Function.Changed != nil:
 		return "TOOL_CHANGED: its worker has changed it, and no builder has accepted that yet"
-	case a.MCP != nil && a.MCP.Pinned == nil && !a.Auth.IsPersonal():
+	case a.MCP != nil && a.MCP.Pinned == nil && !a.MCP.Resolved.IsPersonal():
 		return fmt.Sprintf("the MCP server %s has not described it yet", a.MCP.Server)
+	case a.MCP != nil && a.MCP.Prompt != "" && caller.Channel != tool.ChannelMCP && caller.Channel != tool.ChannelTest:
+		return "it is a prompt, which an MCP client offers to its user"
 	case a.Event != nil && caller.App == "" && caller.Channel != tool.ChannelTest:
 		return "it acts in a visitor's page, so it binds only in the chat widget"
 	case a.Shopify != nil && a.Event != nil && caller.App != "" && !slices.Contains(caller.Listening, a.Event.Name):

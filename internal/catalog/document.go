@@ -151,8 +151,12 @@ func (d *Draft) prune(doc *Document, sections map[Kind]section) (err error) {
 	for _, definition := range doc.Tools {
 		inUse[definition.Toolbox] = true
 	}
+	kept, dropped := d.fateOfServersTools(sections)
 	for _, entry := range d.next.entries[Tools] {
-		if !sections[Tools].listed {
+		if dropped[entry] {
+			delete(d.next.entries[Tools], entry.Name())
+			gone = append(gone, entry)
+		} else if !sections[Tools].listed || kept[entry] {
 			inUse[entry.Spec.(*tool.Definition).Toolbox] = true
 		}
 	}
@@ -165,7 +169,7 @@ func (d *Draft) prune(doc *Document, sections map[Kind]section) (err error) {
 			listed = append(listed, kind)
 		}
 		for name, entry := range d.next.entries[kind] {
-			if section.listed && !wanted[name] && (kind != Toolboxes || !inUse[name]) {
+			if section.listed && !wanted[name] && !kept[entry] && (kind != Toolboxes || !inUse[name]) {
 				delete(d.next.entries[kind], name)
 				gone = append(gone, entry)
 			}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
 	"github.com/toolcrib/toolcrib/internal/source/connector"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -169,19 +170,24 @@ func (d *Draft) put(kind Kind, spec meta.Spec, previous *Entry, path string) err
 	if d.unchanged(spec, previous) && maps.Equal(secretsOf(spec), secretsOf(previous.Spec)) {
 		return d.fileInToolbox(spec)
 	}
-	if server, ok := spec.(*tool.MCPServer); ok && server.Command != "" && !d.Operator {
+	if server, ok := spec.(*tool.MCPServer); ok && server.Command != "" && !d.Operator && !d.discovering {
 		return fault.At("command", "runs a program, so only the file given to `toolcrib serve --config` can set or change it")
 	}
 	meta.Version, meta.UpdatedAt = 1, d.now
 	if stored := d.base.ByRef(kind, entry.Ref); stored != nil {
 		meta.Version = stored.Spec.Metadata().Version + 1
 	}
+	if kind == MCPServers && d.discovering {
+		meta.UpdatedAt = previous.Spec.Metadata().UpdatedAt // which its sessions go by
+	}
 	entry.Public = public(spec)
 	// A workflow's tool is compiled with the references, as the workflow may come later in the same draft.
 	if definition, ok := spec.(*tool.Definition); ok && definition.Workflow == nil {
 		entry.source = d.next.sourceOf(definition)
 		compiled, err := d.catalog.compile(d.base.Organisation, definition, entry.source)
-		if err != nil {
+		if err != nil && d.discovering && definition.MCP != nil {
+			compiled = &Tool{Definition: definition, Unusable: err.Error()} // so that whoever wants it learns why
+		} else if err != nil {
 			return err
 		}
 		compiled.ID, compiled.Ref = entry.ID, entry.Ref
@@ -228,6 +234,11 @@ func assumeSafety(spec meta.Spec, previous *Entry) {
 func check(spec meta.Spec) error {
 	if definition, ok := spec.(*tool.Definition); ok {
 		if err := connector.Expand(definition); err != nil {
+			return err
+		}
+	}
+	if server, ok := spec.(*tool.MCPServer); ok {
+		if _, err := mcpclient.CheckHeaders(server.Headers); err != nil {
 			return err
 		}
 	}

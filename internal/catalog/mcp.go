@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
@@ -52,13 +53,16 @@ func ServerTool(server *Entry) *Tool {
 // describedBy says who describes a tool that has a pin, and under which name.
 func describedBy(definition *tool.Definition) (source, name string) {
 	if definition.MCP != nil {
-		return "MCP server " + definition.MCP.Server, definition.MCP.Tool
+		return "MCP server " + definition.MCP.Server, fmt.Sprint(definition.MCP.MCPItem)
 	}
 	return "worker " + definition.Function.Worker, definition.Function.Name
 }
 
 // keepPin gives a tool that names no pinned definition the one that it had. Only [Draft.Offer] marks it as changed.
 func keepPin(spec meta.Spec, previous *Entry) {
+	if server, ok := spec.(*tool.MCPServer); ok && previous != nil {
+		server.Pinned = cmp.Or(server.Pinned, previous.Spec.(*tool.MCPServer).Pinned)
+	}
 	definition, ok := spec.(*tool.Definition)
 	if !ok || definition.Pin() == nil {
 		return
@@ -82,16 +86,21 @@ func (d *Draft) Offer(entry *Entry, offer *tool.MCPOffer) error {
 	switch source := definition.Pin(); {
 	case source.Pinned == nil && offer.Gone:
 		return errors.New("the server has no such tool")
-	case source.Pinned == nil:
-		source.Pinned = offer
+	// A definition that could never be used has been shown to no model.
+	case source.Pinned == nil, definition.MCP != nil && !offer.Gone && entry.Tool().Unusable != "":
+		source.Pinned, source.Changed = offer, nil
 	case source.Pinned.Same(offer):
 		source.Changed = nil
 	case !source.Changed.Same(offer):
 		source.Changed = offer
 	}
+	return d.putDiscovered(Tools, definition)
+}
+
+func (d *Draft) putDiscovered(kind Kind, spec meta.Spec) error {
 	d.discovering, d.Force = true, true // what a server offers is no builder's change
 	defer func() { d.discovering = false }()
-	return d.Put(Tools, definition)
+	return d.Put(kind, spec)
 }
 
 // Accept pins what a tool's server or worker offers in place of the old definition.

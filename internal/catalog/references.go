@@ -50,6 +50,9 @@ func referencesOf(spec meta.Spec) []meta.Reference {
 		for i := range *list.specs {
 			attachment, path := &(*list.specs)[i], fault.Index(list.path, i)
 			references = append(references, meta.Reference{Kind: meta.Kind(Tools), Path: path, Name: &attachment.Name, Optional: true})
+			if attachment.MCPServer != "" {
+				references = append(references, required(MCPServers, path+".mcp_server", &attachment.MCPServer))
+			}
 			if facts := attachment.Controls.Facts; len(facts) > 0 {
 				references = append(references, tool.SourceReferences(path+".controls.facts", facts)...)
 			}
@@ -105,7 +108,7 @@ func (d *Draft) redirect(kind Kind, from, to string, but ...Kind) error {
 				*r.Name = to
 			}
 			for _, list := range attachmentsOf(spec) {
-				*list.specs = slices.DeleteFunc(*list.specs, func(a AttachmentSpec) bool { return a.Name == "" })
+				*list.specs = slices.DeleteFunc(*list.specs, func(a AttachmentSpec) bool { return a.Name+a.MCPServer == "" })
 			}
 			if err := d.follow(entry, spec); err != nil {
 				return fault.Conflict.New("the %s %q cannot follow this change: %v", info.singular, entry.Name(), err)

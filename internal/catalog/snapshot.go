@@ -35,7 +35,7 @@ func (e *Entry) Name() string { return e.Spec.Metadata().Name }
 // Description is a tool's own, or else its MCP server's, its worker's, its workflow's or its action's.
 func (e *Entry) Description() string {
 	definition := e.Spec.(*tool.Definition)
-	if source := definition.Pin(); definition.Description == "" && source != nil && source.Pinned != nil {
+	if source := definition.Pin(); definition.Description == "" && source != nil && source.Pinned != nil && source.Pinned.Description != "" {
 		return source.Pinned.Description
 	}
 	if definition.Description == "" && e.source.workflow != nil {
@@ -119,7 +119,7 @@ func (s *Snapshot) List(kind Kind) []*Entry {
 func (s *Snapshot) AgentsByTool() map[string][]string {
 	agents := map[string][]string{}
 	add := func(agent string, attachments []AttachmentSpec) {
-		for _, attachment := range attachments {
+		for _, attachment := range s.spread(attachments) {
 			if !slices.Contains(agents[attachment.Name], agent) {
 				agents[attachment.Name] = append(agents[attachment.Name], agent)
 			}

@@ -101,7 +101,7 @@ func (s *Snapshot) RunTests() (report TestReport) {
 	for _, entry := range s.List(Agents) {
 		agent := entry.Spec.(*AgentSpec)
 		note(agent.Name, "", agent.Rules)
-		for _, attachment := range agent.Tools {
+		for _, attachment := range s.spread(agent.Tools) {
 			note(agent.Name, attachment.Name, attachment.Controls.Rules)
 		}
 	}

@@ -19,7 +19,13 @@ func (s *Snapshot) reach(workflow *Entry) (tools []*Entry) {
 		if queue[0] == nil {
 			continue
 		}
-		for _, r := range referencesOf(queue[0].Spec) {
+		references := referencesOf(queue[0].Spec)
+		for _, list := range attachmentsOf(queue[0].Spec) {
+			for _, entry := range s.spread(*list.specs) {
+				references = append(references, required(Tools, list.path, &entry.Name))
+			}
+		}
+		for _, r := range references {
 			if inner := s.Lookup(Tools, *r.Name); Kind(r.Kind) == Tools && inner != nil && !seen[inner] {
 				seen[inner], tools = true, append(tools, inner)
 				if nested := inner.Spec.(*tool.Definition).Workflow; nested != nil {

@@ -70,6 +70,8 @@ func (c *client) report(call tool.Call, asJSON bool) error {
 		say("%s\n", call.Content)
 	case call.Held:
 		say("The call %s runs when the program that made it resumes it.\n", call.ID)
+	case call.OpenQuestion() != nil:
+		say("The MCP server %s asks: %s\nAnswer at %s/calls/%s\n", call.Question.Server, oneLine(call.Question.Message), c.URL, call.ID)
 	case call.Status == tool.Pending && call.Approval != nil:
 		sayApproval(*call.Approval)
 		c.sayHowToDecide(call.Approval.ID)

@@ -155,6 +155,10 @@ func (t *turn) answerAll(ctx context.Context) error {
 		warn("%s\n", indent(question.Message))
 		if question.Metadata.Kind == tool.ByStaff {
 			t.note("Waiting for staff to decide " + question.ID)
+		} else if asked := question.Metadata.Question; asked != nil {
+			if err := t.answerServer(ctx, asked); err != nil {
+				return err
+			}
 		} else if err := t.answer(ctx, question); err != nil {
 			return err
 		}
@@ -174,6 +178,34 @@ func (t *turn) answer(ctx context.Context, question agent.Interrupt) error {
 		return nil
 	}
 	return err
+}
+
+// answerServer takes the answer to an MCP server's question as a line of JSON.
+func (t *turn) answerServer(ctx context.Context, asked *tool.ServerQuestion) error {
+	t.note(asked.Server + " asks for " + asked.URL + string(asked.Schema))
+	for {
+		line, ok := t.ask(ctx, "Your answer as JSON, [y]es, or [n]o: ")
+		if t.abandoned = !ok; !ok {
+			return nil
+		}
+		answer := tool.QuestionAnswer{Action: tool.Accept}
+		switch _, err := jsonvalue.ParseObject([]byte(line)); {
+		case strings.HasPrefix(strings.ToLower(line), "n"):
+			answer.Action = tool.Decline
+		case strings.HasPrefix(strings.ToLower(line), "y"):
+		case err != nil || line == "":
+			continue
+		default:
+			answer.Content = jsonvalue.Raw(line)
+		}
+		_, err := post[tool.Call](ctx, t.client, "/questions/"+asked.ID+"/answer?wait=0s", answer)
+		if status := refusedWith(err); status != http.StatusConflict && status != http.StatusUnprocessableEntity {
+			return err
+		}
+		if t.note(err.Error()); refusedWith(err) == http.StatusConflict {
+			return nil
+		}
+	}
 }
 
 func (t *turn) askDecision(ctx context.Context, canRemember bool) (pipeline.Decision, bool) {

@@ -17,14 +17,15 @@ import (
 
 func importCommand() *cli.Command {
 	return &cli.Command{
-		Name: "import", Usage: "make tools from the description of an API",
+		Name: "import", Usage: "make tools from the description of an API, or from an MCP client's servers",
 		Action: func(_ context.Context, command *cli.Command) error {
-			return fmt.Errorf("usage: %s openapi|postman|graphql FILE_OR_URL [flags]", command.FullName())
+			return fmt.Errorf("usage: %s openapi|postman|graphql|mcp FILE_OR_URL [flags]", command.FullName())
 		},
 		Commands: []*cli.Command{
 			specCommand(specimport.OpenAPI, "a Swagger 2.0 or OpenAPI 3 spec"),
 			specCommand(specimport.Postman, "a Postman collection"),
 			specCommand(specimport.GraphQL, "a GraphQL schema, or that of an endpoint,"),
+			importMCPCommand(),
 		},
 	}
 }

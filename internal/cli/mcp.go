@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/tmaxmax/go-sse"
 	"github.com/urfave/cli/v3"
@@ -47,8 +48,8 @@ type bridge struct {
 	open sync.Map
 
 	mu sync.Mutex
-	// revision is the one that the handshake agreed, for an older client.
-	revision string
+	// revision and session are those that the handshake agreed, for an older client.
+	revision, session string
 }
 
 // rpc is as much of a JSON-RPC message as the bridge needs.
@@ -57,6 +58,7 @@ type rpc struct {
 	Method string        `json:"method"`
 	Params struct {
 		Name      string        `json:"name"`
+		URI       string        `json:"uri"`
 		RequestID jsonvalue.Raw `json:"requestId"`
 		Meta      protocol.Meta `json:"_meta"`
 	} `json:"params"`
@@ -71,6 +73,9 @@ type rpc struct {
 func (b *bridge) run(ctx context.Context) error {
 	var requests sync.WaitGroup
 	defer requests.Wait()
+	// Streams of news end with the input. Other requests are seen through.
+	listening, stopListening := context.WithCancel(ctx)
+	defer stopListening()
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, protocol.MaxRequest)
 	for lines.Scan() {
@@ -84,8 +89,20 @@ func (b *bridge) run(ctx context.Context) error {
 			if cancel, ok := b.open.Load(string(message.Params.RequestID)); ok {
 				cancel.(context.CancelFunc)()
 			}
-		case message.ID != nil && message.Method != "": // the server is stateless, and needs no other notification
-			ctx, cancel := context.WithCancel(ctx)
+		case message.Method == "notifications/initialized":
+			go b.stand(listening)
+		case message.ID != nil && message.Method == "":
+			requests.Go(func() {
+				if response, err := b.send(ctx, http.MethodPost, message, line); err == nil {
+					_ = response.Body.Close()
+				}
+			})
+		case message.ID != nil: // the server needs no other notification
+			parent := ctx
+			if message.Method == protocol.Listen {
+				parent = listening
+			}
+			ctx, cancel := context.WithCancel(parent)
 			b.open.Store(string(message.ID), cancel)
 			requests.Go(func() {
 				defer b.open.Delete(string(message.ID))
@@ -99,17 +116,18 @@ func (b *bridge) run(ctx context.Context) error {
 	return lines.Err()
 }
 
-func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.address, bytes.NewReader(line))
+func (b *bridge) send(ctx context.Context, method string, message rpc, line []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, b.address, bytes.NewReader(line))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	b.mu.Lock()
-	revision := cmp.Or(message.Params.Meta.Revision, b.revision)
+	revision, session := cmp.Or(message.Params.Meta.Revision, b.revision), b.session
 	b.mu.Unlock()
 	for name, value := range map[string]string{
 		"Authorization": "Bearer " + b.Key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		"Toolcrib-User": b.user, protocol.RevisionHeader: revision, protocol.MethodHeader: message.Method, protocol.NameHeader: protocol.ToHeader(message.Params.Name),
+		"Toolcrib-User": b.user, protocol.RevisionHeader: revision, protocol.SessionHeader: session, protocol.MethodHeader: message.Method,
+		protocol.NameHeader: protocol.ToHeader(protocol.Subject(message.Method, message.Params.Name, message.Params.URI)),
 	} {
 		if value != "" {
 			request.Header.Set(name, value)
@@ -117,7 +135,32 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	}
 	response, err := httpClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", b.URL, errors.Unwrap(err))
+		return nil, fmt.Errorf("no answer from %s (TOOLCRIB_URL): %w", b.URL, errors.Unwrap(err))
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.session = cmp.Or(response.Header.Get(protocol.SessionHeader), b.session)
+	return response, nil
+}
+
+// stand keeps an older client's standing stream open.
+func (b *bridge) stand(ctx context.Context) {
+	for ctx.Err() == nil {
+		if response, err := b.send(ctx, http.MethodGet, rpc{}, nil); err == nil {
+			_ = b.relay(response.Body)
+			_ = response.Body.Close()
+		}
+		select {
+		case <-time.After(5 * time.Second):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
+	response, err := b.send(ctx, http.MethodPost, message, line)
+	if err != nil {
+		return err
 	}
 	defer response.Body.Close()
 	if response.Header.Get("Content-Type") == "text/event-stream" {
@@ -135,7 +178,7 @@ func (b *bridge) forward(ctx context.Context, message rpc, line []byte) error {
 	return nil
 }
 
-// relay writes the progress in a stream, and the answer that ends it.
+// relay writes the notifications and requests in a stream, and the answer that ends it.
 func (b *bridge) relay(stream io.Reader) error {
 	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxReply}) {
 		if err != nil {
@@ -143,7 +186,7 @@ func (b *bridge) relay(stream io.Reader) error {
 		}
 		var message rpc
 		if data := []byte(event.Data); jsonvalue.Load(data, &message) == nil {
-			if b.write(data, ""); message.ID != nil {
+			if b.write(data, ""); message.Method == "" {
 				// Hanging up before the end would count as an answer that was not delivered.
 				_, _ = io.Copy(io.Discard, stream)
 				return nil

@@ -31,6 +31,7 @@ func serveCommand() *cli.Command {
 			return err
 		}
 		return serve(ctx, options, func(s *server.Server) error {
+			reloadOnHangUp(ctx, s, command.String("config"))
 			if s.NewAdminKey != "" {
 				say("Admin API key, shown only now: %s\n", s.NewAdminKey)
 			}
@@ -47,13 +48,17 @@ func serverFlags(data string, more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "listen", Value: defaultListen, Usage: "the `ADDRESS` to listen on", Sources: cli.EnvVars("TOOLCRIB_LISTEN")},
 		dataFlag(data),
-		&cli.StringFlag{Name: "config", Usage: "a config `FILE` to apply before serving", Sources: cli.EnvVars("TOOLCRIB_CONFIG")},
+		&cli.StringFlag{Name: "config", Usage: "a config `FILE` to apply before serving, and again at SIGHUP", Sources: cli.EnvVars("TOOLCRIB_CONFIG")},
 		&cli.StringFlag{Name: "public-url", Usage: "the `URL` at which people and clients reach the server", Sources: cli.EnvVars("TOOLCRIB_PUBLIC_URL")},
 		&cli.StringSliceFlag{Name: "allow-address", Usage: "let tools reach an internal `[ORGANISATION=]HOST_OR_CIDR[:PORT]`", Sources: cli.EnvVars("TOOLCRIB_ALLOW_ADDRESS")},
 		&cli.StringFlag{Name: "ca-file", Usage: "also trust the certificate authorities in this PEM `FILE`", Sources: cli.EnvVars("TOOLCRIB_CA_FILE")},
 		&cli.StringFlag{Name: "egress-proxy", Usage: "send every outbound request through the proxy at this `URL`", Sources: cli.EnvVars("TOOLCRIB_EGRESS_PROXY")},
 		&cli.StringSliceFlag{Name: "egress-direct", Usage: "reach this `HOST_OR_CIDR[:PORT]` without the egress proxy", Sources: cli.EnvVars("TOOLCRIB_EGRESS_DIRECT")},
 		&cli.StringSliceFlag{Name: "trusted-proxy", Usage: "believe X-Forwarded-For from this `ADDRESS_OR_CIDR`", Sources: cli.EnvVars("TOOLCRIB_TRUSTED_PROXY")},
+		&cli.StringFlag{
+			Name: "mcp-registry", Value: "https://registry.modelcontextprotocol.io", Sources: cli.EnvVars("TOOLCRIB_MCP_REGISTRY"),
+			Usage: "the `URL` of the MCP Registry that builders search, or off",
+		},
 		&cli.DurationFlag{Name: "retention", Usage: "delete finished calls and conversations after this `DURATION`, such as 2160h", DefaultText: "never", Sources: cli.EnvVars("TOOLCRIB_RETENTION")},
 		&cli.StringFlag{Name: "metrics-listen", Usage: "also serve /metrics, with no key, on this `ADDRESS`", Sources: cli.EnvVars("TOOLCRIB_METRICS_LISTEN")},
 		&cli.StringFlag{Name: "log-format", Value: "text", Usage: "the log's `FORMAT`: text or json", Sources: cli.EnvVars("TOOLCRIB_LOG_FORMAT")},
@@ -97,6 +102,11 @@ func serverOptions(command *cli.Command) (options server.Options, err error) {
 		if err := checkPublicURL(options.PublicURL); err != nil {
 			return options, err
 		}
+	}
+	if options.MCPRegistry = command.String("mcp-registry"); options.MCPRegistry == "off" || options.MCPRegistry == "" {
+		options.MCPRegistry = ""
+	} else if _, err := parseBaseURL("--mcp-registry", options.MCPRegistry); err != nil {
+		return options, err
 	}
 	if name := command.String("config"); name != "" {
 		options.Config, err = readConfig(name)

@@ -178,6 +178,9 @@ func (c *call) prepare(credential tool.Credential) *tool.Error {
 	if c.tool.Traits.Delegates {
 		invocation.Delegate, invocation.Course = c.p.delegate, &c.state.Course
 	}
+	if c.tool.Traits.Converses {
+		invocation.Asides, invocation.Within = c.asides(), c.tool.Spec.Patterns
+	}
 	if c.tool.Traits.Function != nil {
 		invocation.Dispatch = c.dispatch
 	}

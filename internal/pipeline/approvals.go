@@ -27,6 +27,8 @@ type Decider struct {
 	IsUser bool
 	// Prompted is true when an MCP client's own prompt to its person gave the answer.
 	Prompted bool
+	// Asides are that client's, which is still there to hear how the call goes on.
+	Asides tool.Asides
 	// Agent and Person are set when the credential is tied to one.
 	Agent  meta.Ref
 	Person string
@@ -75,6 +77,9 @@ func (p *Pipeline) Decide(by Decider, approvalID string, decision Decision) (str
 		case outcome == tool.Approved && slices.Contains(approval.ApprovedBy, by.Name):
 			return approval.Call, nil
 		default:
+			if c.state.Caller != nil {
+				c.state.Caller.Asides = by.Asides
+			}
 			err = c.hear(approval, by.Name, outcome, decision)
 		}
 		if err != nil && !errors.Is(err, store.ErrSuperseded) {

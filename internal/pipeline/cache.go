@@ -86,7 +86,7 @@ func (c *call) fetchCached(ctx context.Context) (*outcome, error) {
 		led = true
 		c.note("cache", "miss")
 		o, err := c.fetch(ctx)
-		if o != nil && o.failure == nil {
+		if o != nil && o.failure == nil && o.result.Asking == nil {
 			c.p.cache.results.Set(key, cached{o.result, time.Duration(c.tool.Controls.Cache.TTL)})
 		}
 		return o, err
@@ -95,8 +95,8 @@ func (c *call) fetchCached(ctx context.Context) (*outcome, error) {
 	switch {
 	case led:
 		return o, err
-	case o == nil, o.failure != nil && o.failure.Code == tool.Cancelled:
-		// The leader was refused or gave up, which says nothing about this call.
+	case o == nil, o.result.Asking != nil, o.failure != nil && o.failure.Code == tool.Cancelled:
+		// The leader was refused, was asked a question or gave up, which says nothing about this call.
 		return c.fetchCached(ctx)
 	case o.failure != nil:
 		c.note("cache", "merged with a read that failed")

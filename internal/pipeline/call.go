@@ -48,6 +48,7 @@ type call struct {
 	// govern and execute. term is the one in which the call was leased to this server.
 	term      store.Term
 	refreshed bool
+	questions int
 	// offered is set once this goroutine has offered work to a worker, and tookOver when another may have.
 	offered, tookOver bool
 

@@ -41,7 +41,7 @@ func (c *call) execute(ctx context.Context, worst tool.Delivery) *outcome {
 		attempt, cancel := context.WithTimeout(ctx, timeout)
 		result, failure := c.sendFenced(attempt)
 		cancel()
-		if c.row.Attempts++; len(result.Waiting) > 0 || result.TurnsBack {
+		if c.row.Attempts++; len(result.Waiting) > 0 || result.TurnsBack || result.Asking != nil {
 			return &outcome{result: result}
 		}
 		if failure == nil && result.Question == nil {

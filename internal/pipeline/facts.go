@@ -80,7 +80,7 @@ func (c *call) readFact(ctx context.Context, all *reading, fact, toolName string
 		return nil, fmt.Errorf("the call needs more than the limit of %d reads", maxReads)
 	}
 	caller := *c.state.Caller
-	caller.ForFact, caller.Run, caller.Parent, caller.Skip, caller.Progress = true, "", c.row.ID, tool.Skip{}, nil
+	caller.ForFact, caller.Run, caller.Parent, caller.Skip, caller.Asides = true, "", c.row.ID, tool.Skip{}, tool.Asides{}
 	request := Request{Caller: &caller, Tool: toolName, Arguments: arguments}
 	inner, err := c.p.begin(request)
 	if err == nil {

@@ -41,6 +41,7 @@ func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error
 	if c.tool.Traits.Delegates {
 		return c.concludeSteps()
 	}
+	c.keepVerbatim(failure.Body.Verbatim)
 	var refunds []measure
 	switch failure.Delivery {
 	case tool.Unsent:

@@ -65,7 +65,7 @@ func (p *Pipeline) giveUpHold(w store.Wait, why *tool.Error) error {
 
 // Resumption is what a caller waits for when it comes back to a call.
 type Resumption struct {
-	WaitingFor string `json:"waiting_for,omitzero" doc:"An approval that the caller knows of, so that the request waits through it."`
+	WaitingFor string `json:"waiting_for,omitzero" doc:"An approval or a question that the caller knows of, so that the request waits through it."`
 	Hold       bool   `json:"hold,omitzero" doc:"Leave a held call as it is."`
 }
 
@@ -93,6 +93,8 @@ func (p *Pipeline) Resume(ctx context.Context, organisation, callID string, how 
 			if err := p.endHold(organisation, callID, nil); !errors.Is(err, store.ErrSuperseded) {
 				return false, err
 			}
+		case row.OpenQuestion() != nil:
+			return row.Question.ID != how.WaitingFor, nil
 		case row.Status != tool.Running:
 			return row.Status.Finished() || row.Held || row.Approval == nil || row.Approval.ID != how.WaitingFor, nil
 		case row.Local && works:

@@ -14,6 +14,7 @@ func (c *call) failInside(result tool.Result) *tool.Failure {
 			continue
 		}
 		if variables, _ := c.variablesWith(shaping, result); shaping.Failed(variables) {
+			result.Verbatim = nil // which says that all went well
 			return &tool.Failure{Code: tool.UpstreamError, Message: "the upstream reported an error", Body: result, Delivery: tool.Answered}
 		}
 	}

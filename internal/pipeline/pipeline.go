@@ -40,6 +40,8 @@ type Config struct {
 	Gate func(*tool.Caller, *catalog.Agent, *catalog.Attachment) (*tool.Error, error)
 	// Discover holds a tool that is [tool.Traits.Discovered] against its source before a call.
 	Discover func(context.Context, *catalog.Snapshot, *tool.Caller, *catalog.Tool) *tool.Error
+	// Await waits for the tools of an agent's MCP servers to be made, if any have yet to be.
+	Await func(context.Context, *tool.Caller)
 	// Observers are told when a call has paused, resumed or finished.
 	Observers []Observer
 }
@@ -59,6 +61,7 @@ type Pipeline struct {
 	builtins    map[string]*catalog.Attachment
 	gate        func(*tool.Caller, *catalog.Agent, *catalog.Attachment) (*tool.Error, error)
 	discover    func(context.Context, *catalog.Snapshot, *tool.Caller, *catalog.Tool) *tool.Error
+	await       func(context.Context, *tool.Caller)
 	observers   []Observer
 	cache       *cache
 	// life outlasts requests; it ends when a shutdown gives up waiting.
@@ -82,7 +85,7 @@ func New(life context.Context, c Config) *Pipeline {
 	p := &Pipeline{
 		store: c.Store, box: c.Box, guard: c.Guard, signals: c.Signals, catalog: c.Catalog, records: c.Records, connections: c.Connections,
 		builtins: map[string]*catalog.Attachment{}, gate: c.Gate, discover: c.Discover, observers: c.Observers, life: life,
-		cache:       newCache(),
+		await: c.Await, cache: newCache(),
 		workersSeen: otter.Must(&otter.Options[string, bool]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryCreating[string, bool](seeEvery)}),
 	}
 	for _, builtin := range c.Builtins {
@@ -129,6 +132,10 @@ type Request struct {
 // part of its record; the error is for a bad request or a record that could not be kept.
 func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error) {
 	c, err := p.begin(request)
+	if err == nil && c.snapshot.Lookup(catalog.Tools, request.Tool) == nil && !tool.IsReserved(request.Tool) && len(c.snapshot.Awaited()) > 0 {
+		p.await(ctx, request.Caller)
+		c, err = p.begin(request)
+	}
 	if err != nil {
 		return nil, err
 	}

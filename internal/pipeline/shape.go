@@ -24,6 +24,9 @@ func (c *call) conclude(ctx context.Context, o *outcome) error {
 	if o.result.Question != nil {
 		return c.askPage(o.result.Question)
 	}
+	if o.result.Asking != nil {
+		return c.askUser(ctx, o.result.Asking)
+	}
 	if len(o.result.Waiting) > 0 {
 		return c.awaitSteps(o.result.Waiting)
 	}

@@ -38,7 +38,7 @@ func (p *Pipeline) delegate(ctx context.Context, caller *tool.Caller, key, toolN
 // awaitSteps has a call wait for whatever the calls that it delegated do. Its record shows the first of them.
 func (c *call) awaitSteps(steps []*tool.Call) error {
 	running, first := c.row, steps[0]
-	c.state.SentAt, c.row.Approval, c.row.Event = time.Now(), first.Approval, first.Event
+	c.state.SentAt, c.row.Approval, c.row.Event, c.row.Question = time.Now(), first.Approval, first.Event, first.Question
 	c.note("execute", "paused at "+first.Tool)
 	waits := make([]store.Wait, len(steps))
 	for i, step := range steps {

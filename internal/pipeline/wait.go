@@ -46,6 +46,8 @@ func (p *Pipeline) giveUp(w store.Wait, why *tool.Error) (err error) {
 		err = p.giveUpApproval(w, why)
 	case store.ForEvent:
 		err = p.giveUpEvent(w, why)
+	case store.ForQuestion:
+		err = p.giveUpQuestion(w, why)
 	case store.ForWorker:
 		err = p.giveUpWork(w, why)
 	case store.ForCaller:
@@ -86,6 +88,7 @@ func (c *call) wakeWaiters(tx *store.Tx) error {
 		}
 		if outer.Status == tool.Pending {
 			outer.Status, outer.Content, outer.Approval, outer.Event = tool.Running, "", c.row.Approval, c.row.Event
+			outer.Question = c.row.Question
 			if err := cmp.Or(tx.CloseStepWaits(outer.ID), tx.SaveCall(outer)); err != nil {
 				return err
 			}
@@ -121,7 +124,7 @@ func StillWaiting(tx *store.Tx, organisation string, seen *tool.Call) error {
 }
 
 // awaited names what a pending call waits for.
-func awaited(call *tool.Call) (what [3]string) {
+func awaited(call *tool.Call) (what [4]string) {
 	if call.Approval != nil {
 		what[0] = call.Approval.ID
 	}
@@ -130,6 +133,9 @@ func awaited(call *tool.Call) (what [3]string) {
 	}
 	if call.Held {
 		what[2] = holdID(call.ID)
+	}
+	if call.Question != nil {
+		what[3] = call.Question.ID
 	}
 	return what
 }

@@ -153,6 +153,11 @@ func Paused(status tool.Status) bool { return status != tool.Running }
 
 // Await returns a call once its status is as wanted, or as it stands when the wait is over.
 func (s *Service) Await(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(tool.Status) bool) (*tool.Call, error) {
+	return s.AwaitCall(ctx, organisation, callID, wait, func(call *tool.Call) bool { return wanted(call.Status) })
+}
+
+// AwaitCall is [Service.Await] for more than the status.
+func (s *Service) AwaitCall(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(*tool.Call) bool) (*tool.Call, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	var latest *tool.Call
@@ -162,7 +167,7 @@ func (s *Service) Await(ctx context.Context, organisation, callID string, wait t
 			return false, err
 		}
 		latest = row.ForCaller()
-		return wanted(latest.Status), nil
+		return wanted(latest), nil
 	})
 	return latest, err
 }

@@ -20,19 +20,24 @@ const (
 	configActor   = "config file"
 )
 
-// apply puts the operator's file in force, unless it has been already: a restart must not undo what was changed since.
-func (s *Server) apply(ctx context.Context, file *configfile.File) error {
+// Reload applies the operator's file while the server runs, whether or not it has changed. A mistake in it changes nothing.
+func (s *Server) Reload(ctx context.Context, file *configfile.File) error {
+	return file.Locate(s.apply(ctx, file, true))
+}
+
+// apply puts the operator's file in force. Only with again does it do so twice: a restart must not undo what was changed since.
+func (s *Server) apply(ctx context.Context, file *configfile.File, again bool) error {
 	var document catalog.Document
 	if err := jsonvalue.Decode(file.JSON(), &document); err != nil {
 		return err
 	}
 	digest := tool.Digest(string(jsonvalue.Encode(&document)))
 	sealed, err := s.store.Setting(appliedConfig)
-	if applied, _ := s.box.Open(appliedConfig, sealed); err != nil || string(applied) == digest {
+	if applied, _ := s.box.Open(appliedConfig, sealed); err != nil || string(applied) == digest && !again {
 		return err
 	}
 	var applied *catalog.Draft
-	edits, _, err := s.catalog.Change(ctx, access.DefaultOrganisation, configActor, func(draft *catalog.Draft) error {
+	edits, next, err := s.catalog.Change(ctx, access.DefaultOrganisation, configActor, func(draft *catalog.Draft) error {
 		// A server that refused to start could not be used to mend a stored test.
 		applied, draft.Operator, draft.Force = draft, true, true
 		draft.Also = func(tx *store.Tx) error {
@@ -43,6 +48,7 @@ func (s *Server) apply(ctx context.Context, file *configfile.File) error {
 	if err != nil {
 		return err
 	}
+	s.chores.Go(func() { s.mcpSync.TakeIn(s.stopping, next) })
 	for _, broken := range applied.BrokenTests {
 		slog.Warn("the config file breaks a test", "test", broken.Name, "problem", broken.Problem)
 	}

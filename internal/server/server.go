@@ -42,6 +42,8 @@ type Options struct {
 	Version           string
 	// Config is applied to the default organisation before the server is ready.
 	Config *configfile.File
+	// MCPRegistry is the address that builders search for servers. Without one there is no search.
+	MCPRegistry string
 	// Demo makes the owner's link sign straight in.
 	Demo bool
 }
@@ -93,6 +95,7 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	if err != nil {
 		s.end()
+		pool.Close()
 		return nil, errors.Join(err, db.Close())
 	}
 	return s, nil
@@ -126,7 +129,7 @@ func (s *Server) start(ctx context.Context, options Options, listener net.Listen
 		return fmt.Errorf("upgrade the database: %w", err)
 	}
 	if options.Config != nil {
-		if err := s.apply(ctx, options.Config); err != nil {
+		if err := s.apply(ctx, options.Config, false); err != nil {
 			return options.Config.Locate(err)
 		}
 	}
@@ -187,7 +190,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.pipeline.Drain()
 	s.end()
 	s.chores.Wait()
-	s.pool.Retain(func(string) bool { return false })
+	s.pool.Close()
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	return errors.Join(s.store.StopJobs(last), s.store.EndLease(last), s.store.Close())

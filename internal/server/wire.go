@@ -24,6 +24,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/run/visitor"
 	"github.com/toolcrib/toolcrib/internal/run/workflow"
 	"github.com/toolcrib/toolcrib/internal/source/knowledge"
+	"github.com/toolcrib/toolcrib/internal/source/mcpimport"
 	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/source/specimport"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -75,6 +76,7 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 		Builtins:  append(mcpBuiltins.Tools(), history, tools.SearchTool()),
 		Gate:      tools.Gate,
 		Discover:  s.mcpSync.BeforeCall,
+		Await:     s.mcpSync.Await,
 		Observers: []pipeline.Observer{s.metrics.Call, tools.Learn, visitor.WakeFeeds(signals)},
 	})
 	s.runner = agent.New(s.life, agent.Config{
@@ -90,10 +92,12 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 		Knowledge: knowledge.New(searcher, guard, s.catalog), Visitors: visitor.New(db, signals, s.catalog, s.pipeline, s.runner, tokens),
 		Notify: notify.New(notify.Config{Store: db, Box: box, Guard: guard, Catalog: s.catalog, Records: log, PublicURL: s.PublicURL}),
 		OAuth:  authorization, SSO: &sso.Service{Access: s.Identity, Guard: guard, Box: box, PublicURL: s.PublicURL},
+		Registry:  mcpimport.Registry{Guard: guard, URL: options.MCPRegistry},
 		PublicURL: s.PublicURL, Version: options.Version, Stopping: s.stopping,
 	}).Mount(mux)
 	(&mcpfront.Server{
 		Builtins: mcpBuiltins, Access: s.Identity, Catalog: s.catalog, Pipeline: s.pipeline, Selection: tools,
+		Sync: s.mcpSync, Store: db, Signals: signals, Stopping: s.stopping,
 		Box: box, Tokens: tokens, Version: options.Version, Refuse: rest.WriteError,
 	}).Mount(mux)
 	web.Widget(mux)

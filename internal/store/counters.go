@@ -53,7 +53,7 @@ func (t *Tx) Count(organisation string, ids []string, change func([]Counter) err
 // DeleteExpired frees the rows whose time is over.
 func (t *Tx) DeleteExpired(now time.Time) error {
 	for _, table := range []string{
-		"counters", "sessions", "links", "connect_attempts", "conversations", "addresses", "workers", "api_keys", "oauth_tokens",
+		"counters", "sessions", "links", "connect_attempts", "conversations", "addresses", "workers", "api_keys", "oauth_tokens", "mcp_notes",
 	} {
 		if err := t.exec(`DELETE FROM `+table+` WHERE expires_at < $1`, now.UnixMicro()); err != nil {
 			return err

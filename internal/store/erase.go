@@ -34,7 +34,7 @@ var ofUser = [][2]string{
 	{"results", `organisation = $1 AND call_id IN (SELECT id FROM calls WHERE ` + byUser + `)`},
 	{"run_events", `run IN (SELECT id FROM runs WHERE ` + byUser + `)`},
 	{"events", `scope IN (SELECT id FROM conversations WHERE ` + byUser + `)`},
-	{"calls", byUser}, {"runs", byUser}, {"conversations", byUser}, {"approvals", byUser},
+	{"calls", byUser}, {"runs", byUser}, {"conversations", byUser}, {"approvals", byUser}, {"mcp_notes", byUser},
 	{"remembered_approvals", byUser}, {"grants", byUser}, {"files", byUser}, {"addresses", byUser}, {"follow_ups", byUser},
 	{"deliveries", byUser},
 	{"river_job", `args->>'organisation' = $1 AND args->>'user' = $2`},

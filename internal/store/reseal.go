@@ -4,6 +4,7 @@ import "fmt"
 
 // sealed lists the tables and columns that hold sealed values, which are bound to their row's id.
 var sealed = [][2]string{
+	{"mcp_notes", "state"},
 	{"objects", "secrets"}, {"calls", "state"}, {"calls", "evidence"}, {"runs", "state"}, {"events", "state"},
 	{"grants", "state"}, {"connect_attempts", "state"}, {"follow_ups", "state"}, {"waits", "job"}, {"waits", "answer"},
 	{"deliveries", "state"},

@@ -44,6 +44,9 @@ func endUnfinished(ctx context.Context, backup *sql.Tx, resume bool) (work Unfin
 				err = errors.Join(err, t.CloseApproval(call.Organisation, call.Approval))
 			}
 		}
+		if call.Question != nil && call.Question.Status == tool.QuestionOpen {
+			call.Question.Status = tool.Dismiss
+		}
 		if call.Event != nil && call.Event.Status == tool.EventOpen {
 			call.Event.Status, call.Event.Error, call.Event.ClosedAt = tool.EventFailed, errRestored, now
 		}

@@ -19,6 +19,8 @@ const (
 	ForWorker WaitKind = "worker"
 	// ForCaller is a call that may run, once its caller resumes it.
 	ForCaller WaitKind = "caller"
+	// ForQuestion is an MCP server's. The server that made the call holds it open, and takes the answer from here.
+	ForQuestion WaitKind = "question"
 	// ForStep has the id of a call inside a workflow, and no deadline of its own.
 	ForStep WaitKind = "step"
 )
@@ -44,6 +46,18 @@ func (t *Tx) ClaimWait(waitID, claim string) (bool, error) {
 // CloseWait takes the one answer that a wait can have. It returns [ErrSuperseded] if another was quicker.
 func (t *Tx) CloseWait(waitID string) error {
 	return t.require(ErrSuperseded, `DELETE FROM waits WHERE id = $1`, waitID)
+}
+
+// Question returns the wait of a question that is open, and its sealed answer if it has one.
+func (r Reader) Question(questionID string) (_ *Wait, answer []byte, err error) {
+	wait, err := one(r, "open question", func(w *Wait) []any { return []any{&w.ID, &w.Organisation, &w.Call, &answer} },
+		`SELECT id, organisation, call_id, answer FROM waits WHERE id = $1 AND kind = 'question'`, questionID)
+	return wait, answer, err
+}
+
+// AnswerQuestion keeps a question's first answer until a deadline. It returns [ErrSuperseded] for any other.
+func (t *Tx) AnswerQuestion(questionID string, answer []byte, deadline time.Time) error {
+	return t.require(ErrSuperseded, `UPDATE waits SET answer = $2, deadline = $3 WHERE id = $1 AND answer IS NULL`, questionID, answer, deadline.UnixMicro())
 }
 
 // CloseStepWaits lets a workflow go on. When it pauses again, it says anew what for.

@@ -26,16 +26,17 @@ const DeniedByUser = "User has denied to execute this tool."
 
 // Call is the record of one call.
 type Call struct {
-	ID       string     `json:"id"`
-	Tool     string     `json:"tool"`
-	Status   Status     `json:"status" enum:"pending,running,succeeded,failed"`
-	Content  string     `json:"content" doc:"The text for the model."`
-	Error    *Error     `json:"error"`
-	Handle   string     `json:"handle" doc:"Names the whole result when content is a preview."`
-	Cached   bool       `json:"cached"`
-	Attempts int        `json:"attempts"`
-	Approval *Approval  `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
-	Event    *PageEvent `json:"event,omitzero" doc:"What the page was asked, and its answer."`
+	ID       string          `json:"id"`
+	Tool     string          `json:"tool"`
+	Status   Status          `json:"status" enum:"pending,running,succeeded,failed"`
+	Content  string          `json:"content" doc:"The text for the model."`
+	Error    *Error          `json:"error"`
+	Handle   string          `json:"handle" doc:"Names the whole result when content is a preview."`
+	Cached   bool            `json:"cached"`
+	Attempts int             `json:"attempts"`
+	Approval *Approval       `json:"approval" doc:"The latest approval asked for; for a workflow, its step's."`
+	Event    *PageEvent      `json:"event,omitzero" doc:"What the page was asked, and its answer."`
+	Question *ServerQuestion `json:"question,omitzero" doc:"The latest that its MCP server asked the user; for a workflow, its step's."`
 
 	Local bool `json:"local,omitzero" doc:"It needs a function of its caller's, who must resume it while it runs."`
 	Held  bool `json:"held,omitzero" doc:"It is pending only until its caller resumes it."`
@@ -116,7 +117,9 @@ type Match struct {
 }
 
 // Paused reports whether the call has had to wait for someone, now or earlier.
-func (c *Call) Paused() bool { return c.Approval != nil || c.Event != nil && c.Event.Mode == EventWait }
+func (c *Call) Paused() bool {
+	return c.Approval != nil || c.Question != nil || c.Event != nil && c.Event.Mode == EventWait
+}
 
 // Stage is what one stage of the pipeline decided.
 type Stage struct {

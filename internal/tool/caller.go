@@ -57,8 +57,8 @@ type Caller struct {
 	Trace string `json:"trace,omitzero"`
 	// Auth is User.Auth, parsed once.
 	Auth jsonvalue.Object `json:"-"`
-	// Progress is set while the caller wants to hear how far a call is.
-	Progress func(Progress) `json:"-"`
+	// Asides are set while the caller wants to hear them.
+	Asides Asides `json:"-"`
 }
 
 // Frame is one step of a workflow.
@@ -89,12 +89,6 @@ func (c *Caller) OutsideSteps() *Caller {
 	outer := *c
 	outer.Frame, outer.Parent, outer.Undoes, outer.Outer, outer.Root = Frame{}, "", "", nil, ""
 	return &outer
-}
-
-// Progress is how far a call is. It has no text, as that would pass no output control.
-type Progress struct {
-	Done  float64 `json:"progress"`
-	Total float64 `json:"total,omitzero"`
 }
 
 // Skip is a caller's right and wish to pass approval prompts.

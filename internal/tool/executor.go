@@ -72,6 +72,10 @@ type Invocation struct {
 	Course *Course
 	// Dispatch gives a job to a worker of a [Traits.Function], and waits for its answer.
 	Dispatch func(context.Context, Job) (Result, *Failure)
+	// Asides are those of a tool that [Traits.Converses]. What they are told passes its output controls.
+	Asides Asides
+	// Within are the patterns of the agent's entry.
+	Within Patterns
 }
 
 // Request is ready to be sent, once for each attempt.
@@ -115,6 +119,8 @@ type Result struct {
 	Verbatim jsonvalue.Raw
 	// Question is set, and nothing else, when the result must come from the visitor's page.
 	Question *Question
+	// Asking is set, and nothing else, when the upstream wants an answer of the user before it goes on.
+	Asking *Asking
 	// Waiting is set, and nothing else, when a workflow cannot go on until one of these calls of its own does.
 	Waiting []*Call
 	// TurnsBack is set, and nothing else, when a workflow has stopped, and is to be sent again to undo its steps.

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,17 +14,30 @@ import (
 // MCPServer is a server whose tools can be picked.
 type MCPServer struct {
 	meta.Meta
-	URL     string             `json:"url,omitzero" doc:"Its Streamable HTTP address."`
+	URL     string             `json:"url,omitzero" doc:"Its address, for Streamable HTTP or HTTP+SSE."`
 	Auth    Auth               `json:"auth,omitzero"`
+	Headers []Parameter        `json:"headers,omitempty" doc:"Sent with each request. A value may hold claims."`
 	Command string             `json:"command,omitzero" doc:"In place of url, a program that speaks over stdio. Only the server's own --config file can set it."`
 	Args    []string           `json:"args,omitempty"`
 	Env     map[string]*string `json:"env,omitempty" doc:"The values are write-only."`
 	Shared  bool               `json:"shared,omitzero" doc:"All users share one session or process. Otherwise each has their own."`
+	Pinned  *ServerPin         `json:"pinned,omitzero" doc:"Set once all that it offers has been accepted. It is kept when left out."`
+}
+
+// ServerPin is what was accepted of a server as a whole.
+type ServerPin struct {
+	Instructions string `json:"instructions,omitzero" doc:"For the models of the agents that have the whole server."`
+}
+
+// IsPersonal reports whether the server can be reached only as one of its users.
+func (s *MCPServer) IsPersonal() bool {
+	return s.Auth.IsPersonal() || slices.ContainsFunc(s.Headers, func(h Parameter) bool { return strings.Contains(string(h.Value), "{{") })
 }
 
 // Secrets implements [meta.Spec].
 func (s *MCPServer) Secrets() []meta.Secret {
 	secrets := append(s.Auth.Secrets(Origin(s.URL)), meta.InHookURL("url", Origin(s.URL), &s.URL))
+	secrets = append(secrets, ParameterSecrets("headers", Origin(s.URL), s.Headers)...)
 	for i := range s.Args {
 		secrets = append(secrets, meta.InArgument(fault.Index("args", i), s.Command, s.Args[max(i-1, 0)], &s.Args[i]))
 	}
@@ -63,14 +75,34 @@ func (s *MCPServer) Check() error {
 		faults.Add("url", "must be a URL that starts with http:// or https://, with no user name")
 	case s.Command != "" && s.Auth.IsSet():
 		faults.Add("auth", "does not apply to a program; pass it a credential in env")
+	case s.Command != "" && len(s.Headers) > 0:
+		faults.Add("headers", "do not apply to a program; pass it settings in env")
 	}
 	return faults.Err()
 }
 
-// MCPSource says which server's tool a tool is.
+// MCPItem is one thing that a server offers. Each is governed as a tool, so just one field is set.
+type MCPItem struct {
+	Tool      string `json:"tool,omitzero" doc:"Its name at the server; the tool's own unless set."`
+	Prompt    string `json:"prompt,omitzero" doc:"In place of tool: the prompt that it gets."`
+	Resources bool   `json:"resources,omitzero" doc:"In place of tool: it lists and reads the server's resources."`
+}
+
+// NameAt is a name for the item's tool that says which server it is of.
+func (i MCPItem) NameAt(server string) string {
+	switch {
+	case i.Resources:
+		return LegalName(server + "_resources")
+	case i.Prompt != "":
+		return LegalName(server + "_prompt_" + i.Prompt)
+	}
+	return LegalName(server + "_" + i.Tool)
+}
+
+// MCPSource says which server's tool, prompt or resources a tool is.
 type MCPSource struct {
 	Server string `json:"server"`
-	Tool   string `json:"tool,omitzero" doc:"Its name at the server; the tool's own unless set."`
+	MCPItem
 	Pin
 
 	// Resolved is set in a compiled tool only.
@@ -78,10 +110,30 @@ type MCPSource struct {
 }
 
 func (m *MCPSource) check(d *Definition) error {
-	if m.Tool = cmp.Or(m.Tool, d.Name); d.Auth.IsSet() {
+	switch {
+	case d.Auth.IsSet():
 		return fault.At("auth", "an MCP tool has its server's auth")
+	case m.Tool != "" && m.Prompt != "", m.Resources && m.Tool+m.Prompt != "":
+		return fault.At("mcp", "takes only one of tool, prompt and resources")
+	case m.MCPItem == MCPItem{}:
+		m.Tool = d.Name
 	}
 	return nil
+}
+
+func (m *MCPSource) defaults() defaults {
+	switch {
+	case m.Resources:
+		return defaults{
+			safety: SafeRead, description: "Lists or reads the resources, such as documents and data, of the MCP server " + m.Server + ".",
+			input: `{"type":"object","properties":{"uri":{"type":"string","maxLength":8192,` +
+				`"description":"The resource to read. An empty string lists them, with the templates from which further URIs are made."}},` +
+				`"required":["uri"]}`,
+		}
+	case m.Prompt != "":
+		return defaults{safety: SafeRead}
+	}
+	return m.Pin.defaults()
 }
 
 func (m *MCPSource) address() (field, url string) {
@@ -97,7 +149,7 @@ func (m *MCPSource) references() []meta.Reference {
 	return []meta.Reference{{Kind: "mcp_servers", Path: "mcp.server", Name: &m.Server}}
 }
 
-func (*MCPSource) traits() Traits { return Traits{Discovered: true} }
+func (*MCPSource) traits() Traits { return Traits{Discovered: true, Converses: true} }
 
 // Pin holds a tool that an MCP server or a worker describes to what a builder has accepted.
 type Pin struct {
@@ -136,11 +188,50 @@ type MCPOffer struct {
 	OutputSchema jsonvalue.Raw `json:"output_schema,omitzero"`
 	Annotations  jsonvalue.Raw `json:"annotations,omitzero"`
 	Gone         bool          `json:"gone,omitzero" doc:"The server no longer has the tool."`
+	Display      *MCPDisplay   `json:"display,omitzero" doc:"No model reads it, so a change to it withholds nothing."`
 }
+
+// MCPDisplay is what a client shows its user of a tool or a prompt.
+type MCPDisplay struct {
+	Title     string        `json:"title,omitzero"`
+	Icons     jsonvalue.Raw `json:"icons,omitzero"`
+	Meta      jsonvalue.Raw `json:"_meta,omitzero"`
+	Arguments jsonvalue.Raw `json:"arguments,omitzero" doc:"A prompt's."`
+	Names     []string      `json:"names,omitempty" doc:"Those of the resources that there were at first."`
+}
+
+// Shown is empty for an offer that has no display, or is nil.
+func (o *MCPOffer) Shown() MCPDisplay {
+	if o == nil || o.Display == nil {
+		return MCPDisplay{}
+	}
+	return *o.Display
+}
+
+// Offered is an item with what its server says of it.
+type Offered struct {
+	MCPItem
+	Offer MCPOffer
+}
+
+// Offers is all that a server offers.
+type Offers struct {
+	Items        []Offered
+	Instructions string
+	// PromptsUnknown is set when the server has prompts, and failed to list them.
+	PromptsUnknown bool
+}
+
+// Digest is equal for equal offers.
+func (o *Offers) Digest() string { return Digest(string(jsonvalue.Encode(o))) }
 
 // Same compares two offers, either of which may be nil, whatever the order of their keys.
 func (o *MCPOffer) Same(other *MCPOffer) bool {
 	canonical := func(offer *MCPOffer) []byte {
+		if offer != nil && offer.Display != nil {
+			offer = new(*offer)
+			offer.Display = nil
+		}
 		written := jsonvalue.Encode(offer)
 		if value, err := jsonvalue.Parse(written); err == nil {
 			return jsonvalue.Encode(value)

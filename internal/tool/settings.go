@@ -37,6 +37,8 @@ type Traits struct {
 	Delegates bool
 	// Discovered is for a tool whose definition is held against its source before each call.
 	Discovered bool
+	// Converses is for a tool whose upstream may report, log and ask in the middle of a call.
+	Converses bool
 	// Event is set when the visitor's page answers.
 	Event *EventSpec
 	// Function is set when a worker answers.

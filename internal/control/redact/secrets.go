@@ -66,8 +66,10 @@ func (s *Scrubber) Scrub(result tool.Result) tool.Result {
 	if len(result.Media) < held {
 		result.Notes = append(slices.Clip(result.Notes), "A file of the result is withheld, as it holds a secret.")
 	}
-	if len(result.Media) < held || s.occursUnderEscapes(result.Verbatim) {
+	if len(result.Media) < held {
 		result.Verbatim = nil
+	} else if s.occursUnderEscapes(result.Verbatim) {
+		result.Verbatim = rewriteJSON(result.Verbatim, s.find)
 	}
 	if !s.occursUnderEscapes(result.Content) {
 		return result

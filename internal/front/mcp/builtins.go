@@ -55,7 +55,9 @@ func (s *Builtins) fetchOutcome(ctx context.Context, caller *tool.Caller, argume
 	} else if err != nil {
 		return tool.Result{}, err
 	}
-	call, err := s.Records.Await(ctx, caller.Organisation, ask.Call, outcomeWait, tool.Status.Finished)
+	call, err := s.Records.AwaitCall(ctx, caller.Organisation, ask.Call, outcomeWait, func(call *tool.Call) bool {
+		return call.Status.Finished() || call.OpenQuestion() != nil
+	})
 	if err != nil {
 		return tool.Result{}, err
 	}

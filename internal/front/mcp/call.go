@@ -18,10 +18,6 @@ const callWait = 50 * time.Second
 const complete = "complete"
 
 func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
-	if token := r.Params.Meta.ProgressToken; ex.stream != nil && isID(token) && len(token) <= maxToken {
-		ex.progress = &reporter{w: ex.stream, token: token}
-		ex.caller.Progress = ex.progress.report
-	}
 	wanted := pipeline.Request{Caller: ex.caller, Tool: r.Params.Name, Arguments: r.Params.Arguments, Wait: callWait, UntilDelivered: true}
 	relayed := wanted.Tool == tool.CallRead || wanted.Tool == tool.CallWrite
 	if relayed {
@@ -35,20 +31,12 @@ func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 		wanted.ReadOnly = wanted.Tool == tool.CallRead
 		wanted.Tool, wanted.Arguments = inner.Tool, inner.Arguments
 	}
-	dialogue := &dialogue{Server: ex.Server, request: r, wanted: wanted}
-	call, asked, err := dialogue.next(ctx)
-	if call != nil {
-		// A refusal that becomes a request for input has been delivered too, or the next try would be given it again.
-		ex.answered(call)
-	}
+	call, asked, err := ex.converse(ctx, r, wanted)
 	switch {
 	case err != nil || asked != nil:
 		return asked, err
 	case call.Error != nil && call.Error.Code == tool.ToolNotFound && !relayed:
 		return nil, protocol.InvalidParams.Errorf("%s", call.Content)
-	}
-	if ex.fetched != nil && call.Status == tool.Succeeded {
-		call, ex.fetched = ex.fetched, nil
 	}
 	return ex.resultOf(call)
 }
@@ -56,6 +44,8 @@ func (ex *exchange) call(ctx context.Context, r *request) (*callResult, error) {
 func (s *Builtins) textOf(organisation string, call *tool.Call) string {
 	next := fmt.Sprintf(`Do not call %s again; call %s with {"call":%q} to get the outcome.`, call.Tool, outcomeTool.Name, call.ID)
 	switch {
+	case call.OpenQuestion() != nil:
+		return call.Content + " " + next
 	case call.Status == tool.Pending && call.Approval != nil && call.Approval.Status == tool.Open:
 		page := notify.PageOf(s.PublicURL, organisation, call.Approval.ID)
 		return fmt.Sprintf("%s Only a person can decide it, by signing in at %s . Give the user this link. %s", call.Content, page, next)

@@ -26,52 +26,63 @@ var relays = []listed{
 	describeTool(tool.CallWrite, "", "Calls a tool that search_tools found, and that changes something.", jsonvalue.Raw(relaySchema), tool.Destructive, true),
 }
 
-// listed has no output schema: clients reject a result that misses it, as a preview or picked fields would.
 type listed struct {
-	Name        string        `json:"name"`
-	Title       string        `json:"title,omitzero"`
-	Description string        `json:"description"`
-	InputSchema jsonvalue.Raw `json:"inputSchema"`
-	Hints       hints         `json:"annotations"`
+	Name         string        `json:"name"`
+	Title        string        `json:"title,omitzero"`
+	Description  string        `json:"description"`
+	InputSchema  jsonvalue.Raw `json:"inputSchema"`
+	OutputSchema jsonvalue.Raw `json:"outputSchema,omitzero"`
+	Hints        hints         `json:"annotations"`
+	Icons        jsonvalue.Raw `json:"icons,omitzero"`
+	Meta         jsonvalue.Raw `json:"_meta,omitzero"`
 }
 
 type hints struct {
-	ReadOnly    bool `json:"readOnlyHint"`
-	Idempotent  bool `json:"idempotentHint"`
-	Destructive bool `json:"destructiveHint"`
-	OpenWorld   bool `json:"openWorldHint"`
+	Title       string `json:"title,omitzero"`
+	ReadOnly    bool   `json:"readOnlyHint"`
+	Idempotent  bool   `json:"idempotentHint"`
+	Destructive bool   `json:"destructiveHint"`
+	OpenWorld   bool   `json:"openWorldHint"`
 }
 
 // describeTool asks clients for no argument as a header; Toolcrib adds those that an upstream server wants.
 func describeTool(name, title, description string, schema jsonvalue.Raw, safety tool.Safety, destructive bool) listed {
-	return listed{name, title, description, protocol.Unmarked(schema), hints{
+	return listed{Name: name, Title: title, Description: description, InputSchema: digestible(protocol.Unmarked(schema)), Hints: hints{
 		ReadOnly: safety.IsRead(), Idempotent: safety.IsRead(), Destructive: destructive,
 		OpenWorld: !tool.IsReserved(name) || name == tool.CallRead || name == tool.CallWrite,
 	}}
 }
 
-type listResult struct {
-	Type  string   `json:"resultType"`
-	Tools []listed `json:"tools"`
-	Next  string   `json:"nextCursor,omitzero"`
-	TTL   int      `json:"ttlMs"`
-	Scope string   `json:"cacheScope"`
+// addServers gives an MCP server's tool what that server shows of it. Its hints may be false, and so stay out.
+func (l *listed) addServers(t *catalog.Attachment) {
+	shown := t.MCP.Pinned.Shown()
+	l.Title, l.Icons, l.Meta, l.OutputSchema = cmp.Or(l.Title, shown.Title), shown.Icons, shown.Meta, outputSchemaOf(t)
+	var own hints
+	if t.MCP.Pinned != nil && jsonvalue.Load(t.MCP.Pinned.Annotations, &own) == nil {
+		l.Hints.Title = own.Title
+	}
 }
 
-func (ex *exchange) list(ctx context.Context, cursor string) (*listResult, error) {
+// paged returns the part of a list that a cursor asks for, as a member of the result.
+func paged[T any](member string, items []T, cursor string) (jsonvalue.Raw, error) {
 	start, err := strconv.Atoi(cmp.Or(cursor, "0"))
 	if err != nil || start < 0 {
 		return nil, protocol.InvalidParams.Errorf("the cursor is not one that this server gave")
 	}
+	items = items[min(start, len(items)):]
+	result := jsonvalue.Object{member: items[:min(len(items), pageSize)]}
+	if len(items) > pageSize {
+		result["nextCursor"] = strconv.Itoa(start + pageSize)
+	}
+	return unkept(result), nil
+}
+
+func (ex *exchange) listTools(ctx context.Context, r *request) (jsonvalue.Raw, error) {
 	tools, err := ex.tools(ctx, ex.caller)
 	if err != nil {
 		return nil, err
 	}
-	result := &listResult{Type: complete, Tools: tools[min(start, len(tools)):], Scope: "private"}
-	if len(result.Tools) > pageSize {
-		result.Tools, result.Next = result.Tools[:pageSize], strconv.Itoa(start+pageSize)
-	}
-	return result, nil
+	return paged("tools", tools, r.Params.Cursor)
 }
 
 // tools depends on the caller alone, never on earlier calls, as MCP requires.
@@ -84,7 +95,7 @@ func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, erro
 	if err != nil {
 		return nil, err
 	}
-	offered := bound.Tools
+	offered := slices.DeleteFunc(bound.Tools, func(t *catalog.Attachment) bool { return !isTool(t) })
 	if slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool {
 		return a.MayAsk() || slices.Contains(a.Labels, tool.Untrusted) || pipeline.Longest(a) > callWait
 	}) {
@@ -99,7 +110,11 @@ func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, erro
 		if a.Name == confirmTool.Name {
 			safety = tool.WriteSafe
 		}
-		tools = append(tools, describeTool(a.Name, a.Widget.Label, a.Description, a.Visible, safety, a.MayDestroy()))
+		described := describeTool(a.Name, a.Widget.Label, a.Description, a.Visible, safety, a.MayDestroy())
+		if a.MCP != nil {
+			described.addServers(a)
+		}
+		tools = append(tools, described)
 	}
 	if agent.Selection.On() {
 		tools = append(tools, relays...)

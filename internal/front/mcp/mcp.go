@@ -1,5 +1,8 @@
-// Package mcp is the MCP front door: each agent's tools over Streamable HTTP.
-// It speaks the protocol itself, as the SDK's server costs more for each request than the whole call does.
+// Package mcp is the MCP front door: each agent's tools, prompts and resources over Streamable HTTP.
+//
+// It speaks the protocol itself, for every method. The SDK's server costs more for each request than the whole call does.
+// It also serves 2026-07-28 only without sessions and prompts older clients only with sessions that live in one process,
+// and it decodes results into its own types, which drops what it does not know.
 package mcp
 
 import (
@@ -7,7 +10,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
@@ -15,9 +17,12 @@ import (
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/run/selection"
+	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
+	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
+	"github.com/toolcrib/toolcrib/internal/util/wake"
 )
 
 // Server serves /mcp/{agent}.
@@ -27,6 +32,12 @@ type Server struct {
 	Catalog   *catalog.Catalog
 	Pipeline  *pipeline.Pipeline
 	Selection *selection.Service
+	Sync      *mcpsync.Service
+	// Store and Signals carry what an older client tells one replica to the one that needs it.
+	Store   *store.Store
+	Signals *wake.Hub
+	// Stopping ends the streams that would hold up a shutdown.
+	Stopping context.Context
 	// Box seals the state that a client hands back with its person's answer.
 	Box     *seal.Box
 	Tokens  *jwt.Verifier
@@ -49,14 +60,23 @@ func (s *Server) Mount(mux *http.ServeMux) {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	caller, err := s.authenticate(w, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		s.Refuse(w, err)
-	case r.Method != http.MethodPost:
-		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "This MCP server takes only POST: it has no sessions and no standing stream.", http.StatusMethodNotAllowed)
+		return
+	}
+	ex := &exchange{Server: s, caller: caller, http: r, session: r.Header.Get(protocol.SessionHeader)}
+	switch ex.out.w = w; {
+	case r.Method == http.MethodPost:
+		ex.respond(w, r)
+	case r.Method == http.MethodGet && ex.session != "":
+		ex.stand(r.Context())
+	case r.Method == http.MethodDelete && ex.session != "":
+		if err := ex.endSession(r.Context()); err != nil {
+			s.Refuse(w, err)
+		}
 	default:
-		(&exchange{Server: s, caller: caller}).respond(w, r)
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "Outside a session, this MCP server takes only POST.", http.StatusMethodNotAllowed)
 	}
 }
 
@@ -68,9 +88,12 @@ type exchange struct {
 	delivering []*tool.Call
 	// fetched is the call whose outcome a built-in has just fetched.
 	fetched *tool.Call
-	// stream is the response, if it may be an event stream.
-	stream   http.ResponseWriter
-	progress *reporter
+	http    *http.Request
+	// session is what an older client was given by its handshake, if it sends that.
+	session string
+	// streams is set if the response may be an event stream.
+	streams bool
+	out     stream
 }
 
 type exchangeKey struct{}
@@ -101,26 +124,45 @@ func (ex *exchange) delivered(ctx context.Context) {
 
 // dispatch returns a request's result. Older clients pass over the members that only the newest revision has.
 func (ex *exchange) dispatch(ctx context.Context, r *request) (jsonvalue.Raw, error) {
-	switch {
-	case r.Method == "tools/call":
+	switch older := !r.newest(); {
+	case r.Method == protocol.CallTool:
 		result, err := ex.call(ctx, r)
 		return result.encode(), err
 	case r.Method == "tools/list":
-		result, err := ex.list(ctx, r.Params.Cursor)
-		return jsonvalue.Encode(result), err
-	case r.Method == "ping" && !r.newest():
-		return jsonvalue.Raw(`{}`), nil
+		return ex.listTools(ctx, r)
+	case r.Method == "ping" && older:
+		return nothing, nil
+	case r.Method == "logging/setLevel" && older:
+		return nothing, ex.setLevel(ctx, r.Params.Level)
 	}
-	self, capabilities := protocol.Implementation{Name: "toolcrib", Version: cmp.Or(ex.Version, "unknown")}, jsonvalue.Raw(`{"tools":{}}`)
-	switch {
-	case r.Method == "initialize" && !r.newest():
-		agreed := protocol.Older[max(slices.Index(protocol.Older, r.Params.Revision), 0)]
-		return jsonvalue.Encode(jsonvalue.Object{"protocolVersion": agreed, "capabilities": capabilities, "serverInfo": self}), nil
-	case r.Method == "server/discover" && r.newest():
-		return jsonvalue.Encode(jsonvalue.Object{
-			"resultType": complete, "supportedVersions": revisions, "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private",
-			"_meta": jsonvalue.Object{"io.modelcontextprotocol/serverInfo": self},
-		}), nil
+	offer, err := ex.offering(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return nil, protocol.MethodNotFound.Errorf("there is no method %.100q; Toolcrib serves only tools", r.Method)
+	switch older := !r.newest(); {
+	case r.Method == "initialize" && older, r.Method == "server/discover" && !older:
+		return offer.introduce(r), nil
+	case !offer.hasServers:
+	case r.Method == "prompts/list":
+		return paged("prompts", offer.listPrompts(), r.Params.Cursor)
+	case r.Method == protocol.GetPrompt:
+		return offer.getPrompt(ctx, r)
+	case r.Method == "resources/list":
+		return offer.listResources(ctx, r, "resources", false)
+	case r.Method == "resources/templates/list":
+		return offer.listResources(ctx, r, "resourceTemplates", true)
+	case r.Method == protocol.ReadResource:
+		return offer.read(ctx, r)
+	case r.Method == protocol.Complete:
+		return offer.complete(ctx, r)
+	case r.Method == "resources/subscribe" && older:
+		return nothing, offer.subscribe(ctx, r)
+	case r.Method == "resources/unsubscribe" && older:
+		return nothing, ex.forget(ctx, subscriptions, r.Params.URI)
+	case r.Method == protocol.Listen && !older:
+		return offer.listen(ctx, r)
+	}
+	return nil, protocol.MethodNotFound.Errorf("this agent has no method %.100q", r.Method)
 }
+
+var nothing = jsonvalue.Raw(`{}`)

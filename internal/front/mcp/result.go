@@ -5,18 +5,20 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
 // callResult is a tool's answer, or else a request for input.
 type callResult struct {
-	Type       string                  `json:"resultType"`
-	Content    []content               `json:"content,omitempty"`
-	Structured jsontext.Value          `json:"structuredContent,omitzero"`
-	IsError    bool                    `json:"isError,omitzero"`
-	Inputs     map[string]inputRequest `json:"inputRequests,omitempty"`
-	State      string                  `json:"requestState,omitzero"`
+	Type       string                           `json:"resultType"`
+	Content    []content                        `json:"content,omitempty"`
+	Structured jsontext.Value                   `json:"structuredContent,omitzero"`
+	IsError    bool                             `json:"isError,omitzero"`
+	Inputs     map[string]protocol.InputRequest `json:"inputRequests,omitempty"`
+	State      string                           `json:"requestState,omitzero"`
 	// verbatim takes the place of all the rest.
 	verbatim jsonvalue.Raw
 }
@@ -57,10 +59,18 @@ func (ex *exchange) resultOf(call *tool.Call) (*callResult, error) {
 	verbatim, err := ex.Records.Verbatim(ex.caller.Organisation, call)
 	if err != nil {
 		return nil, err
-	} else if verbatim != nil {
+	}
+	var t *catalog.Attachment
+	if verbatim != nil || !call.Status.Finished() {
+		if agent, err := ex.Catalog.AgentOf(ex.caller); err == nil {
+			t = agent.Attachment(call.Tool)
+		}
+	}
+	if verbatim != nil && isTool(t) {
 		return &callResult{verbatim: verbatim}, nil
 	}
-	result := saying(ex.textOf(ex.caller.Organisation, call), call.Status == tool.Failed)
+	// A client refuses an answer that misses the output schema, unless it is an error.
+	result := saying(ex.textOf(ex.caller.Organisation, call), call.Status == tool.Failed || !call.Status.Finished() && t != nil && outputSchemaOf(t) != nil)
 	if whole := jsontext.Value(call.Content); call.Status == tool.Succeeded && whole.Kind() == '{' && whole.IsValid() {
 		result.Structured = whole
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
@@ -29,14 +30,31 @@ type request struct {
 	ID      jsonvalue.Raw `json:"id"`
 	Method  string        `json:"method"`
 	Params  struct {
-		Meta      protocol.Meta     `json:"_meta"`
-		Revision  string            `json:"protocolVersion"`
-		Cursor    string            `json:"cursor"`
-		Name      string            `json:"name"`
-		Arguments jsonvalue.Raw     `json:"arguments"`
-		State     string            `json:"requestState"`
-		Answers   map[string]answer `json:"inputResponses"`
+		Meta      protocol.Meta                  `json:"_meta"`
+		Revision  string                         `json:"protocolVersion"`
+		Cursor    string                         `json:"cursor"`
+		Name      string                         `json:"name"`
+		Arguments jsonvalue.Raw                  `json:"arguments"`
+		State     string                         `json:"requestState"`
+		Answers   map[string]tool.QuestionAnswer `json:"inputResponses"`
+
+		Capabilities *protocol.Capabilities `json:"capabilities"`
+		Level        string                 `json:"level"`
+		URI          string                 `json:"uri"`
+		Interests    protocol.Interests     `json:"notifications"`
+		Ref          reference              `json:"ref"`
+		Argument     jsonvalue.Raw          `json:"argument"`
+		Context      jsonvalue.Raw          `json:"context"`
 	} `json:"params"`
+	// Result is set when the message answers a request of Toolcrib's.
+	Result jsonvalue.Raw `json:"result"`
+}
+
+// reference is the prompt or the template that a completion is for.
+type reference struct {
+	Type string `json:"type"`
+	Name string `json:"name,omitzero"`
+	URI  string `json:"uri,omitzero"`
 }
 
 func (r *request) newest() bool { return r.Params.Meta.Revision == protocol.Newest }
@@ -44,10 +62,10 @@ func (r *request) newest() bool { return r.Params.Meta.Revision == protocol.Newe
 // reading leaves faults in the arguments to the pipeline, which explains them to the model.
 var reading = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// respond answers a POST with plain JSON, unless there was progress to stream. No session is kept.
+// respond answers a POST with plain JSON, unless there was more to send than the result.
 func (ex *exchange) respond(w http.ResponseWriter, r *http.Request) {
 	status, reply := ex.reply(context.WithValue(r.Context(), exchangeKey{}, ex), w, r)
-	if ex.progress != nil && ex.progress.end() {
+	if ex.out.end() {
 		reply = event(reply)
 	} else {
 		if reply != nil {
@@ -66,9 +84,8 @@ func (ex *exchange) reply(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return http.StatusRequestEntityTooLarge, refusal(nil, protocol.InvalidRequest.Errorf("the message is cut off, or over the limit of 4 MB"))
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
-		if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-			ex.stream = w
-		}
+		ex.streams = strings.Contains(r.Header.Get("Accept"), "text/event-stream")
+		ex.out.allowed = ex.streams
 		return ex.replyTo(ctx, body, r.Header)
 	}
 	var batch, replies []jsonvalue.Raw
@@ -102,6 +119,8 @@ func (ex *exchange) replyTo(ctx context.Context, message []byte, header http.Hea
 	switch {
 	case r.Version != "2.0" || r.ID != nil && r.id() == nil:
 		return http.StatusBadRequest, refusal(r.id(), protocol.InvalidRequest.Errorf(`a message needs "jsonrpc":"2.0", and an id that is a string or a number`))
+	case r.ID != nil && r.Method == "" && ex.takeResponse(ctx, r) != nil:
+		return http.StatusServiceUnavailable, nil
 	case r.ID == nil || r.Method == "":
 		return http.StatusAccepted, nil
 	}
@@ -141,7 +160,7 @@ func isID(value jsonvalue.Raw) bool {
 // check holds a request against its revision and its headers.
 func (r *request) check(header http.Header) *protocol.Error {
 	meta, revision := r.Params.Meta, header.Get(protocol.RevisionHeader)
-	switch {
+	switch subject := protocol.Subject(r.Method, r.Params.Name, r.Params.URI); {
 	case meta.Revision == "" && (revision == "" || r.Method == "initialize" || slices.Contains(protocol.Older, revision)):
 		return nil
 	case meta.Revision != "" && meta.Revision != revision:
@@ -156,8 +175,8 @@ func (r *request) check(header http.Header) *protocol.Error {
 		return protocol.InvalidParams.Errorf("_meta must give the protocol version and the client's capabilities")
 	case header.Get(protocol.MethodHeader) != r.Method:
 		return protocol.HeaderMismatch.Errorf("the %s header must repeat the method", protocol.MethodHeader)
-	case r.Method == "tools/call" && protocol.FromHeader(header.Get(protocol.NameHeader)) != r.Params.Name:
-		return protocol.HeaderMismatch.Errorf("the %s header must repeat the tool's name", protocol.NameHeader)
+	case subject != "" && protocol.FromHeader(header.Get(protocol.NameHeader)) != subject:
+		return protocol.HeaderMismatch.Errorf("the %s header must repeat the name or the URI", protocol.NameHeader)
 	}
 	return nil
 }

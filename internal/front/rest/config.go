@@ -35,7 +35,10 @@ func (a *API) apply(ctx context.Context, by *access.Principal, in *struct {
 	if in.DryRun {
 		return a.planned(ctx, by, edit)
 	}
-	edits, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, edit))
+	edits, next, err := a.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, edit))
+	if err == nil {
+		a.MCPSync.TakeIn(ctx, next)
+	}
 	return Applied{Changes: catalog.Changes(edits)}, err
 }
 

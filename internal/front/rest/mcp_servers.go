@@ -6,30 +6,44 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
 func (a *API) mountMCPServers() {
+	a.mountMCPImport()
 	write := needs(access.Write)
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/discover", id: "discover_mcp_tools", summary: "Ask a server for its tools now", scopes: write}, a.discover)
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/oauth", id: "set_up_mcp_oauth", summary: "Give a server a connection to the OAuth that it publishes", scopes: write}, a.setUpOAuth)
+	route(a, operation{
+		pattern: "POST /api/v1/mcp_servers/{name}/accept", id: "accept_mcp_offers", summary: "Make tools of all that a server has added", scopes: write,
+	}, a.acceptOffers)
+	route(a, operation{
+		pattern: "POST /api/v1/questions/{id}/answer", id: "answer_question", summary: "Answer what an MCP server asks in a call",
+		scopes: needs(access.Call, access.Approve, access.Write),
+	}, a.answerQuestion)
 	action(a, operation{pattern: "POST /api/v1/tools/{name}/accept", id: "accept_tool_change", summary: "Accept what a tool's MCP server or worker offers now", scopes: write}, a.acceptChange)
 }
 
-// OfferedTool is one of a server's tools. To pick it, create a tool of this suggested_name with mcp: {server, tool: name, pinned: offer}.
+// OfferedTool is something that a server offers. To pick it, create a tool of this suggested_name with mcp: {server, …item, pinned: offer}.
 type OfferedTool struct {
 	Name            string        `json:"name"`
+	Item            tool.MCPItem  `json:"item"`
 	Offer           tool.MCPOffer `json:"offer"`
 	SuggestedName   string        `json:"suggested_name"`
 	SuggestedSafety tool.Safety   `json:"suggested_safety" enum:"safe_read,write_safe,destructive" doc:"From the server's own hints, which may be false."`
 	PickedAs        []string      `json:"picked_as"`
 }
 
-// Discovered is a server's tools, or why they could not be listed.
+// Discovered is a server's offers, or why they could not be listed.
 type Discovered struct {
-	Tools []OfferedTool `json:"tools"`
-	Error *tool.Error   `json:"error,omitzero"`
+	Tools        []OfferedTool `json:"tools"`
+	Others       []OfferedTool `json:"others" doc:"Its prompts, and one entry for all its resources."`
+	Instructions string        `json:"instructions,omitzero"`
+	Digest       string        `json:"digest,omitzero" doc:"Lets accept take just these offers."`
+	Error        *tool.Error   `json:"error,omitzero"`
 }
 
 func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
@@ -52,17 +66,68 @@ func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
 	if failure != nil {
 		return Discovered{Error: failure}, nil
 	}
-	picked := map[string][]string{}
-	for _, entry := range snapshot.List(catalog.Tools) {
-		if source := entry.Spec.(*tool.Definition).MCP; source != nil && source.Server == in.Name {
-			picked[source.Tool] = append(picked[source.Tool], entry.Name())
-		}
+	picked := map[tool.MCPItem][]string{}
+	for _, entry := range snapshot.ToolsOf(in.Name) {
+		item := entry.Spec.(*tool.Definition).MCP.MCPItem
+		picked[item] = append(picked[item], entry.Name())
 	}
-	for _, l := range listed {
-		found.Tools = append(found.Tools, OfferedTool{l.Name, l.Offer, tool.LegalName(in.Name + "_" + l.Name), l.Offer.Suggested(), picked[l.Name]})
+	found.Instructions, found.Digest = listed.Instructions, listed.Digest()
+	for _, l := range listed.Items {
+		offered := OfferedTool{cmp.Or(l.Tool, l.Prompt, "resources"), l.MCPItem, l.Offer, l.NameAt(in.Name), l.Offer.Suggested(), picked[l.MCPItem]}
+		if l.Tool != "" {
+			found.Tools = append(found.Tools, offered)
+		} else {
+			offered.SuggestedSafety = tool.SafeRead
+			found.Others = append(found.Others, offered)
+		}
 	}
 	_, err = a.MCPSync.Compare(ctx, by.Organisation, server, listed)
 	return found, err
+}
+
+// Acceptance says as whom a server is asked for its offers, and which they must be.
+type Acceptance struct {
+	ForUser
+	Digest string `json:"digest,omitzero" doc:"From discover. Nothing is accepted if the offers have changed since."`
+}
+
+func (a *API) acceptOffers(ctx context.Context, by *access.Principal, in *struct {
+	Named
+	Body *Acceptance
+}) (Applied, error) {
+	asked := cmp.Or(in.Body, &Acceptance{})
+	caller, err := asked.caller(a, by)
+	if err != nil {
+		return Applied{}, err
+	}
+	snapshot, err := a.Catalog.Snapshot(by.Organisation)
+	if err != nil {
+		return Applied{}, err
+	}
+	server, err := snapshot.Find(catalog.MCPServers, in.Name)
+	if err != nil {
+		return Applied{}, err
+	}
+	edits, err := a.MCPSync.Accept(ctx, snapshot, server, caller, by.Name, asked.Digest)
+	return Applied{Changes: catalog.Changes(edits)}, err
+}
+
+func (a *API) answerQuestion(ctx context.Context, by *access.Principal, in *struct {
+	Identified
+	Waiting
+	Body tool.QuestionAnswer
+}) (*tool.Call, error) {
+	wait, err := in.wait(defaultWait)
+	if err != nil {
+		return nil, err
+	}
+	callID, err := a.Pipeline.AnswerQuestion(ctx, pipeline.Decider{
+		Organisation: by.Organisation, Credential: by.Credential, Principal: by, Agent: by.Agent, Person: by.Person(),
+	}, in.ID, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	return a.Records.Await(ctx, by.Organisation, callID, wait, records.Paused)
 }
 
 func (a *API) setUpOAuth(ctx context.Context, by *access.Principal, in *struct {

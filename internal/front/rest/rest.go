@@ -27,6 +27,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/run/selection"
 	"github.com/toolcrib/toolcrib/internal/run/visitor"
 	"github.com/toolcrib/toolcrib/internal/source/knowledge"
+	"github.com/toolcrib/toolcrib/internal/source/mcpimport"
 	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/source/specimport"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -46,6 +47,7 @@ type API struct {
 	Connections *connection.Service
 	Imports     *specimport.Service
 	MCPSync     *mcpsync.Service
+	Registry    mcpimport.Registry
 	Knowledge   *knowledge.Service
 	Visitors    *visitor.Service
 	Runner      *agent.Runner

@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/pipeline"
 	"github.com/toolcrib/toolcrib/internal/run/visitor"
 	"github.com/toolcrib/toolcrib/internal/store"
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
@@ -42,6 +43,7 @@ func (a *API) mountWidget(mux *http.ServeMux) {
 	file.replies = fileReplies
 	register(a, file, a.downloadAsVisitor)
 	action(a, op("POST", "/approvals/{id}", "decide_as_visitor", "Approve or deny as the visitor"), a.decideAsVisitor)
+	action(a, op("POST", "/questions/{id}", "answer_as_visitor", "Answer an MCP server's question as the visitor"), a.answerAsVisitor)
 	route(a, op("POST", "/events/{id}/claim", "claim_event", "Take an event, which only one page can"), a.claimEvent)
 	action(a, op("POST", "/events/{id}/answer", "answer_event_from_page", "Answer an event"), a.answerFromPage)
 	action(a, op("POST", "/events/{id}/no_responder", "decline_event", "Say that the page cannot answer an event"), a.declineEvent)
@@ -159,6 +161,13 @@ func (a *API) decideAsVisitor(ctx context.Context, _ *access.Principal, in *stru
 	Body pipeline.Decision
 }) error {
 	return a.Visitors.Decide(visitOf(ctx).visitor, in.ID, in.Body)
+}
+
+func (a *API) answerAsVisitor(ctx context.Context, _ *access.Principal, in *struct {
+	OfVisitor
+	Body tool.QuestionAnswer
+}) error {
+	return a.Visitors.Answer(ctx, visitOf(ctx).visitor, in.ID, in.Body)
 }
 
 // withEvent acts on one of the visitor's own events.

@@ -1,4 +1,4 @@
-// Package client lists and calls the tools of MCP servers, of revision 2026-07-28 and the older ones.
+// Package client uses the tools, prompts and resources of MCP servers, of revision 2026-07-28 and the older ones.
 // It is not built on the SDK's client, which sends some calls again by itself, rounds the numbers in
 // schemas, and does not say whether a failed call had left.
 package client
@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
@@ -19,37 +20,43 @@ const maxMessage = 10 << 20
 
 type message = protocol.Message
 
-// answerTo replies to a server's own request. Toolcrib declares no capability, so only a ping is known.
-func answerTo(request message) message {
-	if request.Method == "ping" {
-		return message{Version: "2.0", ID: request.ID, Result: jsonvalue.Raw(`{}`)}
-	}
-	return protocol.MethodNotFound.Errorf("method not found").Answering(request.ID)
-}
-
-// wire carries one message and, if that is a request, brings back the response.
+// wire carries messages to one server. What comes back unasked goes to the session's switchboard.
 type wire interface {
-	carry(ctx context.Context, sent message, how handling) (message, *tool.Failure)
+	// carry brings back the response, if the message is a request.
+	carry(ctx context.Context, sent message, on *line) (message, *tool.Failure)
+	// broken is closed when the wire has ended by itself. It is nil for one that cannot.
+	broken() <-chan struct{}
+	// hangUp follows the end of the session's life, and returns when the server has been let go.
+	hangUp(http.Header)
 }
 
-// handling is how a message is to be carried.
+// handling is how a request is to be carried, and who hears what the server says about it.
 type handling struct {
-	header   http.Header
-	write    bool
-	progress func(tool.Progress)
-}
-
-// progressIn reads a notification of progress. Its token is the id of the request that it is about.
-func progressIn(received message) (progress protocol.Progress, ok bool) {
-	ok = received.Method == protocol.ProgressMethod && jsonvalue.Load(received.Params, &progress) == nil
-	return progress, ok
+	header http.Header
+	write  bool
+	owner  string
+	tool.Asides
+	// token marks the reports of progress.
+	token jsonvalue.Raw
+	// ask returns when the user has answered.
+	ask func(tool.ServerQuestion) tool.QuestionAnswer
+	// listening is told when the server has taken a subscription.
+	listening func()
 }
 
 // session is what has been agreed with a server, and whatever state the server keeps for it.
 type session struct {
-	pool     *Pool
+	pool *Pool
+	// life ends with the session.
+	life     context.Context
+	board    switchboard
 	wire     wire
 	revision string
+	server   introduction
+
+	logging sync.Once
+	// taskTools says of each tool that has been listed whether it runs only as a task.
+	taskTools sync.Map
 }
 
 type call struct {
@@ -58,21 +65,21 @@ type call struct {
 	handling
 }
 
-// request makes a call. One that the server turns away unread, as after a restart, is made once more in a new session.
-func (p *Pool) request(ctx context.Context, peer Peer, c call) (jsonvalue.Raw, *tool.Failure) {
+// using runs work in the peer's session. If the server turns that away unread, as after a restart, it runs once more in a new one.
+func (p *Pool) using(ctx context.Context, peer Peer, work func(*session) *tool.Failure) *tool.Failure {
 	for again := true; ; again = false {
-		s, known, failure := p.take(ctx, peer)
+		s, known, failure := p.take(peer)
 		if failure != nil {
-			return nil, failure
+			return failure
 		}
 		if failure := s.await(ctx); failure != nil {
 			p.release(s, false)
-			return nil, failure
+			return failure
 		}
-		result, failure := s.session.request(ctx, c)
+		failure = work(s.session)
 		spoilt := failure != nil && turnedAway(failure) && ctx.Err() == nil
 		if p.release(s, spoilt); !spoilt || !again || !known {
-			return result, failure
+			return failure
 		}
 	}
 }
@@ -82,84 +89,71 @@ func turnedAway(failure *tool.Failure) bool {
 	return failure.Delivery == tool.Unsent || failure.Delivery == tool.Rejected && (status == http.StatusBadRequest || status == http.StatusNotFound)
 }
 
-// negotiate finds the newest revision that the server speaks. The question for that has until probe ends.
-func (s *session) negotiate(ctx, probe context.Context) *tool.Failure {
-	result, failure := s.request(probe, call{method: "server/discover"})
-	if failure != nil && invitesNewest(failure) {
-		result, failure = s.request(probe, call{method: "server/discover"})
-	}
-	var discovered struct {
-		Revisions []string `json:"supportedVersions"`
-	}
-	switch {
-	case failure == nil && jsonvalue.Load(result, &discovered) == nil && slices.Contains(discovered.Revisions, protocol.Newest):
-		return nil
-	case failure != nil && (failure.Delivery == tool.Unsent || ctx.Err() != nil || failure.Body.Status == http.StatusUnauthorized):
-		return failure
-	}
-	s.revision = ""
-	result, failure = s.request(ctx, call{method: "initialize", params: jsonvalue.Object{
-		"protocolVersion": protocol.Older[0], "capabilities": jsonvalue.Object{}, "clientInfo": s.pool.info,
-	}})
-	if failure != nil {
-		return failure
-	}
-	var agreed struct {
-		Revision string `json:"protocolVersion"`
-	}
-	if jsonvalue.Load(result, &agreed) != nil || !slices.Contains(protocol.Older, agreed.Revision) {
-		return malformed("it speaks no revision of MCP that Toolcrib does")
-	}
-	s.revision = agreed.Revision
-	return s.notify(ctx, "notifications/initialized", nil)
+// offered is what Toolcrib tells servers that it can do. It lends them neither a model nor roots.
+var offered = protocol.Capabilities{
+	Elicitation: &protocol.Prompting{Form: &struct{}{}, URL: &struct{}{}},
+	Extensions:  jsonvalue.Raw(`{"io.modelcontextprotocol/tasks":{}}`),
 }
 
-// invitesNewest reports whether a server refused a revision but lists the newest, as one may in the middle of an upgrade.
-func invitesNewest(failure *tool.Failure) bool {
-	var answer message
-	var data struct {
-		Supported []string `json:"supported"`
+// exchange returns the response to a request, which may be an error.
+func (s *session) exchange(ctx context.Context, c call) (message, *tool.Failure) {
+	sent := message{Version: "2.0", ID: jsonvalue.Encode(s.pool.serial.Add(1)), Method: c.method}
+	params, meta, header := jsonvalue.Object{}, &protocol.Meta{ProgressToken: c.token}, s.header()
+	if maps.Copy(params, c.params); c.token != nil {
+		params["_meta"] = meta
 	}
-	return jsonvalue.Load(failure.Body.Content, &answer) == nil && answer.Error != nil && answer.Error.Code == protocol.UnsupportedRevision &&
-		jsonvalue.Load(answer.Error.Data, &data) == nil && slices.Contains(data.Supported, protocol.Newest)
+	if s.revision == protocol.Newest {
+		params["_meta"], meta.Revision, meta.Capabilities, meta.Client = meta, protocol.Newest, &offered, &s.pool.info
+		header.Set(protocol.MethodHeader, c.method)
+		if maps.Copy(header, c.header); c.Log != nil {
+			meta.LogLevel = protocol.LogLevels[0]
+		}
+	}
+	sent.Params, c.header = jsonvalue.Encode(params), header
+	on := s.board.open(sent.ID, c.handling)
+	defer s.board.close(on)
+	response, failure := s.wire.carry(ctx, sent, on)
+	_, overHTTP := s.wire.(*httpWire)
+	if ctx.Err() != nil && (c.owner != "" || c.listening != nil) && (s.revision != protocol.Newest || !overHTTP) {
+		go s.cancel(sent.ID)
+	}
+	return response, failure
 }
 
 func (s *session) request(ctx context.Context, c call) (jsonvalue.Raw, *tool.Failure) {
-	sent := message{Version: "2.0", ID: jsonvalue.Encode(s.pool.serial.Add(1)), Method: c.method}
-	params, meta, header := jsonvalue.Object{}, new(protocol.Meta), s.header()
-	maps.Copy(params, c.params)
-	if c.progress != nil {
-		params["_meta"], meta.ProgressToken = meta, sent.ID
+	response, failure := s.exchange(ctx, c)
+	if failure == nil && response.Error != nil {
+		return nil, refusal(response.Error)
 	}
-	if s.revision == protocol.Newest {
-		params["_meta"], meta.Revision, meta.Capabilities, meta.Client = meta, protocol.Newest, &protocol.Capabilities{}, &s.pool.info
-		header.Set(protocol.MethodHeader, c.method)
-		maps.Copy(header, c.header)
-	}
-	sent.Params, c.header = jsonvalue.Encode(params), header
-	response, failure := s.wire.carry(ctx, sent, c.handling)
-	if _, overHTTP := s.wire.(*httpWire); ctx.Err() != nil && c.method == "tools/call" && (s.revision != protocol.Newest || !overHTTP) {
-		go s.cancel(context.WithoutCancel(ctx), sent.ID)
-	}
-	if failure != nil || response.Error == nil {
-		return response.Result, failure
-	}
-	failure = &tool.Failure{Code: tool.UpstreamError, Message: "the MCP server refused the request", Body: tool.Result{Content: []byte(response.Error.Message)}, Delivery: tool.Answered}
-	if slices.Contains([]protocol.Code{protocol.InvalidRequest, protocol.MethodNotFound, protocol.InvalidParams}, response.Error.Code) {
+	return response.Result, failure
+}
+
+var refusals = []protocol.Code{
+	protocol.InvalidRequest, protocol.MethodNotFound, protocol.InvalidParams, protocol.ResourceNotFound, protocol.LinkRequired,
+}
+
+func refusal(err *protocol.Error) *tool.Failure {
+	failure := &tool.Failure{Code: tool.UpstreamError, Message: "the MCP server refused the request", Delivery: tool.Answered}
+	if failure.Body.Content = []byte(err.Message); slices.Contains(refusals, err.Code) {
 		failure.Delivery = tool.Rejected
 	}
-	return nil, failure
+	return failure
 }
+
+// farewell bounds a message whose answer nobody waits for.
+const farewell = 5 * time.Second
 
 // cancel tells a server for which a closed stream does not mean that.
-func (s *session) cancel(ctx context.Context, requestID jsonvalue.Raw) {
-	ctx, stop := context.WithTimeout(ctx, 5*time.Second)
+func (s *session) cancel(requestID jsonvalue.Raw) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(s.life), farewell)
 	defer stop()
-	_ = s.notify(ctx, "notifications/cancelled", jsonvalue.Encode(jsonvalue.Object{"requestId": requestID}))
+	_ = s.send(ctx, message{Method: protocol.Cancelled, Params: jsonvalue.Encode(jsonvalue.Object{"requestId": requestID})})
 }
 
-func (s *session) notify(ctx context.Context, method string, params jsonvalue.Raw) *tool.Failure {
-	_, failure := s.wire.carry(ctx, message{Version: "2.0", Method: method, Params: params}, handling{header: s.header()})
+// send carries a notification or a response.
+func (s *session) send(ctx context.Context, sent message) *tool.Failure {
+	sent.Version = "2.0"
+	_, failure := s.wire.carry(ctx, sent, &line{handling: handling{header: s.header()}})
 	return failure
 }
 
@@ -174,4 +168,11 @@ func (s *session) header() http.Header {
 // malformed is an answer that does not say what came of the request.
 func malformed(why string) *tool.Failure {
 	return &tool.Failure{Code: tool.UpstreamError, Message: "the MCP server's answer is of no use: " + why, Delivery: tool.Unknown}
+}
+
+func present(value jsonvalue.Raw) jsonvalue.Raw {
+	if string(value) == "null" {
+		return nil
+	}
+	return value
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -22,9 +21,8 @@ var resuming = sse.Backoff{InitialInterval: time.Second, Multiplier: 1, Jitter: 
 // eventStream reads the events that lead up to one response. An older server may close the stream early,
 // once it has sent an event id to resume from.
 type eventStream struct {
-	handling
 	wire *httpWire
-	id   jsonvalue.Raw
+	on   *line
 	// first is the reply to the request, until it is read.
 	first  *http.Response
 	body   io.Closer
@@ -47,7 +45,7 @@ func (s *eventStream) await(ctx context.Context) (message, *tool.Failure) {
 	}
 	connection := client.NewConnection((&http.Request{URL: s.first.Request.URL, Header: http.Header{}}).WithContext(reading))
 	connection.Buffer(nil, maxMessage)
-	connection.SubscribeToAll(func(event sse.Event) { s.receive(ctx, event) })
+	connection.SubscribeToAll(s.receive)
 	err := connection.Connect()
 	if s.answer != nil {
 		return *s.answer, nil
@@ -59,7 +57,7 @@ func (s *eventStream) await(ctx context.Context) (message, *tool.Failure) {
 func (s *eventStream) RoundTrip(request *http.Request) (*http.Response, error) {
 	response := s.first
 	if s.first = nil; response == nil {
-		header := s.header.Clone()
+		header := s.on.header.Clone()
 		header.Set("Last-Event-ID", request.Header.Get("Last-Event-ID"))
 		var refused *tool.Failure
 		if response, refused = s.wire.open(request.Context(), http.MethodGet, nil, header, false); refused != nil {
@@ -72,20 +70,17 @@ func (s *eventStream) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (s *eventStream) receive(ctx context.Context, event sse.Event) {
+func (s *eventStream) receive(event sse.Event) {
 	var received message
 	if s.resumable = event.LastEventID != ""; s.answer != nil || jsonvalue.Load([]byte(event.Data), &received) != nil {
 		return
 	}
-	switch progress, isProgress := progressIn(received); {
-	case isProgress && s.progress != nil && bytes.Equal(progress.Token, s.id):
-		s.progress(progress.Progress)
-	case received.Method == "" && bytes.Equal(received.ID, s.id):
+	if received.Method != "" {
+		s.wire.board.receive(received, s.on)
+	} else if string(received.ID) == s.on.id {
 		s.answer = &received
 		s.stop(nil)
 		_ = s.body.Close()
-	case received.Method != "" && received.ID != nil:
-		_, _ = s.wire.carry(ctx, answerTo(received), handling{header: s.header})
 	}
 }
 

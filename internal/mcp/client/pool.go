@@ -13,8 +13,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
-const startTimeout = time.Minute
-
 // allowance bounds what is kept open for one server.
 type allowance struct {
 	most int
@@ -27,9 +25,12 @@ type Pool struct {
 	info               protocol.Implementation
 	serial             atomic.Int64
 	overHTTP, programs allowance
+	// brittle holds the programs that exit when they are asked for their revisions.
+	brittle sync.Map
 
-	mu    sync.Mutex
-	seats map[serverKey]map[string]*seat
+	mu        sync.Mutex
+	seats     map[serverKey]map[string]*seat
+	listeners map[listenerKey]map[*listener]bool
 }
 
 type serverKey struct{ organisation, name string }
@@ -38,17 +39,9 @@ type serverKey struct{ organisation, name string }
 func NewPool(guard *outbound.Guard, version string) *Pool {
 	return &Pool{
 		guard: guard, info: protocol.Implementation{Name: "toolcrib", Version: version}, seats: map[serverKey]map[string]*seat{},
-		overHTTP: allowance{10_000, time.Hour}, programs: allowance{32, 15 * time.Minute},
+		listeners: map[listenerKey]map[*listener]bool{},
+		overHTTP:  allowance{10_000, time.Hour}, programs: allowance{32, 15 * time.Minute},
 	}
-}
-
-// Peer is a server, and who is to reach it.
-type Peer struct {
-	Organisation string
-	Server       *tool.MCPServer
-	Credential   tool.Credential
-	// Owner keeps one person's session from all others, unless the server is shared. It is empty for listing tools.
-	Owner string
 }
 
 // seat is one owner's session with one server.
@@ -70,7 +63,7 @@ type seat struct {
 	expiry *time.Timer
 }
 
-func isClosed(signal chan struct{}) bool {
+func isClosed(signal <-chan struct{}) bool {
 	select {
 	case <-signal:
 		return true
@@ -87,12 +80,9 @@ func (p *Pool) allowanceOf(server *tool.MCPServer) allowance {
 }
 
 // take returns the peer's seat, to be released, and begins its session unless it is known.
-func (p *Pool) take(ctx context.Context, peer Peer) (_ *seat, known bool, _ *tool.Failure) {
-	if peer.Server.Shared {
-		peer.Owner = ""
-	}
+func (p *Pool) take(peer Peer) (_ *seat, known bool, _ *tool.Failure) {
 	server := serverKey{peer.Organisation, peer.Server.Name}
-	key := tool.Digest(peer.Server.UpdatedAt.String(), tool.Digest(peer.Owner), peer.Credential.Secret)
+	key := tool.Digest(peer.Server.UpdatedAt.String(), tool.Digest(peer.holder()), peer.claims(), peer.Credential.Secret)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.seats[server][key]
@@ -103,7 +93,7 @@ func (p *Pool) take(ctx context.Context, peer Peer) (_ *seat, known bool, _ *too
 		if failure := p.makeRoomLocked(server, peer.Server); failure != nil {
 			return nil, false, failure
 		}
-		s = p.begin(ctx, peer)
+		s = p.begin(peer)
 		if s.server, s.key = server, key; p.seats[server] == nil {
 			p.seats[server] = map[string]*seat{}
 		}
@@ -136,34 +126,44 @@ func (p *Pool) makeRoomLocked(server serverKey, spec *tool.MCPServer) *tool.Fail
 	return nil
 }
 
-func (p *Pool) begin(ctx context.Context, peer Peer) *seat {
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &seat{spec: peer.Server, stop: stop, ended: make(chan struct{}), ready: make(chan struct{})}
-	s.session = &session{pool: p, revision: protocol.Newest}
-	s.expiry = time.AfterFunc(p.allowanceOf(s.spec).idle, func() { p.dropUnused(s) })
-	patience := startTimeout
-	if peer.Server.Command != "" {
-		s.session.wire, patience = launch(life, peer.Server, s.ended), probeTimeout
-	} else {
-		wire := &httpWire{client: p.guard.Client(peer.Organisation), peer: peer}
-		s.session.wire = wire
-		context.AfterFunc(life, func() {
-			close(s.ended)
-			<-s.ready
-			wire.leave(s.session.header())
-		})
+func (p *Pool) begin(peer Peer) *seat {
+	life, stop := context.WithCancel(outbound.WithQuerySecrets(context.Background(), secretsOf(peer.Server)...))
+	session := &session{pool: p, life: life}
+	session.board.lines = map[string]*line{}
+	s := &seat{spec: peer.Server, stop: stop, ended: make(chan struct{}), ready: make(chan struct{}), session: session}
+	session.board.stray = func(received message) { p.tell(peer, received) }
+	session.board.respond = func(response message) {
+		<-s.ready
+		_ = session.send(life, response)
 	}
-	go func() {
-		defer close(s.ready)
-		starting, cancel := context.WithTimeout(life, startTimeout)
-		defer cancel()
-		probe, cancelProbe := context.WithTimeout(starting, patience)
-		defer cancelProbe()
-		if s.failure = s.session.negotiate(starting, probe); s.failure != nil {
-			stop()
-		}
-	}()
+	s.expiry = time.AfterFunc(p.allowanceOf(s.spec).idle, func() { p.dropUnused(s) })
+	go s.live(peer)
 	return s
+}
+
+// live is a session from its handshake to its end.
+func (s *seat) live(peer Peer) {
+	defer close(s.ended)
+	open := s.session.connect
+	if peer.Server.Command != "" {
+		open = s.session.start
+	}
+	starting, cancel := context.WithTimeout(s.session.life, StartTimeout)
+	s.failure = open(starting, peer)
+	cancel()
+	if close(s.ready); s.failure == nil {
+		select {
+		case <-s.session.life.Done():
+		case <-s.session.wire.broken():
+		}
+	}
+	s.stop()
+	s.session.wire.hangUp(s.session.header())
+}
+
+// Start returns when the peer's session has begun or failed to, so that a call's time is not spent on that.
+func (p *Pool) Start(ctx context.Context, peer Peer) *tool.Failure {
+	return p.using(ctx, peer, func(*session) *tool.Failure { return nil })
 }
 
 // await waits for the handshake. Its failure is the caller's own to change.
@@ -221,11 +221,18 @@ func (p *Pool) dropLocked(s *seat) {
 
 // Retain stops the programs of all servers but those that keep accepts, and waits for them to end.
 func (p *Pool) Retain(keep func(name string) bool) {
+	p.end(func(s *seat) bool { return s.spec.Command != "" && !keep(s.server.name) })
+}
+
+// Close ends every session, and waits for the programs to end.
+func (p *Pool) Close() { p.end(func(*seat) bool { return true }) }
+
+func (p *Pool) end(unwanted func(*seat) bool) {
 	var stopped []*seat
 	p.mu.Lock()
-	for server, seats := range p.seats {
+	for _, seats := range p.seats {
 		for _, s := range seats {
-			if s.spec.Command != "" && !keep(server.name) {
+			if unwanted(s) {
 				p.dropLocked(s)
 				s.stop()
 				stopped = append(stopped, s)
@@ -234,6 +241,8 @@ func (p *Pool) Retain(keep func(name string) bool) {
 	}
 	p.mu.Unlock()
 	for _, s := range stopped {
-		<-s.ended
+		if s.spec.Command != "" {
+			<-s.ended
+		}
 	}
 }

@@ -29,13 +29,13 @@ func TestMain(m *testing.M) {
 func counting(t *testing.T, limits allowance) (pool *Pool, as func(owner string) Peer) {
 	pool = NewPool(nil, "test")
 	pool.programs = limits
-	t.Cleanup(func() { pool.Retain(func(string) bool { return false }) })
+	t.Cleanup(pool.Close)
 	server := &tool.MCPServer{Command: os.Args[0], Args: []string{"serve"}}
 	return pool, func(owner string) Peer { return Peer{Server: server, Owner: owner} }
 }
 
 func count(t *testing.T, pool *Pool, peer Peer) string {
-	result, failure := pool.Call(t.Context(), peer, Use{Tool: "count"})
+	result, failure := pool.Call(t.Context(), peer, Use{MCPItem: tool.MCPItem{Tool: "count"}})
 	if failure != nil {
 		return string(failure.Code)
 	}
@@ -52,7 +52,7 @@ func TestEachOwnerHasAProcessWithinTheCap(t *testing.T) {
 		t.Errorf("the counts were %s; c should have taken the place of b, which had gone unused longest", got)
 	}
 	for _, owner := range []string{"a", "b"} {
-		busy, _, _ := pool.take(t.Context(), as(owner))
+		busy, _, _ := pool.take(as(owner))
 		defer pool.release(busy, false)
 	}
 	if got := count(t, pool, as("c")); got != string(tool.RateLimited) {
@@ -62,7 +62,7 @@ func TestEachOwnerHasAProcessWithinTheCap(t *testing.T) {
 
 func TestAnIdleProcessIsEnded(t *testing.T) {
 	pool, as := counting(t, allowance{2, time.Millisecond})
-	held, _, _ := pool.take(t.Context(), as("a"))
+	held, _, _ := pool.take(as("a"))
 	if got := count(t, pool, as("a")) + count(t, pool, as("a")); got != "12" {
 		t.Fatalf("the counts of a process in use were %s", got)
 	}

@@ -37,6 +37,53 @@ func (part content) String() string {
 	return strings.Join(strings.Fields(fmt.Sprintf("[%s %s] %s %s", part.Type, inner.URI, inner.Name, inner.Description)), " ")
 }
 
+// callResult is the result of a tool, a prompt or a resource.
+type callResult struct {
+	progress
+	Content    []content     `json:"content"`
+	Structured jsonvalue.Raw `json:"structuredContent"`
+	IsError    bool          `json:"isError"`
+
+	Contents []content `json:"contents"`
+
+	Description string `json:"description"`
+	Messages    []struct {
+		Role    string  `json:"role"`
+		Content content `json:"content"`
+	} `json:"messages"`
+}
+
+func (r callResult) outcome(of tool.MCPItem, raw jsonvalue.Raw) (tool.Result, *tool.Failure) {
+	var result tool.Result
+	switch {
+	case of.Prompt != "":
+		result = r.prompt()
+		for _, message := range r.Messages {
+			r.Content = append(r.Content, message.Content)
+		}
+	case of.Resources:
+		for _, resource := range r.Contents {
+			r.Content = append(r.Content, content{Type: "resource", Resource: &resource})
+		}
+		fallthrough
+	default:
+		result = r.said()
+	}
+	if result.Media, result.Verbatim = r.media(), finished(raw); r.IsError {
+		return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the tool reported an error", Body: result, Delivery: tool.Answered}
+	}
+	return result, nil
+}
+
+// prompt keeps a prompt's form with nothing but text in it, so that it is still one after redaction.
+func (r callResult) prompt() tool.Result {
+	messages := jsonvalue.Array{}
+	for _, message := range r.Messages {
+		messages = append(messages, jsonvalue.Object{"role": message.Role, "content": jsonvalue.Object{"type": "text", "text": message.Content.String()}})
+	}
+	return tool.Result{Content: jsonvalue.Encode(jsonvalue.Object{"description": r.Description, "messages": messages}), JSON: true}
+}
+
 // said is all that the server said, once.
 func (r callResult) said() tool.Result {
 	structured := present(r.Structured)
@@ -125,6 +172,9 @@ func finished(result jsonvalue.Raw) jsonvalue.Raw {
 	if members["_meta"] = jsonvalue.Encode(meta); len(meta) == 0 {
 		delete(members, "_meta")
 	}
-	members["resultType"] = jsonvalue.Raw(`"complete"`)
+	if members["resultType"] = jsonvalue.Raw(`"complete"`); members["contents"] != nil {
+		// Each read is to be governed, and is its reader's alone.
+		members["ttlMs"], members["cacheScope"] = jsonvalue.Raw(`0`), jsonvalue.Raw(`"private"`)
+	}
 	return jsonvalue.Encode(members)
 }

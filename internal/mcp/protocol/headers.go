@@ -19,6 +19,20 @@ const (
 	NameHeader     = "Mcp-Name"
 )
 
+// SessionHeader names a session of the older revisions.
+const SessionHeader = "Mcp-Session-Id"
+
+// Subject is what the [NameHeader] of a request repeats. It is empty for a method that has none.
+func Subject(method, name, uri string) string {
+	switch method {
+	case CallTool, GetPrompt:
+		return name
+	case ReadResource:
+		return uri
+	}
+	return ""
+}
+
 const (
 	// mark is the schema keyword by which a server asks for an argument to be repeated as a header.
 	mark             = "x-mcp-header"

@@ -27,14 +27,53 @@ type Message struct {
 	Error   *Error        `json:"error,omitzero"`
 }
 
-// ProgressMethod is the notification that says how far a request is.
-const ProgressMethod = "notifications/progress"
+// The methods that more than one package names.
+const (
+	CallTool         = "tools/call"
+	GetPrompt        = "prompts/get"
+	ReadResource     = "resources/read"
+	Complete         = "completion/complete"
+	Listen           = "subscriptions/listen"
+	Elicit           = "elicitation/create"
+	ProgressMethod   = "notifications/progress"
+	LogMethod        = "notifications/message"
+	Cancelled        = "notifications/cancelled"
+	Listening        = "notifications/subscriptions/acknowledged"
+	ResourceUpdated  = "notifications/resources/updated"
+	ResourcesChanged = "notifications/resources/list_changed"
+)
+
+// LogLevels are in rising order.
+var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+// Elicitation is the params of [Elicit].
+type Elicitation struct {
+	Mode    string        `json:"mode,omitzero"`
+	Message string        `json:"message"`
+	URL     string        `json:"url,omitzero"`
+	Schema  jsonvalue.Raw `json:"requestedSchema,omitzero"`
+	// ID goes with a URL in the older revisions.
+	ID string `json:"elicitationId,omitzero"`
+}
+
+// InputRequest is a request that travels inside a result.
+type InputRequest struct {
+	Method string      `json:"method"`
+	Params Elicitation `json:"params"`
+}
+
+// Interests are the notifications that a [Listen] asks for, of those that Toolcrib passes on.
+type Interests struct {
+	ResourceList bool     `json:"resourcesListChanged,omitzero"`
+	Resources    []string `json:"resourceSubscriptions,omitempty"`
+}
 
 // Meta is what a request says about its client. The older revisions have only the progress token.
 type Meta struct {
 	Revision      string          `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
 	Capabilities  *Capabilities   `json:"io.modelcontextprotocol/clientCapabilities,omitzero"`
 	Client        *Implementation `json:"io.modelcontextprotocol/clientInfo,omitzero"`
+	LogLevel      string          `json:"io.modelcontextprotocol/logLevel,omitzero"`
 	ProgressToken jsonvalue.Raw   `json:"progressToken,omitzero"`
 }
 
@@ -46,10 +85,22 @@ type Progress struct {
 
 // Capabilities are those of a client's that Toolcrib makes use of.
 type Capabilities struct {
-	Elicitation *struct {
-		Form *struct{} `json:"form"`
-		URL  *struct{} `json:"url"`
-	} `json:"elicitation,omitzero"`
+	Elicitation *Prompting    `json:"elicitation,omitzero"`
+	Extensions  jsonvalue.Raw `json:"extensions,omitzero"`
+}
+
+// Prompting is the ways in which a client can ask its user. With neither, it has forms.
+type Prompting struct {
+	Form *struct{} `json:"form,omitzero"`
+	URL  *struct{} `json:"url,omitzero"`
+}
+
+// Prompts reports whether the client, which may be nil, can show its user a form, and a link.
+func (c *Capabilities) Prompts() (forms, links bool) {
+	if c == nil || c.Elicitation == nil {
+		return false, false
+	}
+	return c.Elicitation.Form != nil || c.Elicitation.URL == nil, c.Elicitation.URL != nil
 }
 
 // Implementation names a program.
@@ -68,6 +119,8 @@ const (
 	MethodNotFound      Code = -32601
 	InvalidParams       Code = -32602
 	InternalError       Code = -32603
+	ResourceNotFound    Code = -32002
+	LinkRequired        Code = -32042
 	HeaderMismatch      Code = -32020
 	UnsupportedRevision Code = -32022
 )

@@ -60,21 +60,28 @@ type Outcome struct {
 	Interrupts []Interrupt `json:"interrupts,omitempty"`
 }
 
-// Interrupt is an approval, or a page's event, that the run waits for.
+// Interrupt is an approval, a page's event or a server's question that the run waits for.
 type Interrupt struct {
-	ID         string    `json:"id"`
-	Reason     string    `json:"reason"`
-	Message    string    `json:"message"`
-	ToolCallID string    `json:"toolCallId"`
-	ExpiresAt  time.Time `json:"expiresAt"`
-	Metadata   struct {
-		Kind        tool.Approver `json:"kind,omitzero"`
-		CanRemember bool          `json:"can_remember,omitzero"`
-		Event       string        `json:"event,omitzero"`
+	ID             string        `json:"id"`
+	Reason         string        `json:"reason"`
+	Message        string        `json:"message"`
+	ToolCallID     string        `json:"toolCallId"`
+	ExpiresAt      time.Time     `json:"expiresAt"`
+	ResponseSchema jsonvalue.Raw `json:"responseSchema,omitzero"`
+	Metadata       struct {
+		Kind        tool.Approver        `json:"kind,omitzero"`
+		CanRemember bool                 `json:"can_remember,omitzero"`
+		Event       string               `json:"event,omitzero"`
+		Question    *tool.ServerQuestion `json:"question,omitzero"`
 	} `json:"metadata"`
 }
 
 func interruptOf(toolCallID string, call *tool.Call) Interrupt {
+	if question := call.OpenQuestion(); question != nil {
+		i := Interrupt{ID: question.ID, Reason: "input_required", Message: question.Message, ToolCallID: toolCallID, ExpiresAt: question.ExpiresAt}
+		i.ResponseSchema, i.Metadata.Question = question.Schema, question
+		return i
+	}
 	if event := call.Event; event != nil {
 		i := Interrupt{ID: event.ID, Reason: "input_required", Message: string(event.Input), ToolCallID: toolCallID, ExpiresAt: event.ExpiresAt}
 		i.Metadata.Event = event.Name

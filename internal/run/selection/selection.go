@@ -79,6 +79,8 @@ type Binding struct {
 	Withheld []tool.Withheld
 	// Warning says when selection had to do without vectors.
 	Warning string
+	// servers is what the agent's whole MCP servers tell a model.
+	servers string
 }
 
 // Bind selects tools for a message and, in a conversation, stores the choice.
@@ -175,7 +177,7 @@ func (s *Service) choose(ctx context.Context, agent *catalog.Agent, request Requ
 
 // assemble sorts an agent's tools into bound, unbound and withheld. A nil selection binds all.
 func (s *Service) assemble(agent *catalog.Agent, request Request, selected map[string]bool) *Binding {
-	b := new(Binding)
+	b := &Binding{servers: agent.ServerInstructions(request.Caller)}
 	for _, attachment := range agent.Attachments() {
 		reason := attachment.Withheld(request.Caller)
 		bound := selected == nil || attachment.Spec.Pinned || selected[attachment.Name]
@@ -224,10 +226,10 @@ func (b *Binding) Names() []string {
 // maxListed caps the unbound tools that a prompt names.
 const maxListed = 50
 
-// Instructions tells a model what is bound and how to bind the rest. It is empty when there is no rest.
+// Instructions tells a model what is bound and how to bind the rest, if there is any, and what its MCP servers say of their tools.
 func (b *Binding) Instructions() string {
 	if len(b.Unbound) == 0 {
-		return ""
+		return b.servers
 	}
 	listed := b.Unbound[:min(len(b.Unbound), maxListed)]
 	tools := struct {
@@ -239,7 +241,7 @@ func (b *Binding) Instructions() string {
 		tools.NotBound[name] = bindingCall(name)
 	}
 	return "Only some of your tools are bound. To use another, first make the call shown beside it, " +
-		"or call search_tools with a description of what you need.\n" + string(jsonvalue.Encode(tools))
+		"or call search_tools with a description of what you need.\n" + strings.TrimSpace(string(jsonvalue.Encode(tools))+"\n\n"+b.servers)
 }
 
 func bindingCall(name string) string { return fmt.Sprintf(`%s({"query":%q})`, tool.SearchTools, name) }

@@ -238,6 +238,12 @@ func (s *Service) Decide(v *Visitor, approvalID string, decision pipeline.Decisi
 	return err
 }
 
+// Answer answers a server's question about one of the visitor's own calls.
+func (s *Service) Answer(ctx context.Context, v *Visitor, questionID string, answer tool.QuestionAnswer) error {
+	_, err := s.pipeline.AnswerQuestion(ctx, pipeline.Decider{Organisation: v.App.Organisation, Credential: v.caller.Credential}, questionID, answer)
+	return err
+}
+
 // Event returns an event of one of the visitor's own conversations.
 func (s *Service) Event(v *Visitor, eventID string) (*store.PageEvent, error) {
 	event, err := s.store.PageEvent(eventID)

@@ -32,15 +32,16 @@ type Item struct {
 	Mode      tool.EventMode `json:"mode,omitzero" enum:"wait,async"`
 }
 
-// Card is an approval as its visitor sees it. One for staff has no id and no prompt.
+// Card is an approval or a question as its visitor sees it. One for staff has no id and no prompt.
 type Card struct {
-	ID          string        `json:"id,omitzero"`
-	Call        string        `json:"call" doc:"The id in its tool and tool_result items."`
-	Kind        tool.Approver `json:"kind" enum:"user,staff"`
-	Label       string        `json:"label,omitzero"`
-	Prompt      string        `json:"prompt,omitzero"`
-	CanRemember bool          `json:"can_remember,omitzero"`
-	ExpiresAt   time.Time     `json:"expires_at"`
+	ID          string               `json:"id,omitzero"`
+	Call        string               `json:"call" doc:"The id in its tool and tool_result items."`
+	Kind        tool.Approver        `json:"kind" enum:"user,staff"`
+	Question    *tool.ServerQuestion `json:"question,omitzero" doc:"Set when the card is a server's question, and no approval."`
+	Label       string               `json:"label,omitzero"`
+	Prompt      string               `json:"prompt,omitzero"`
+	CanRemember bool                 `json:"can_remember,omitzero"`
+	ExpiresAt   time.Time            `json:"expires_at"`
 }
 
 // view filters a run's events by each tool's visibility.
@@ -131,6 +132,9 @@ func (v view) waiting(interrupts []agent.Interrupt) Item {
 		}
 		if card.Kind == tool.ByUser {
 			card.ID, card.Prompt, card.CanRemember = interrupt.ID, interrupt.Message, interrupt.Metadata.CanRemember
+		}
+		if question := interrupt.Metadata.Question; question != nil {
+			card.ID, card.Kind, card.Question = question.ID, tool.ByUser, question
 		}
 		if card.Kind != "" {
 			item.Approvals = append(item.Approvals, card)

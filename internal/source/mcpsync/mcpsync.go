@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +29,12 @@ const (
 	retryAge = time.Second
 	// patience is how long a check may hold up a call of a pinned tool, or the first list of an agent's tools.
 	patience = 2 * time.Second
+	// firstPatience is for that list when a program has to start, or a whole server's tools have to be made.
+	firstPatience = 15 * time.Second
+	// longest is how long a check can take.
+	longest = mcpclient.StartTimeout + listTimeout + 2*patience
+	// wholeServer is what a check is needed for when no tool of its server is known yet.
+	wholeServer = "*"
 )
 
 // Service keeps MCP tools in step with their servers.
@@ -48,8 +56,11 @@ type check struct {
 	// snapshot is what the check began with; a tool that is not in it needs another.
 	snapshot *catalog.Snapshot
 	server   *catalog.Entry
-	done     chan struct{}
-	failure  *tool.Error
+	patience time.Duration
+	// listed is closed once there are offers or a failure.
+	listed, done chan struct{}
+	offers       *tool.Offers
+	failure      *tool.Error
 	// unusable says why each tool that could not be pinned was not.
 	unusable map[string]error
 }
@@ -61,37 +72,73 @@ func New(
 	return &Service{store: db, guard: guard, catalog: objects, connections: connections, pool: pool, life: life, checks: map[string]*check{}}
 }
 
-// List asks a server for its tools, with the caller's credential where each user has their own.
-func (s *Service) List(ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller) ([]mcpclient.Listed, *tool.Error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	stand := catalog.ServerTool(server)
+// reach lends work the caller's way to a server, and does so once more if a token has gone stale.
+func (s *Service) reach(
+	ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, work func(mcpclient.Peer) *tool.Failure,
+) *tool.Error {
 	if personal(server) && caller.User.ID == "" {
-		return nil, tool.ConnectionRequired.Errorf("each user has their own credential for the MCP server %s, so its tools can be listed only as a user", server.Name())
+		return tool.ConnectionRequired.Errorf("each user has their own credential for the MCP server %s, so its tools can be listed only as a user", server.Name())
 	}
+	stand := catalog.ServerTool(server)
 	source, refusal, err := s.connections.Source(ctx, snapshot, caller, stand)
-	peer := mcpclient.Peer{Organisation: snapshot.Organisation, Server: stand.MCP.Resolved, Credential: stand.Auth.Credential(caller.User)}
+	peer := peerOf(server, caller)
 	for refused := ""; refusal == nil && err == nil; refused = peer.Credential.Secret {
 		if source != nil {
 			if peer.Credential, _, err = source.Credential(ctx, refused); err != nil {
 				break
 			}
 		}
-		listed, failure := s.pool.List(ctx, peer)
+		failure := work(peer)
 		if failure == nil {
-			return listed, nil
+			return nil
 		}
 		if failure.Body.Status != 401 || refused != "" || source == nil || !source.Refreshes() {
 			message := redact.Secrets(tool.Result{Content: []byte(failure.Message)}, []string{peer.Credential.Secret})
-			return nil, failure.Code.Errorf("MCP server %s: %s", server.Name(), message.Content)
+			return failure.Code.Errorf("MCP server %s: %s", server.Name(), message.Content)
 		}
 	}
 	named, _ := errors.AsType[*tool.Error](err)
-	return nil, cmp.Or(refusal, named, tool.UpstreamUnreachable.Errorf("the credential for the MCP server %s could not be had", server.Name()))
+	return cmp.Or(refusal, named, tool.UpstreamUnreachable.Errorf("the credential for the MCP server %s could not be had", server.Name()))
 }
 
-func personal(server *catalog.Entry) bool {
-	return server.Spec.(*tool.MCPServer).Auth.IsPersonal()
+// peerOf lacks a credential that comes from a connection.
+func peerOf(server *catalog.Entry, caller *tool.Caller) mcpclient.Peer {
+	spec := server.Spec.(*tool.MCPServer)
+	return mcpclient.Peer{
+		Organisation: caller.Organisation, Server: spec, Credential: spec.Auth.Credential(caller.User), Owner: caller.Owner(), Auth: caller.Auth,
+	}
+}
+
+// List asks a server for its offers, with the caller's credential where each user has their own.
+func (s *Service) List(ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller) (offers *tool.Offers, _ *tool.Error) {
+	failure := s.reach(ctx, snapshot, server, caller, func(peer mcpclient.Peer) (failure *tool.Failure) {
+		if peer.Owner = ""; isProgram(server) {
+			if failure := s.pool.Start(ctx, peer); failure != nil {
+				return failure
+			}
+		}
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+		offers, failure = s.pool.Offers(ctx, peer, peer.Server.Pinned == nil && slices.Contains(snapshot.Awaited(), server))
+		return failure
+	})
+	return offers, failure
+}
+
+func personal(server *catalog.Entry) bool  { return server.Spec.(*tool.MCPServer).IsPersonal() }
+func isProgram(server *catalog.Entry) bool { return server.Spec.(*tool.MCPServer).Command != "" }
+
+// sameServer holds unless a builder has changed it in between.
+func sameServer(a, b *catalog.Entry) bool {
+	return a != nil && a.ID == b.ID && a.Spec.Metadata().UpdatedAt.Equal(b.Spec.Metadata().UpdatedAt)
+}
+
+// covers reports whether the check knew of a tool, or that the whole server is wanted.
+func (c *check) covers(snapshot *catalog.Snapshot, needs string) bool {
+	if needs == wholeServer {
+		return slices.Contains(c.snapshot.Awaited(), c.server)
+	}
+	return c.snapshot.Lookup(catalog.Tools, needs) == snapshot.Lookup(catalog.Tools, needs)
 }
 
 // look returns a check of a server that is under way or recent enough, and starts one if there is none.
@@ -102,7 +149,12 @@ func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.checks[key]; c != nil && c.server == server && (needs == "" || c.snapshot.Lookup(catalog.Tools, needs) == snapshot.Lookup(catalog.Tools, needs)) {
+	wait := patience
+	if c := s.checks[key]; c == nil || !sameServer(c.server, server) || !c.covers(snapshot, needs) {
+		if isProgram(server) || needs == wholeServer {
+			wait = firstPatience
+		}
+	} else {
 		select {
 		case <-c.done:
 			if c.failure != nil && c.failure.Code == tool.ConnectionRequired && age == callAge {
@@ -115,36 +167,45 @@ func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller
 			return c
 		}
 	}
-	c := &check{started: time.Now(), snapshot: snapshot, server: server, done: make(chan struct{})}
+	c := &check{started: time.Now(), snapshot: snapshot, server: server, patience: wait, listed: make(chan struct{}), done: make(chan struct{})}
 	s.checks[key] = c
 	go func() {
 		defer close(c.done)
-		var listed []mcpclient.Listed
-		if listed, c.failure = s.List(s.life, snapshot, server, caller); c.failure == nil {
-			var err error
-			if c.unusable, err = s.Compare(s.life, snapshot.Organisation, server, listed); err != nil {
-				c.failure = tool.UpstreamError.Errorf("the tools of the MCP server %s could not be stored", server.Name())
-			}
+		c.offers, c.failure = s.List(s.life, snapshot, server, caller)
+		if close(c.listed); c.failure != nil {
+			return
+		}
+		var err error
+		if c.unusable, err = s.Compare(s.life, snapshot.Organisation, server, c.offers); err == nil {
+			err = s.takeIn(c)
+		}
+		if err != nil && s.life.Err() == nil {
+			slog.Error("the tools of an MCP server could not be stored", "server", server.Name(), "error", err)
+			c.failure = tool.UpstreamError.Errorf("the tools of the MCP server %s could not be stored", server.Name())
 		}
 	}()
 	return c
 }
 
 // Compare pins or marks a server's tools by its list, and says why any could not be pinned.
-func (s *Service) Compare(ctx context.Context, organisation string, server *catalog.Entry, listed []mcpclient.Listed) (unusable map[string]error, err error) {
-	offers := map[string]*tool.MCPOffer{}
-	for _, l := range listed {
-		offers[l.Name] = &l.Offer
+func (s *Service) Compare(ctx context.Context, organisation string, server *catalog.Entry, listed *tool.Offers) (unusable map[string]error, err error) {
+	offers := map[tool.MCPItem]*tool.MCPOffer{}
+	for _, item := range listed.Items {
+		offers[item.MCPItem] = &item.Offer
 	}
 	// stale lists the tools that the list says something new about.
 	stale := func(snapshot *catalog.Snapshot) (entries []*catalog.Entry) {
 		for entry := range snapshot.All(catalog.Tools) {
 			source := entry.Spec.(*tool.Definition).MCP
-			// A tool that one user is not shown is not gone for the others.
-			if source == nil || snapshot.Lookup(catalog.MCPServers, source.Server) != server || offers[source.Tool] == nil && personal(server) && source.Pinned != nil {
+			if source == nil || !sameServer(snapshot.Lookup(catalog.MCPServers, source.Server), server) {
 				continue
 			}
-			if !cmp.Or(source.Changed, source.Pinned).Same(cmp.Or(offers[source.Tool], &tool.MCPOffer{Gone: true})) {
+			// A tool that one user is not shown is not gone for the others.
+			offer := offers[source.MCPItem]
+			if offer == nil && (personal(server) && source.Pinned != nil || source.Prompt != "" && listed.PromptsUnknown) {
+				continue
+			}
+			if !cmp.Or(source.Changed, source.Pinned).Same(cmp.Or(offer, &tool.MCPOffer{Gone: true})) {
 				entries = append(entries, entry)
 			}
 		}
@@ -156,7 +217,7 @@ func (s *Service) Compare(ctx context.Context, organisation string, server *cata
 	_, _, err = s.catalog.Change(ctx, organisation, "MCP server "+server.Name(), func(draft *catalog.Draft) error {
 		unusable = map[string]error{}
 		for _, entry := range stale(draft.Snapshot()) {
-			unusable[entry.Name()] = draft.Offer(entry, cmp.Or(offers[entry.Spec.(*tool.Definition).MCP.Tool], &tool.MCPOffer{Gone: true}))
+			unusable[entry.Name()] = draft.Offer(entry, cmp.Or(offers[entry.Spec.(*tool.Definition).MCP.MCPItem], &tool.MCPOffer{Gone: true}))
 		}
 		return nil
 	})
@@ -179,13 +240,19 @@ func (s *Service) BeforeCall(ctx context.Context, snapshot *catalog.Snapshot, ca
 	if personal(server) && caller.User.ID == "" {
 		return nil
 	}
+	if isProgram(server) {
+		if t.MCP.Pinned == nil {
+			s.look(snapshot, server, caller, callAge, t.Name) // so that the two processes start side by side
+		}
+		_ = s.pool.Start(ctx, peerOf(server, caller)) // the call meets the same failure
+	}
 	if t.MCP.Pinned != nil {
 		s.look(snapshot, server, caller, callAge, "").wait(ctx, patience)
 		return nil
 	}
 	c := s.look(snapshot, server, caller, callAge, t.Name)
 	switch {
-	case !c.wait(ctx, listTimeout+patience):
+	case !c.wait(ctx, longest):
 		return tool.Timeout.Errorf("the MCP server %s did not list its tools in time", server.Name())
 	case c.failure != nil:
 		return c.failure
@@ -197,7 +264,7 @@ func (s *Service) BeforeCall(ctx context.Context, snapshot *catalog.Snapshot, ca
 
 // BeforeBinding has an agent's servers checked, and waits a moment for those with tools that have never been listed.
 func (s *Service) BeforeBinding(ctx context.Context, agent *catalog.Agent, caller *tool.Caller) {
-	first := map[*check]bool{}
+	first := s.lookAtAwaited(agent.Snapshot, agent.Servers, caller)
 	for _, attachment := range agent.Attachments() {
 		if attachment.MCP == nil {
 			continue
@@ -206,13 +273,13 @@ func (s *Service) BeforeBinding(ctx context.Context, agent *catalog.Agent, calle
 		switch {
 		case server == nil, personal(server) && caller.User.ID == "":
 		case attachment.MCP.Pinned == nil:
-			first[s.look(agent.Snapshot, server, caller, idleAge, attachment.Name)] = true
+			first[s.look(agent.Snapshot, server, caller, callAge, attachment.Name)] = true
 		default:
 			s.look(agent.Snapshot, server, caller, callAge, "")
 		}
 	}
 	for c := range first {
-		c.wait(ctx, patience)
+		c.wait(ctx, c.patience)
 	}
 }
 
@@ -226,6 +293,11 @@ func (s *Service) Sweep(context.Context) error {
 		}
 		if organisation.Name == access.DefaultOrganisation {
 			s.pool.Retain(func(name string) bool { return snapshot.Lookup(catalog.MCPServers, name) != nil })
+		}
+		for _, server := range snapshot.Awaited() {
+			if !personal(server) {
+				s.look(snapshot, server, &tool.Caller{Organisation: organisation.Name}, idleAge, wholeServer)
+			}
 		}
 		for entry := range snapshot.All(catalog.Tools) {
 			source := entry.Spec.(*tool.Definition).MCP

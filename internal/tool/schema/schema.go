@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -143,24 +142,6 @@ func newCompiler() *jsonschema.Compiler {
 		compiler.RegisterFormat(&jsonschema.Format{Name: name, Validate: func(jsonvalue.Value) error { return nil }})
 	}
 	return compiler
-}
-
-var patternEscape = regexp.MustCompile(`\\(?:u[0-9A-Fa-f]{4}|\\)`)
-
-// compilePattern also accepts JavaScript's \uXXXX, which is the spelling that JSON Schema prescribes.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	return regexp.Compile(patternEscape.ReplaceAllStringFunc(pattern, func(escape string) string {
-		if escape == `\\` {
-			return escape
-		}
-		return `\x{` + escape[2:] + `}`
-	}))
-}
-
-// CheckPattern refuses a pattern that a schema cannot have, such as one with a lookahead.
-func CheckPattern(pattern string) error {
-	_, err := compilePattern(pattern)
-	return err
 }
 
 func explainCompile(err error, document jsonvalue.Object) error {

@@ -69,7 +69,7 @@ func TestBadSchemasAreRefusedByName(t *testing.T) {
 		{`{"amount":{"type":"number"}}`, "amount: is not a JSON Schema keyword; inputs belong under properties"},
 		{`{"properties":{"a":{"type":"strng"}}}`, `properties.a.type: either (must be one of "array"`},
 		{`{"properties":{"a":{"minimum":"1"}}}`, "properties.a.minimum: must be of type number"},
-		{`{"properties":{"a":{"pattern":"(?=x)"}}}`, "properties.a.pattern: must be a valid regex"},
+		{`{"properties":{"a":{"pattern":"(?=x"}}}`, "properties.a.pattern: must be a valid regex"},
 		{`{"properties":{"a":{"maximum":1e999999999}}}`, "holds a number"},
 		{`{"properties":{"a":{"$ref":"#/$defs/none"}}}`, "#/$defs/none"},
 		{`{"properties":{"a":{"$ref":"file://` + filepath.ToSlash(file) + `"}}}`, "never loaded"},

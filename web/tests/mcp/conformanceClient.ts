@@ -76,18 +76,26 @@ const samples: Record<string, unknown> = {
   object: {},
 };
 
-function argumentsFor({ offer }: Schemas["OfferedTool"]): object {
-  const schema = offer.input_schema as { properties?: Record<string, { type: string }>; required?: string[] };
-  if (MCP_CONFORMANCE_SCENARIO.endsWith("preservation")) return { schema: tools[0]?.offer.input_schema };
+/** A value for each member that a schema requires. */
+function sample(of: unknown): object {
+  const schema = of as { properties?: Record<string, { type: string }>; required?: string[] };
   return Object.fromEntries(
     schema.required?.map((name) => [name, samples[schema.properties?.[name]?.type ?? ""] ?? null]) ?? [],
   );
 }
 
-for (const call of toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: argumentsFor(tool) }))) {
-  const tool = picked.get(call.name);
-  if (tool)
-    console.log(
-      (await persist<Schemas["Call"]>(`agents/${server}/calls`, { tool, arguments: call.arguments })).content,
-    );
+const argumentsFor = ({ offer }: Schemas["OfferedTool"]) =>
+  MCP_CONFORMANCE_SCENARIO.endsWith("preservation")
+    ? { schema: tools[0]?.offer.input_schema }
+    : sample(offer.input_schema);
+
+for (const wanted of toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: argumentsFor(tool) }))) {
+  const tool = picked.get(wanted.name);
+  if (!tool) continue;
+  let call = await persist<Schemas["Call"]>(`agents/${server}/calls`, { tool, arguments: wanted.arguments });
+  while (call.question?.status === "open") {
+    const answer = { action: "accept", content: sample(call.question.schema) };
+    call = await post<Schemas["Call"]>(`questions/${call.question.id}/answer`, answer);
+  }
+  console.log(call.content);
 }

@@ -205,6 +205,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/app/widget/{key}/questions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer an MCP server's question as the visitor */
+        post: operations["answer_as_visitor"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/agents": {
         parameters: {
             query?: never;
@@ -1881,6 +1898,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mcp_registry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search the MCP Registry */
+        get: operations["search_mcp_registry"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/mcp_servers": {
         parameters: {
             query?: never;
@@ -1893,6 +1927,23 @@ export interface paths {
         put?: never;
         /** Create one mcp_server */
         post: operations["create_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp_servers/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add the remote servers of an MCP client's JSON */
+        post: operations["import_mcp_servers"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1913,6 +1964,23 @@ export interface paths {
         post?: never;
         /** Delete one mcp_server */
         delete: operations["delete_mcp_server"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp_servers/{name}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make tools of all that a server has added */
+        post: operations["accept_mcp_offers"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2377,6 +2445,23 @@ export interface paths {
         put?: never;
         /** Make an earlier version the newest */
         post: operations["restore_provider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/questions/{id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer what an MCP server asks in a call */
+        post: operations["answer_question"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3565,6 +3650,11 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Acceptance: {
+            /** @description From discover. Nothing is accepted if the offers have changed since. */
+            digest?: string;
+            user?: components["schemas"]["User"];
+        };
         Accepted: {
             id: string;
         };
@@ -3844,9 +3934,15 @@ export interface components {
             controls?: components["schemas"]["Tightening"];
             /** @description True unless set. */
             enabled?: boolean | null;
+            /** @description With mcp_server: none whose name matches. */
+            except?: string[];
             /** @description Fixed values or claims, which the model neither sees nor overrides. */
             inputs?: unknown;
+            /** @description In place of name: all that has been accepted of the server. An entry by name goes before it. */
+            mcp_server?: string;
             name?: string;
+            /** @description With mcp_server: just the tools, prompts and resources whose names match. * is any text. */
+            only?: string[];
             output?: components["schemas"]["Narrowing"];
             /** @description Bound whatever the message. */
             pinned?: boolean;
@@ -3899,6 +3995,8 @@ export interface components {
             local?: boolean;
             /** @description The workflow's call, if this is one of its steps. */
             parent?: string;
+            /** @description The latest that its MCP server asked the user; for a workflow, its step's. */
+            question?: components["schemas"]["ServerQuestion"];
             /** @description The same request returned this call until its answer was delivered. */
             resendable?: boolean;
             /** @description What staff found out after the call ended as OUTCOME_UNKNOWN. */
@@ -4098,6 +4196,8 @@ export interface components {
             local?: boolean;
             /** @description The workflow's call, if this is one of its steps. */
             parent?: string;
+            /** @description The latest that its MCP server asked the user; for a workflow, its step's. */
+            question?: components["schemas"]["ServerQuestion"];
             /** @description The same request returned this call until its answer was delivered. */
             resendable?: boolean;
             /** @description What staff found out after the call ended as OUTCOME_UNKNOWN. */
@@ -4177,6 +4277,8 @@ export interface components {
             kind: "user" | "staff";
             label?: string;
             prompt?: string;
+            /** @description Set when the card is a server's question, and no approval. */
+            question?: components["schemas"]["ServerQuestion"];
         };
         Change: {
             /** @enum {string} */
@@ -4461,7 +4563,12 @@ export interface components {
             field: string;
         };
         Discovered: {
+            /** @description Lets accept take just these offers. */
+            digest?: string;
             error?: components["schemas"]["Error"];
+            instructions?: string;
+            /** @description Its prompts, and one entry for all its resources. */
+            others: components["schemas"]["OfferedTool"][];
             tools: components["schemas"]["OfferedTool"][];
         };
         Document: {
@@ -4772,6 +4879,12 @@ export interface components {
             /** @description Where to fetch the spec, unless its text is given. */
             url?: string;
         };
+        ImportedServers: {
+            added: string[];
+            /** @description Nothing is added until these are given. */
+            missing: components["schemas"]["Variable"][];
+            notes: string[];
+        };
         InboxEntry: {
             agent?: string;
             /** @description Stays the same when the agent is renamed. */
@@ -4794,12 +4907,14 @@ export interface components {
             message: string;
             metadata: components["schemas"]["InterruptMetadataStruct"];
             reason: string;
+            responseSchema?: unknown;
             toolCallId: string;
         };
         InterruptMetadataStruct: {
             can_remember?: boolean;
             event?: string;
             kind?: string;
+            question?: components["schemas"]["ServerQuestion"];
         };
         Invitee: {
             email: string;
@@ -5260,9 +5375,28 @@ export interface components {
             /** @description The values chosen so far. */
             inputs?: unknown;
         };
+        MCPDisplay: {
+            _meta?: unknown;
+            /** @description A prompt's. */
+            arguments?: unknown;
+            icons?: unknown;
+            /** @description Those of the resources that there were at first. */
+            names?: string[];
+            title?: string;
+        };
+        MCPItem: {
+            /** @description In place of tool: the prompt that it gets. */
+            prompt?: string;
+            /** @description In place of tool: it lists and reads the server's resources. */
+            resources?: boolean;
+            /** @description Its name at the server; the tool's own unless set. */
+            tool?: string;
+        };
         MCPOffer: {
             annotations?: unknown;
             description?: string;
+            /** @description No model reads it, so a change to it withholds nothing. */
+            display?: components["schemas"]["MCPDisplay"];
             /** @description The server no longer has the tool. */
             gone?: boolean;
             input_schema?: unknown;
@@ -5279,7 +5413,11 @@ export interface components {
             env?: {
                 [key: string]: string | null;
             };
+            /** @description Sent with each request. A value may hold claims. */
+            headers?: components["schemas"]["Parameter"][];
             name: string;
+            /** @description Set once all that it offers has been accepted. It is kept when left out. */
+            pinned?: components["schemas"]["ServerPin"];
             /** @description All users share one session or process. Otherwise each has their own. */
             shared?: boolean;
             /**
@@ -5287,7 +5425,7 @@ export interface components {
              * @description Set by the server.
              */
             updated_at?: string;
-            /** @description Its Streamable HTTP address. */
+            /** @description Its address, for Streamable HTTP or HTTP+SSE. */
             url?: string;
             /**
              * Format: int64
@@ -5300,6 +5438,10 @@ export interface components {
             changed?: components["schemas"]["MCPOffer"];
             /** @description The definition that was accepted. It is kept when left out. */
             pinned?: components["schemas"]["MCPOffer"];
+            /** @description In place of tool: the prompt that it gets. */
+            prompt?: string;
+            /** @description In place of tool: it lists and reads the server's resources. */
+            resources?: boolean;
             server: string;
             /** @description Its name at the server; the tool's own unless set. */
             tool?: string;
@@ -5415,6 +5557,7 @@ export interface components {
             scopes?: string[];
         };
         OfferedTool: {
+            item: components["schemas"]["MCPItem"];
             name: string;
             offer: components["schemas"]["MCPOffer"];
             picked_as: string[];
@@ -5648,6 +5791,12 @@ export interface components {
             /** @description The host of its metadata document, if it has one. */
             publisher?: string;
         };
+        QuestionAnswer: {
+            /** @enum {string} */
+            action: "accept" | "decline" | "cancel";
+            /** @description With accept: as the question's schema asks. It is not recorded. */
+            content?: unknown;
+        };
         Redemption: {
             /** @description For the setup link only. */
             email?: string;
@@ -5657,6 +5806,19 @@ export interface components {
         };
         Redirection: {
             url: string;
+        };
+        Registered: {
+            description: string;
+            /** @description Its name in the registry, which begins with its publisher's. */
+            name: string;
+            /** @description What to import to add it. */
+            text: string;
+            title?: string;
+            url: string;
+        };
+        RegistryPage: {
+            items: components["schemas"]["Registered"][];
+            next_cursor?: string;
         };
         Remembered: {
             /** Format: date-time */
@@ -5749,7 +5911,7 @@ export interface components {
         ResumeRequest: {
             /** @description Leave a held call as it is. */
             hold?: boolean;
-            /** @description An approval that the caller knows of, so that the request waits through it. */
+            /** @description An approval or a question that the caller knows of, so that the request waits through it. */
             waiting_for?: string;
             /** @description You have the functions that the call was made with. Needs the work scope. */
             work?: boolean;
@@ -5998,6 +6160,37 @@ export interface components {
             /** @description Those that the page listens for and no tool configures. */
             refused_events: string[];
             run: string;
+        };
+        ServerImport: {
+            /** @description JSON with mcpServers or servers. It may have comments. */
+            text: string;
+            /** @description What the text leaves to be filled in. An empty one leaves its header out. */
+            variables?: {
+                [key: string]: string;
+            };
+        };
+        ServerPin: {
+            /** @description For the models of the agents that have the whole server. */
+            instructions?: string;
+        };
+        ServerQuestion: {
+            /** Format: date-time */
+            expires_at: string;
+            id: string;
+            /** @description The server's own name for the question. */
+            key?: string;
+            message: string;
+            /** @description The JSON Schema of the answer's content: an object of plain values. */
+            schema?: unknown;
+            /** @description Who asks. Show it beside the message. */
+            server: string;
+            /**
+             * @description open, or the action that it was answered with.
+             * @enum {string}
+             */
+            status: "open" | "accept" | "decline" | "cancel";
+            /** @description In place of schema: a page that the user is asked to open. */
+            url?: string;
         };
         Session: {
             account?: components["schemas"]["Account"];
@@ -6449,6 +6642,12 @@ export interface components {
             status: "active" | "needs_authentication";
             user: string;
             user_pool?: string;
+        };
+        Variable: {
+            hint?: string;
+            name: string;
+            /** @description The first that uses it. */
+            server: string;
         };
         WaysIn: {
             passwords: boolean;
@@ -7003,6 +7202,41 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer_as_visitor: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's public key. */
+                key: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionAnswer"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {
@@ -11457,6 +11691,39 @@ export interface operations {
             };
         };
     };
+    search_mcp_registry: {
+        parameters: {
+            query?: {
+                /** @description A part of the server's name. */
+                q?: string;
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RegistryPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_mcp_servers: {
         parameters: {
             query?: {
@@ -11517,6 +11784,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MCPServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_mcp_servers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedServers"];
                 };
             };
             /** @description Error */
@@ -11627,6 +11927,41 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    accept_mcp_offers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Applied"];
+                };
             };
             /** @description Error */
             default: {
@@ -12775,6 +13110,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Provider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer_question: {
+        parameters: {
+            query?: {
+                /** @description How long to wait, up to 10m. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Call"];
                 };
             };
             /** @description Error */
