@@ -181,5 +181,8 @@ func TestChosenHeadersFollowTheResult(t *testing.T) {
 	c := quick(t, one(`http: {url: "${API}/list"}, output: {headers: [X-Total-Count]}`))
 	c.upstream.answerWith("/list", 200, "[1]", "X-Total-Count", "90", "X-Other", "unasked")
 	c.call("t", `{}`).succeeded().says("X-Total-Count: 90").omits("unasked")
+	c.apply(one(`http: {url: "${API}/list"}, output: {headers: [X-Total-Count], guardrail: {check: {url: "${API}/check"}}}`)).is(200)
+	c.call("t", `{}`).failed("GUARDRAIL_BLOCKED")
+	contains(t, c.upstream.got("/check", 1)[0].Body, "X-Total-Count: 90")
 	c.apply(one(`http: {url: "${API}/list"}, output: {headers: [set-cookie]}`)).is(422).says("credentials")
 }

@@ -21,11 +21,13 @@ func (c *call) notesOn(result tool.Result) string {
 		if note = c.sanitise(note); c.state.Caller.Step != "" {
 			c.warn("%s", note)
 		} else {
-			text.WriteString("\n\n[" + note + "]")
+			text.WriteString(noted(note))
 		}
 	}
 	return text.String()
 }
+
+func noted(note string) string { return "\n\n[" + note + "]" }
 
 // withoutText is a result as its server described it, for the output schema.
 func withoutText(result jsonvalue.Value) jsonvalue.Value {

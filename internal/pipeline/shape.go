@@ -74,6 +74,7 @@ func (c *call) shape(ctx context.Context, result tool.Result) (tool.Result, *too
 			c.warn("output.fields could not be applied: %v", err)
 			picked = tool.Result{Content: []byte("The call succeeded. Its reply was not JSON, so there are no fields to show.")}
 		}
+		picked.Notes = notes
 		if refusal := c.guard(ctx, shaping, picked); refusal != nil {
 			return tool.Result{}, refusal
 		}
@@ -105,7 +106,11 @@ func (c *call) guard(ctx context.Context, shaping catalog.Shaping, result tool.R
 func (c *call) askGuardrail(ctx context.Context, check *tool.GuardrailCheck, result tool.Result) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, check.Timeout.Or(defaultCheckTimeout))
 	defer cancel()
-	question := jsonvalue.Encode(map[string]string{"tool": c.row.Tool, "agent": c.row.Agent, "user": c.row.User, "content": string(result.Content)})
+	content := string(result.Content)
+	for _, note := range result.Notes {
+		content += noted(c.sanitise(note))
+	}
+	question := jsonvalue.Encode(map[string]string{"tool": c.row.Tool, "agent": c.row.Agent, "user": c.row.User, "content": content})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, check.URL, bytes.NewReader(question))
 	if err != nil {
 		return false, err
