@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
@@ -204,6 +205,27 @@ func TestAQueryThatWouldBeIgnoredIsRefused(t *testing.T) {
 	}
 	callback := strings.TrimPrefix(c.get("/api/v1/session").text("oauth_callback_url"), c.URL)
 	c.as("").get(callback + "?state=x&code=y&authuser=0").omits("query parameter")
+}
+
+func TestErasingSparesAnotherPoolsUserOfTheSameID(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		c := startDesk(t, db, model.Compatible)
+		c.upstream.answerWith("/read/1", 200, "\x00", "Content-Type", "application/pdf")
+		for _, pool := range []string{"default", "partners"} {
+			who := `"user":{"id":"42","user_pool":"` + pool + `"}`
+			c.newKey(`"agent":"a",` + who)
+			c.replies(uses("read 1"), says("Here."))
+			c.say("Hello.", who).succeeded()
+			c.decide(c.call("refund", `{"id":"1"}`, who).asks("user"), "approve").succeeded()
+		}
+		c.delete("/api/v1/users/42").is(422).says("default and partners")
+		partner := c.delete("/api/v1/users/42?user_pool=partners").is(200)
+		for table, rows := range map[string]string{"calls": "2", "runs": "1", "approvals": "1", "files": "1", "api_keys": "1"} {
+			partner.has("erased."+table, rows)
+		}
+		c.get("/api/v1/calls?user=42").has("items.#", "2").omits("partners")
+		c.delete("/api/v1/users/42").is(200).has("erased", partner.text("erased"))
+	})
 }
 
 func TestErasingTrimsTheIDAndLeavesNothingInTheFiles(t *testing.T) {

@@ -86,7 +86,7 @@ func Opened(tx *store.Tx, objects *catalog.Snapshot, approval *tool.Approval) er
 	if err := tell(tx, objects, approval, asking); err != nil {
 		return err
 	}
-	return tx.Enqueue(reminder{job{objects.Organisation, approval.User, approval.ID}})
+	return tx.Enqueue(reminder{job{objects.Organisation, approval.Person(), approval.ID}})
 }
 
 // Changed has an approval's messages in Slack follow it.
@@ -105,7 +105,7 @@ func tell(tx *store.Tx, objects *catalog.Snapshot, approval *tool.Approval, purp
 		recipients, err := recipientsOf(tx, objects, entry.Spec.(*catalog.Channel), approval)
 		for i := 0; i < len(recipients) && err == nil; i++ {
 			err = queue(tx, entry, &store.Delivery{
-				ID: id.New("delivery"), Organisation: objects.Organisation, User: approval.User,
+				ID: id.New("delivery"), Organisation: objects.Organisation, User: approval.Person(),
 				Purpose: purpose, Subject: approval.ID, Recipient: recipients[i],
 			})
 		}

@@ -39,7 +39,7 @@ func (c *call) announce(tx *store.Tx, event string, data jsonvalue.Raw) error {
 		if !entry.Spec.(*catalog.Subscription).Wants(event) {
 			continue
 		}
-		if err := tx.Enqueue(notification{c.row.Organisation, c.row.User, entry.Ref, id.New("msg"), event, time.Now(), data}); err != nil {
+		if err := tx.Enqueue(notification{c.row.Organisation, c.row.Person(), entry.Ref, id.New("msg"), event, time.Now(), data}); err != nil {
 			return err
 		}
 	}

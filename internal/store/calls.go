@@ -56,7 +56,7 @@ func (c *Call) put(server, onConflict string) statement {
 		verdict = string(c.Approval.Status)
 	}
 	c.Stored = encode(&c.Call)
-	args := append(make([]any, 0, 28),
+	args := append(make([]any, 0, 29),
 		c.Organisation, c.ID, c.Fence, string(c.Status), string(code), bit(c.Cached), int64(c.Cost),
 		int64(c.DurationMS*1000), nullable(holder), c.State, c.Stored, c.Evidence, matches, verdict, bit(c.Unresolved()))
 	if c.Fence > 0 {
@@ -68,12 +68,13 @@ func (c *Call) put(server, onConflict string) statement {
 		attendant = server
 	}
 	args = append(args, string(c.AgentRef), string(meta.RefOr(c.ToolRef, c.Tool)), c.User, c.Conversation, c.Run, string(c.Channel),
-		c.Credential, c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant)
+		c.Credential, c.CreatedAt.UnixMicro(), nullable(c.IdempotencyKey), c.Fingerprint, c.Parent, nullable(c.ResendKey), attendant,
+		poolOf(c.UserPool))
 	return statement{args: args, query: `INSERT INTO calls (organisation, id, fence, status, error_code, cached, cost, duration, server,
 			state, record, evidence, matches, verdict, unresolved, agent, tool, user_id, conversation, run, channel, credential, created_at,
-			idempotency_key, fingerprint, parent, resend_key, attendant)
+			idempotency_key, fingerprint, parent, resend_key, attendant, user_pool)
 		VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24,
-			$25, $26, $27, $28)` + onConflict}
+			$25, $26, $27, $28, $29)` + onConflict}
 }
 
 // Evidence returns a call's, which is nil if its rules had nothing but the record to go by.

@@ -28,14 +28,16 @@ func (r Reader) Conversation(scope string) (Conversation, error) {
 
 // SetSkipApproval switches the skipping of prompts for a whole conversation.
 func (t *Tx) SetSkipApproval(caller *tool.Caller, skip bool) error {
-	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, skip_approval) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET last_use = $4, skip_approval = $5`, caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), bit(skip))
+	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, skip_approval, user_pool) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET last_use = $4, skip_approval = $5`,
+		caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), bit(skip), poolOf(caller.User.Pool))
 }
 
 // SetBinding stores the tools that a conversation may call.
 func (t *Tx) SetBinding(caller *tool.Caller, binding *Binding) error {
-	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, binding) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET last_use = $4, binding = $5`, caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), encode(binding))
+	return t.exec(`INSERT INTO conversations (id, organisation, user_id, last_use, binding, user_pool) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET last_use = $4, binding = $5`,
+		caller.Scope(), caller.Organisation, caller.User.ID, id.New("use"), encode(binding), poolOf(caller.User.Pool))
 }
 
 // RunOfMessage returns the id of the run that a message with this key began, or nothing.

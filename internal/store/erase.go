@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/id"
 )
@@ -13,40 +16,61 @@ import (
 // Erased counts the rows that were deleted, by table.
 type Erased map[string]int64
 
-// Nothing reports whether no row was deleted.
-func (e Erased) Nothing() bool {
-	for _, rows := range e {
-		if rows > 0 {
-			return false
-		}
-	}
-	return true
-}
-
 func (t *Tx) erase(erased Erased, table, condition string, args ...any) error {
 	rows, err := t.count(`DELETE FROM `+table+` WHERE `+condition, args...)
 	erased[table] += rows
 	return err
 }
 
-// ofUser says which rows are the user $2's in the organisation $1. Rows that are found through others come first.
-var ofUser = [][2]string{
-	{"results", `organisation = $1 AND call_id IN (SELECT id FROM calls WHERE ` + byUser + `)`},
-	{"run_events", `run IN (SELECT id FROM runs WHERE ` + byUser + `)`},
-	{"events", `scope IN (SELECT id FROM conversations WHERE ` + byUser + `)`},
-	{"calls", byUser}, {"runs", byUser}, {"conversations", byUser}, {"approvals", byUser}, {"mcp_notes", byUser},
-	{"remembered_approvals", byUser}, {"grants", byUser}, {"files", byUser}, {"addresses", byUser}, {"follow_ups", byUser},
-	{"deliveries", byUser},
-	{"river_job", `args->>'organisation' = $1 AND args->>'user' = $2`},
+func poolOf(named string) string { return cmp.Or(named, tool.DefaultPool) }
+
+// These find the rows of the id $2 in the pool $3, or of the person $2, in the organisation $1.
+const (
+	byUser   = `organisation = $1 AND user_id = $2 AND user_id <> '' AND user_pool = $3`
+	byPerson = `organisation = $1 AND person = $2`
+	byOwner  = `organisation = $1 AND user_id = $2`
+)
+
+// Rows that are found through others come first.
+var (
+	ofUser = [][2]string{
+		{"results", `organisation = $1 AND call_id IN (SELECT id FROM calls WHERE ` + byUser + `)`},
+		{"run_events", `run IN (SELECT id FROM runs WHERE ` + byUser + `)`},
+		{"events", `scope IN (SELECT id FROM conversations WHERE ` + byUser + `)`},
+		{"calls", byUser}, {"runs", byUser}, {"conversations", byUser},
+	}
+	// A table that is byOwner stores [tool.User.Person] as its user_id.
+	ofPerson = [][2]string{
+		{"approvals", byPerson}, {"remembered_approvals", byPerson}, {"grants", byPerson},
+		{"files", byOwner}, {"addresses", byOwner}, {"follow_ups", byOwner}, {"deliveries", byOwner}, {"mcp_notes", byOwner},
+		{"river_job", `args->>'organisation' = $1 AND args->>'user' = $2`},
+	}
+)
+
+// PoolsOf lists the pools in which somebody has this id.
+func (r Reader) PoolsOf(organisation, userID string) ([]string, error) {
+	const byID = ` WHERE organisation = $1 AND user_id = $2 AND user_id <> ''`
+	pools, err := all(r, scalar[string], `SELECT user_pool FROM calls`+byID+` UNION SELECT user_pool FROM runs`+byID+
+		` UNION SELECT user_pool FROM conversations`+byID+` UNION SELECT user_pool FROM learned_requests`+byID, organisation, userID)
+	people, peopleErr := all(r, scalar[string],
+		`SELECT person FROM grants`+byID+` UNION SELECT person FROM remembered_approvals`+byID, organisation, userID)
+	for _, person := range people {
+		pools = append(pools, poolOf(tool.UserOf(person).Pool))
+	}
+	tokens, tokensErr := r.tokensOf(organisation, userID)
+	for _, token := range tokens {
+		pools = append(pools, poolOf(token.User.Pool))
+	}
+	slices.Sort(pools)
+	return slices.Compact(pools), errors.Join(err, peopleErr, tokensErr)
 }
 
-const byUser = `organisation = $1 AND user_id = $2 AND user_id <> ''`
-
 // EraseUser deletes what an end user did and stored. Counters stay, as they name nobody and a limit must not start again.
-func (t *Tx) EraseUser(organisation, user string) (Erased, error) {
+func (t *Tx) EraseUser(organisation string, user tool.User) (Erased, error) {
+	args := []any{organisation, user.ID, poolOf(user.Pool)}
 	unfinished, err := orZero(t.Reader, scalar[string], `SELECT id FROM runs WHERE `+byUser+` AND phase <> 'ended'
 		UNION ALL SELECT id FROM calls WHERE `+byUser+` AND status IN ('pending', 'running')
-		UNION ALL SELECT id FROM events WHERE status = 'open' AND scope IN (SELECT id FROM conversations WHERE `+byUser+`) LIMIT 1`, organisation, user)
+		UNION ALL SELECT id FROM events WHERE status = 'open' AND scope IN (SELECT id FROM conversations WHERE `+byUser+`) LIMIT 1`, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -55,27 +79,34 @@ func (t *Tx) EraseUser(organisation, user string) (Erased, error) {
 	}
 	erased := Erased{}
 	for _, rows := range ofUser {
-		if err := t.erase(erased, rows[0], rows[1], organisation, user); err != nil {
-			return nil, err
-		}
+		err = errors.Join(err, t.erase(erased, rows[0], rows[1], args...))
+	}
+	for _, rows := range ofPerson {
+		err = errors.Join(err, t.erase(erased, rows[0], rows[1], organisation, user.Person()))
 	}
 	erased["notifications"] = erased["river_job"]
 	delete(erased, "river_job")
-	return erased, t.eraseTokens(erased, organisation, user)
+	tokens, tokensErr := t.tokensOf(organisation, user.ID)
+	for _, token := range tokens {
+		if poolOf(token.User.Pool) == poolOf(user.Pool) {
+			err = errors.Join(err, t.erase(erased, "api_keys", `id = $1`, token.ID), t.erase(erased, "changes", `object_id = $1`, token.ID))
+		}
+	}
+	return erased, errors.Join(err, tokensErr)
 }
 
-// eraseTokens goes by the audit log, which holds the user's claims for revoked tokens too.
-func (t *Tx) eraseTokens(erased Erased, organisation, user string) error {
+// tokensOf goes by the audit log, which holds the user's claims for revoked tokens too.
+func (r Reader) tokensOf(organisation, userID string) (tokens []Key, _ error) {
 	type creation struct {
 		Key Key `json:"spec"`
 	}
-	changes, err := all(t.Reader, record[creation], `SELECT record FROM changes WHERE organisation = $1 AND kind = 'keys'`, organisation)
+	changes, err := all(r, record[creation], `SELECT record FROM changes WHERE organisation = $1 AND kind = 'keys'`, organisation)
 	for _, change := range changes {
-		if key := change.Key; key.User != nil && key.User.ID == user && err == nil {
-			err = errors.Join(t.erase(erased, "api_keys", `id = $1`, key.ID), t.erase(erased, "changes", `object_id = $1`, key.ID))
+		if change.Key.User != nil && change.Key.User.ID == userID {
+			tokens = append(tokens, change.Key)
 		}
 	}
-	return err
+	return tokens, err
 }
 
 // pruneBatch keeps each commit short, as calls wait behind it.

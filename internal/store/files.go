@@ -9,7 +9,7 @@ import (
 func putFile(caller *tool.Caller, file *tool.File) statement {
 	return statement{
 		query: `INSERT INTO files (id, organisation, scope, user_id, name, content_type, content) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		args:  []any{file.ID, caller.Organisation, caller.Scope(), caller.User.ID, file.Name, file.ContentType, file.Content},
+		args:  []any{file.ID, caller.Organisation, caller.Scope(), caller.User.Person(), file.Name, file.ContentType, file.Content},
 	}
 }
 

@@ -21,7 +21,7 @@ type FollowUp struct {
 func (t *Tx) AddFollowUp(box *seal.Box, caller *tool.Caller, news string) error {
 	row := id.New("followup")
 	return t.exec(`INSERT INTO follow_ups (id, organisation, user_id, state) VALUES ($1, $2, $3, $4)`,
-		row, caller.Organisation, caller.User.ID, box.Seal(row, jsonvalue.Encode(FollowUp{Caller: caller, News: news})))
+		row, caller.Organisation, caller.User.Person(), box.Seal(row, jsonvalue.Encode(FollowUp{Caller: caller, News: news})))
 }
 
 // FollowUps lists some of the news that no turn has been started for, the oldest first.

@@ -58,8 +58,10 @@ func (t *Tx) SaveRun(r *Run, events []jsonvalue.Raw) error {
 		err = t.require(ErrSuperseded, `UPDATE runs SET fence = $3 + 1, phase = $4, server = $5, last_event = $6, state = $7,
 			transcript = $8, record = $9 WHERE organisation = $1 AND id = $2 AND fence = $3`, args...)
 	} else {
-		err = t.exec(`INSERT INTO runs (organisation, id, fence, phase, server, last_event, state, transcript, record, scope, agent, user_id, credential, parent)
-			VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(args, r.ConversationID, string(r.AgentRef), r.User, r.Credential, r.Parent)...)
+		err = t.exec(`INSERT INTO runs (organisation, id, fence, phase, server, last_event, state, transcript, record,
+				scope, agent, user_id, user_pool, credential, parent)
+			VALUES ($1, $2, $3 + 1, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+			append(args, r.ConversationID, string(r.AgentRef), r.User, poolOf(r.UserPool), r.Credential, r.Parent)...)
 	}
 	if err != nil {
 		return err
@@ -226,9 +228,10 @@ func (t *Tx) FileInInbox(r *Run) error {
 		message = []rune("(follow-up)")
 	}
 	entry := InboxEntry{r.ConversationID, r.Conversation, r.Party, r.Channel, string(message[:min(len(message), 200)]), r.CreatedAt}
-	return t.exec(`INSERT INTO conversations (id, organisation, agent, user_id, last_run, record, last_use) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET agent = $3, user_id = $4, last_run = $5, record = $6, last_use = $7`,
-		entry.ID, r.Organisation, string(r.AgentRef), r.User, r.ID, encode(entry), id.New("use"))
+	return t.exec(`INSERT INTO conversations (id, organisation, agent, user_id, last_run, record, last_use, user_pool)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET agent = $3, user_id = $4, last_run = $5, record = $6, last_use = $7, user_pool = $8`,
+		entry.ID, r.Organisation, string(r.AgentRef), r.User, r.ID, encode(entry), id.New("use"), poolOf(r.UserPool))
 }
 
 // Inbox lists conversations from the one with the latest message.

@@ -13,9 +13,9 @@ import (
 // memory is what a conversation has seen. Its maps are never changed, as calls keep them.
 type memory struct {
 	tool.Memory
-	organisation, user string
-	seen               tool.Seen
-	expires            sql.Null[int64]
+	organisation, user, pool string
+	seen                     tool.Seen
+	expires                  sql.Null[int64]
 }
 
 func (m *memory) read() statement {
@@ -24,9 +24,10 @@ func (m *memory) read() statement {
 
 func (m *memory) put() statement {
 	return statement{
-		query: `INSERT INTO conversations (id, organisation, user_id, last_use, seen, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+		query: `INSERT INTO conversations (id, organisation, user_id, last_use, seen, expires_at, user_pool)
+			VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (id) DO UPDATE SET last_use = $4, seen = $5, expires_at = $6`,
-		args: []any{m.Scope, m.organisation, m.user, id.New("use"), encode(m.seen), m.expires},
+		args: []any{m.Scope, m.organisation, m.user, id.New("use"), encode(m.seen), m.expires, poolOf(m.pool)},
 	}
 }
 
@@ -71,7 +72,8 @@ func (m *memory) see(caller *tool.Caller, call *tool.Call, counted bool) bool {
 	if maps.Copy(seen.Calls, before.Calls); counted {
 		seen.Calls[string(call.ToolRef)]++
 	}
-	m.organisation, m.user, m.seen, m.expires = caller.Organisation, caller.User.ID, seen, expiry(m.Memory)
+	m.organisation, m.user, m.pool = caller.Organisation, caller.User.ID, caller.User.Pool
+	m.seen, m.expires = seen, expiry(m.Memory)
 	return true
 }
 
@@ -79,7 +81,7 @@ func putAddresses(caller *tool.Caller, addresses []string) statement {
 	m := caller.Memory()
 	return statement{
 		query: `INSERT INTO addresses (id, organisation, scope, user_id, expires_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
-		args:  []any{id.New("addresses"), caller.Organisation, m.Scope, caller.User.ID, expiry(m), encode(addresses)},
+		args:  []any{id.New("addresses"), caller.Organisation, m.Scope, caller.User.Person(), expiry(m), encode(addresses)},
 	}
 }
 

@@ -59,14 +59,16 @@ type LearnedRequest struct {
 	ToolID    string    `json:"tool_id"`
 	Tool      string    `json:"tool" doc:"The tool's name at the time."`
 	User      string    `json:"user,omitzero"`
+	UserPool  string    `json:"user_pool,omitzero"`
 	Text      string    `json:"text"`
 	CreatedAt time.Time `json:"created_at"`
 }
 
 // Learn keeps a request that is new to its tool, and drops the oldest beyond the user's and the tool's share.
 func (t *Tx) Learn(organisation string, l LearnedRequest, perUser, perTool int) (learned bool, err error) {
-	learned, err = t.change(`INSERT INTO learned_requests (organisation, id, tool_id, user_id, digest, record)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, organisation, l.ID, l.ToolID, l.User, tool.Digest(l.Text), encode(l))
+	learned, err = t.change(`INSERT INTO learned_requests (organisation, id, tool_id, user_id, user_pool, digest, record)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		organisation, l.ID, l.ToolID, l.User, poolOf(l.UserPool), tool.Digest(l.Text), encode(l))
 	if err != nil || !learned {
 		return false, err
 	}
@@ -79,10 +81,10 @@ func (t *Tx) Learn(organisation string, l LearnedRequest, perUser, perTool int) 
 }
 
 // LearnedFilter picks learned requests. Empty fields match everything.
-type LearnedFilter struct{ ID, ToolID, User string }
+type LearnedFilter struct{ ID, ToolID, User, UserPool string }
 
 func (l LearnedFilter) within(organisation string) *filter {
-	return within(organisation).and("id = ?", l.ID).and("tool_id = ?", l.ToolID).and("user_id = ?", l.User)
+	return within(organisation).and("id = ?", l.ID).and("tool_id = ?", l.ToolID).and("user_id = ?", l.User).and("user_pool = ?", l.UserPool)
 }
 
 // LearnedRequests lists learned requests from the latest.

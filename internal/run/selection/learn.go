@@ -33,7 +33,7 @@ func (s *Service) Learn(caller *tool.Caller, call *tool.Call) {
 			return err
 		}
 		learned, err = tx.Learn(caller.Organisation, store.LearnedRequest{
-			ID: id.New("learned"), ToolID: toolID, Tool: call.Tool, User: call.User,
+			ID: id.New("learned"), ToolID: toolID, Tool: call.Tool, User: call.User, UserPool: call.UserPool,
 			Text: conversation.Binding.Request, CreatedAt: time.Now().UTC().Truncate(time.Second),
 		}, learnedPerUser, learnedPerTool)
 		return err

@@ -18,6 +18,11 @@ ALTER TABLE remembered_approvals ADD COLUMN user_id TEXT NOT NULL DEFAULT '';
 UPDATE remembered_approvals SET user_id = person;
 ALTER TABLE approvals ADD COLUMN person TEXT NOT NULL DEFAULT '';
 UPDATE approvals SET person = user_id;
+-- These are listed by the id alone. A table that is not has the person in its user_id.
+ALTER TABLE calls ADD COLUMN user_pool TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE runs ADD COLUMN user_pool TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE conversations ADD COLUMN user_pool TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE learned_requests ADD COLUMN user_pool TEXT NOT NULL DEFAULT 'default';
 
 -- A wait exists for as long as it is open. The first start fills in call_id, which stood only in the records.
 CREATE TABLE waits (

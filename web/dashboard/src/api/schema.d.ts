@@ -5082,6 +5082,7 @@ export interface components {
             tool: string;
             tool_id: string;
             user?: string;
+            user_pool?: string;
         };
         Limit: {
             /** @description With staff_approval; the tool's unless set. */
@@ -15495,7 +15496,10 @@ export interface operations {
     };
     erase_user: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Needed if people in several pools have the id. */
+                user_pool?: string;
+            };
             header?: never;
             path: {
                 id: string;

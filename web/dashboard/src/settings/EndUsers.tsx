@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { cache } from "../api/cache";
-import { api, body, identified } from "../api/client";
+import { api, body } from "../api/client";
 import { Confirm } from "../form/Confirm";
 import { TextControl } from "../form/inputs";
 import { formatCount } from "../lib/format";
@@ -11,10 +11,12 @@ import { Notice } from "../ui/states";
 
 export function EndUsers() {
   const [user, setUser] = useState("");
+  const [pool, setPool] = useState("");
   const [report, setReport] = useState<string>();
 
   async function erase() {
-    const { erased } = await body(api.DELETE("/api/v1/users/{id}", identified(user)));
+    const params = { path: { id: user }, query: { user_pool: pool || undefined } };
+    const { erased } = await body(api.DELETE("/api/v1/users/{id}", { params }));
     const counts = Object.entries(erased)
       .filter(([, count]) => count > 0)
       .map(([sort, count]) => `${sort.replaceAll("_", " ")}: ${formatCount(count)}`);
@@ -35,9 +37,16 @@ export function EndUsers() {
           label="User ID"
           code
           placeholder="customer_42"
-          hint="As in the call log. The id is erased in every user pool."
+          hint="As in the call log."
           text={user}
           onText={setUser}
+        />
+        <TextControl
+          label="User pool"
+          code
+          hint="Needed only if people in several pools have this ID."
+          text={pool}
+          onText={setPool}
         />
         <div>
           <Opener
