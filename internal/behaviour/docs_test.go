@@ -39,7 +39,9 @@ func wholeFile(example string) string {
 	switch firstKey.FindString(example) {
 	case "-":
 		return "tools:" + indented
-	case "controls", "output", "widget":
+	case "http":
+		return "tools:\n  - name: example" + indented
+	case "auth", "controls", "output", "widget":
 		return "tools:\n  - name: example\n    http: {method: POST, url: 'https://example.com/{amount}'}" + indented
 	case "steps":
 		return "workflows:\n  - name: example\n    input_schema: {type: object, properties: {reason: {type: string}}}" +
