@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -42,11 +41,8 @@ func (c cached) size() uint32 {
 }
 
 func newCache() *cache {
-	return &cache{results: otter.Must(&otter.Options[string, cached]{
-		MaximumWeight:    cacheBytes,
-		Weigher:          func(_ string, entry cached) uint32 { return entry.size() },
-		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[string, cached]) time.Duration { return entry.Value.ttl }),
-	})}
+	ttl := func(entry cached) time.Duration { return entry.ttl }
+	return &cache{results: recent.New(recent.Limits[cached]{Most: cacheBytes, Weigh: cached.size, Lifetime: ttl})}
 }
 
 const cacheTopic = "cache:"
@@ -80,7 +76,7 @@ func (c *call) fetchCached(ctx context.Context) (*outcome, error) {
 	key := c.cacheKey()
 	led := false
 	shared, err, _ := c.p.cache.inFlight.Do(key, func() (any, error) {
-		if hit, ok := c.p.cache.results.GetIfPresent(key); ok {
+		if hit, ok := c.p.cache.results.Get(key); ok {
 			return &outcome{result: hit.result}, nil
 		}
 		led = true

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -86,7 +85,7 @@ func New(life context.Context, c Config) *Pipeline {
 		store: c.Store, box: c.Box, guard: c.Guard, signals: c.Signals, catalog: c.Catalog, records: c.Records, connections: c.Connections,
 		builtins: map[string]*catalog.Attachment{}, gate: c.Gate, discover: c.Discover, observers: c.Observers, life: life,
 		await: c.Await, cache: newCache(),
-		workersSeen: otter.Must(&otter.Options[string, bool]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryCreating[string, bool](seeEvery)}),
+		workersSeen: recent.New(recent.Limits[bool]{Most: 10_000, Lifetime: recent.For[bool](seeEvery)}),
 	}
 	for _, builtin := range c.Builtins {
 		p.builtins[builtin.Name] = builtin

@@ -180,7 +180,7 @@ func (p *Pipeline) AnswerWork(by Claimant, callID, claim string, answer WorkAnsw
 }
 
 func (p *Pipeline) seeWorker(by Claimant) {
-	if _, first := p.workersSeen.SetIfAbsent(workerQueue(by.Organisation, by.Worker)+" "+by.Instance, true); !first {
+	if _, first := p.workersSeen.Make(workerQueue(by.Organisation, by.Worker)+" "+by.Instance, func() bool { return true }); !first {
 		return
 	}
 	process := store.WorkerProcess{Worker: by.Worker, Instance: by.Instance, Key: by.Key, SeenAt: time.Now().UTC().Truncate(time.Second)}

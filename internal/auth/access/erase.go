@@ -25,7 +25,7 @@ func (s *Service) EraseUser(ctx context.Context, by *Principal, typed tool.User)
 		}
 		return audit(tx, by.Organisation, "", store.Change{Kind: "users", Name: "an end user's data", Action: store.Deleted, Actor: by.Name})
 	})
-	s.keys.InvalidateAll()
+	s.keys.Clear()
 	return user, erased, err
 }
 

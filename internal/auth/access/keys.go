@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -52,7 +51,7 @@ func (s *Service) keyHolder(ctx context.Context, presented, hashed string) (*Pri
 	case strings.HasPrefix(presented, tokenPrefix):
 		return s.loadKey(ctx, hashed)
 	}
-	return s.keys.Get(ctx, hashed, otter.LoaderFunc[string, *Principal](s.loadKey))
+	return s.keys.Load(ctx, hashed, s.loadKey)
 }
 
 func (s *Service) loadKey(ctx context.Context, hashed string) (*Principal, error) {
@@ -207,7 +206,7 @@ func (s *Service) RevokeKey(ctx context.Context, by *Principal, keyID string) er
 		hashed, err = deleteKey(tx, by.Name, key)
 		return err
 	})
-	s.keys.Invalidate(hashed)
+	s.keys.Forget(hashed)
 	return err
 }
 

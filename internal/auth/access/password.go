@@ -10,7 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/time/rate"
 
@@ -54,9 +53,7 @@ type throttle struct {
 }
 
 func newThrottle() *throttle {
-	return &throttle{otter.Must(&otter.Options[string, *rate.Limiter]{
-		MaximumSize: 100_000, ExpiryCalculator: otter.ExpiryAccessing[string, *rate.Limiter](time.Hour),
-	})}
+	return &throttle{recent.New(recent.Limits[*rate.Limiter]{Most: 100_000, Idle: time.Hour})}
 }
 
 // attempt counts a guess before it is checked, so that parallel guesses count too.
@@ -76,8 +73,8 @@ func (s *Service) Pace(address string) error {
 }
 
 func (t *throttle) allow(key string, burst int, every time.Duration) bool {
-	limiter, _ := t.limiters.SetIfAbsent(key, rate.NewLimiter(rate.Every(every), burst))
+	limiter, _ := t.limiters.Make(key, func() *rate.Limiter { return rate.NewLimiter(rate.Every(every), burst) })
 	return limiter.Allow()
 }
 
-func (t *throttle) forgive(email string) { t.limiters.Invalidate("account " + hash(email)) }
+func (t *throttle) forgive(email string) { t.limiters.Forget("account " + hash(email)) }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -26,15 +25,14 @@ type Service struct {
 	store     *store.Store
 	catalog   *catalog.Catalog
 	adminHash string
-	keys      keyCache
+	keys      recent.Cache[*Principal]
 	attempts  *throttle
 }
 
 // New returns the service. adminKey, when given, has every scope in the default organisation and is never stored.
 func New(db *store.Store, objects *catalog.Catalog, adminKey string) (*Service, error) {
-	s := &Service{store: db, catalog: objects, attempts: newThrottle(), keys: otter.Must(&otter.Options[string, *Principal]{
-		MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[string, *Principal](keyMemory),
-	})}
+	keys := recent.New(recent.Limits[*Principal]{Most: 10_000, Lifetime: recent.For[*Principal](keyMemory)})
+	s := &Service{store: db, catalog: objects, attempts: newThrottle(), keys: keys}
 	if adminKey != "" {
 		if len(adminKey) < seal.MinKeyLength {
 			return nil, fmt.Errorf("TOOLCRIB_ADMIN_KEY must have at least %d characters", seal.MinKeyLength)
@@ -120,10 +118,4 @@ func became(field, before, after string) []store.Difference {
 		difference.Before = jsonvalue.Encode(before)
 	}
 	return []store.Difference{difference}
-}
-
-// keyCache is an interface for the reason that [recent.Cache] gives.
-type keyCache interface {
-	recent.Cache[*Principal]
-	Get(context.Context, string, otter.Loader[string, *Principal]) (*Principal, error)
 }

@@ -170,8 +170,8 @@ const defaultMaxBody = 4 << 20
 
 func needs(scopes ...string) []string { return scopes }
 
-// register adds a route whose handler chooses its own status, headers or encoding.
-func register[I, O any](a *API, op operation, handle func(context.Context, *access.Principal, *I) (*O, error)) {
+// forHuma is no part of register, which Go compiles again for each route.
+func (a *API) forHuma(op operation) huma.Operation {
 	method, path, _ := strings.Cut(op.pattern, " ")
 	described := huma.Operation{
 		Method: method, Path: path, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status,
@@ -191,7 +191,12 @@ func register[I, O any](a *API, op operation, handle func(context.Context, *acce
 		}
 		described.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: content}}
 	}
-	huma.Register(a.huma, described, func(ctx context.Context, in *I) (*O, error) {
+	return described
+}
+
+// register adds a route whose handler chooses its own status, headers or encoding.
+func register[I, O any](a *API, op operation, handle func(context.Context, *access.Principal, *I) (*O, error)) {
+	huma.Register(a.huma, a.forHuma(op), func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, visitOf(ctx).principal, in)
 		if err != nil {
 			return nil, problemOf(err)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/model"
@@ -31,7 +30,7 @@ type Searcher struct {
 
 // NewSearcher returns a searcher, which loads each index when it is first needed.
 func NewSearcher(db *store.Store, embed Embed) *Searcher {
-	return &Searcher{db, embed, otter.Must(&otter.Options[string, *index]{ExpiryCalculator: otter.ExpiryAccessing[string, *index](indexIdle)})}
+	return &Searcher{db, embed, recent.New(recent.Limits[*index]{Idle: indexIdle})}
 }
 
 // Service holds their documents.
@@ -107,7 +106,7 @@ func (s *Searcher) FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []c
 		isBase := edit.Kind == string(catalog.KnowledgeBases)
 		changed = changed || isBase || edit.Kind == string(catalog.Providers)
 		if isBase && edit.After == nil {
-			s.indexes.Invalidate(edit.ID())
+			s.indexes.Forget(edit.ID())
 			if err := store.InOrder(lock(edit.ID()), func(tx *store.Tx) error { return tx.DeleteKnowledge(edit.ID()) })(tx); err != nil {
 				return err
 			}

@@ -96,8 +96,8 @@ func (s *Searcher) index(ctx context.Context, base *Base) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, _ := s.indexes.ComputeIfAbsent(base.ID, func() (*index, bool) {
-		return &index{turn: make(chan struct{}, 1), editions: map[string]indexed{}}, false
+	x, _ := s.indexes.Make(base.ID, func() *index {
+		return &index{turn: make(chan struct{}, 1), editions: map[string]indexed{}}
 	})
 	select {
 	case x.turn <- struct{}{}:
