@@ -55,7 +55,7 @@ func TestTheReferenceServerOverSSE(t *testing.T) {
 	contains(t, asked.Content, "User completed")
 }
 
-// brittle is a program that exits at a first request other than initialize, and reads nothing for a while if told to.
+// brittle is a program that exits at a first request other than the handshake, and reads nothing for a while if told to.
 const brittle = `setTimeout(() => require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
 	const { id, method } = JSON.parse(line);
 	const result = {

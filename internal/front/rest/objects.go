@@ -200,6 +200,9 @@ func (r resource[T, P]) save(ctx context.Context, by *access.Principal, name str
 	if err != nil {
 		return nil, err
 	}
+	if r.kind == catalog.Agents {
+		r.MCPSync.TakeIn(ctx, snapshot)
+	}
 	return r.reply(snapshot.Find(r.kind, name))
 }
 

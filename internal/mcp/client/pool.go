@@ -219,9 +219,12 @@ func (p *Pool) dropLocked(s *seat) {
 	}
 }
 
-// Retain stops the programs of all servers but those that keep accepts, and waits for them to end.
-func (p *Pool) Retain(keep func(name string) bool) {
-	p.end(func(s *seat) bool { return s.spec.Command != "" && !keep(s.server.name) })
+// Retain ends the sessions with all of an organisation's servers but those that keep accepts, and waits for the programs to end.
+func (p *Pool) Retain(organisation string, keep func(name string) bool) {
+	p.end(func(s *seat) bool {
+		// A remote call that is under way may finish, as when its server has only been renamed.
+		return s.server.organisation == organisation && (s.users == 0 || s.spec.Command != "") && !keep(s.server.name)
+	})
 }
 
 // Close ends every session, and waits for the programs to end.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
@@ -283,7 +282,7 @@ func (s *Service) BeforeBinding(ctx context.Context, agent *catalog.Agent, calle
 	}
 }
 
-// Sweep checks the servers that have not been lately, forgets old checks, and stops the programs of deleted servers.
+// Sweep checks the servers that have not been lately, forgets old checks, and ends the sessions of deleted servers.
 func (s *Service) Sweep(context.Context) error {
 	organisations, err := s.store.Organisations()
 	for _, organisation := range organisations {
@@ -291,9 +290,7 @@ func (s *Service) Sweep(context.Context) error {
 		if err != nil {
 			return err
 		}
-		if organisation.Name == access.DefaultOrganisation {
-			s.pool.Retain(func(name string) bool { return snapshot.Lookup(catalog.MCPServers, name) != nil })
-		}
+		s.pool.Retain(organisation.Name, func(name string) bool { return snapshot.Lookup(catalog.MCPServers, name) != nil })
 		for _, server := range snapshot.Awaited() {
 			if !personal(server) {
 				s.look(snapshot, server, &tool.Caller{Organisation: organisation.Name}, idleAge, wholeServer)

@@ -42,7 +42,10 @@ async function use(transport: Transport): Promise<Record<string, unknown>> {
   writeFileSync(join(folder, "long.txt"), 'A "quoted" line, é\n'.repeat(1200));
   writeFileSync(join(folder, "dot.png"), "\x89PNG");
 
-  const client = new Client({ name: "compare", version: "1" }, { capabilities: { elicitation: { form: {}, url: {} } } });
+  const client = new Client(
+    { name: "compare", version: "1" },
+    { capabilities: { elicitation: { form: {}, url: {} } } },
+  );
   const heard: unknown[] = [];
   client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
     if (params.message.startsWith("Do you approve")) return { action: "accept" };

@@ -16,15 +16,17 @@ const { MCP_CONFORMANCE_SCENARIO = "", MCP_CONFORMANCE_CONTEXT } = process.env;
 const { client_id, client_secret, toolCalls }: Context = JSON.parse(MCP_CONFORMANCE_CONTEXT ?? "{}");
 const server = `s${randomUUID().slice(0, 8)}`;
 
-async function post<T>(path: string, body: object): Promise<T> {
+async function send(method: string, path: string, body?: object): Promise<Response> {
   const response = await fetch(`${TOOLCRIB_URL}/api/v1/${path}`, {
-    method: "POST",
+    method,
     headers: { Authorization: `Bearer ${TOOLCRIB_API_KEY}`, "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
   if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-  return response.json();
+  return response;
 }
+
+const post = async <T>(path: string, body: object): Promise<T> => (await send("POST", path, body)).json();
 
 /** Follows a link as a browser would. The suite's authorization servers approve at once. */
 async function visit(link: string): Promise<void> {
@@ -99,3 +101,11 @@ for (const wanted of toolCalls ?? tools.map((tool) => ({ name: tool.name, argume
   }
   console.log(call.content);
 }
+
+// The suite's server stops only once its sessions have ended, as they would with a client that exits.
+for (const path of [
+  `agents/${server}`,
+  ...[...picked.values()].map((tool) => `tools/${tool}`),
+  `mcp_servers/${server}`,
+])
+  await send("DELETE", path);
