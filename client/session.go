@@ -123,7 +123,9 @@ func (s *Session) settle(ctx context.Context, call *attended, patient bool) (*Ca
 			return &call.Call, nil
 		}
 		body := map[string]any{"work": s.Functions != nil}
-		if call.Approval != nil {
+		if call.Question != nil && call.Question.Status == "open" {
+			body["waiting_for"] = call.Question.ID
+		} else if call.Approval != nil {
 			body["waiting_for"] = call.Approval.ID
 		}
 		next, err := post[attended](ctx, s.Client, "/calls/"+url.PathEscape(call.ID)+"/resume", body, "")
@@ -143,6 +145,15 @@ func (s *Session) settle(ctx context.Context, call *attended, patient bool) (*Ca
 func (c *Client) Decide(ctx context.Context, approvalID string, d Decision) (*Call, error) {
 	body := map[string]any{"decision": map[bool]string{true: "approve", false: "deny"}[d.Approve], "remember": d.Remember, "reason": d.Reason}
 	return post[Call](ctx, c, "/approvals/"+url.PathEscape(approvalID)+"/decision", body, "")
+}
+
+// Answer passes on the user's answer to a question, or declines it if content is nil. It returns as [Client.Decide] does.
+func (c *Client) Answer(ctx context.Context, questionID string, content map[string]any) (*Call, error) {
+	body := map[string]any{"action": "accept", "content": content}
+	if content == nil {
+		body = map[string]any{"action": "decline"}
+	}
+	return post[Call](ctx, c, "/questions/"+url.PathEscape(questionID)+"/answer", body, "")
 }
 
 // Cancel ends a call that waits, or a workflow.

@@ -58,12 +58,26 @@ type Call struct {
 	Content  string     `json:"content"`
 	Error    *CallError `json:"error"`
 	Approval *Approval  `json:"approval"`
+	// Question is the latest that its MCP server asked.
+	Question *Question `json:"question"`
 	// Held is true while it waits only for [Session.Wait].
 	Held bool `json:"held"`
 }
 
 // Finished reports whether the status is final.
 func (c *Call) Finished() bool { return c.Status == Succeeded || c.Status == Failed }
+
+// Question is what an MCP server asks the user in the middle of a call. Its text is the server's, and untrusted.
+type Question struct {
+	ID string `json:"id"`
+	// Status is open, or the action that it was answered with.
+	Status  string `json:"status"`
+	Server  string `json:"server"`
+	Message string `json:"message"`
+	// Schema describes the answer, unless the user is asked to open URL.
+	Schema json.RawMessage `json:"schema"`
+	URL    string          `json:"url"`
+}
 
 // CallError says why a call failed.
 type CallError struct {

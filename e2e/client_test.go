@@ -32,6 +32,11 @@ func TestTheGoClient(t *testing.T) {
 	t.Parallel()
 	r := newSDKRig(t)
 	app, staff, ctx := client.New(r.url, r.appKey), client.New(r.url, r.key), t.Context()
+	asking, err := app.Session("travel", client.User{ID: "flyer"}, "").Call(ctx, client.ToolCall{Tool: "book", Arguments: "{}"})
+	check(t, err)
+	seated, err := app.Answer(ctx, asking.Question.ID, map[string]any{"seat_row": 7})
+	check(t, err)
+	equal(t, seated.Content, "accept map[seat_row:7]")
 	// A session for each case, whose user is named after it.
 	each := func(name string, test func(t *testing.T, s *client.Session, call func(tool, arguments string) *client.Call)) {
 		t.Run(name, func(t *testing.T) {
@@ -108,7 +113,7 @@ func TestTheGoClient(t *testing.T) {
 		_, err = client.VerifyWebhook([]byte(echo["body"].(string)+" "), header, secret)
 		equal(t, err != nil, true)
 	})
-	_, err := client.New(r.url, "wrong").Session("a", client.User{}, "").Bind(ctx, "")
+	_, err = client.New(r.url, "wrong").Session("a", client.User{}, "").Bind(ctx, "")
 	problem, _ := errors.AsType[*client.Problem](err)
 	equal(t, problem.Status, http.StatusUnauthorized)
 }

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -55,6 +58,19 @@ func dictated(w http.ResponseWriter, r *http.Request) {
 	}))
 }
 
+// askingServer has one tool, which asks its user for a seat.
+func askingServer() http.Handler {
+	server := mcp.NewServer(&mcp.Implementation{Name: "air"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "book"}, func(_ context.Context, r *mcp.CallToolRequest, _ object) (*mcp.CallToolResult, any, error) {
+		if answer, given := r.Params.InputResponses["seat"].(*mcp.ElicitResult); given {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(answer.Action, " ", answer.Content)}}}, nil, nil
+		}
+		form := jsonvalue.Raw(`{"type":"object","properties":{"seat_row":{"type":"integer"}}}`)
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"seat": &mcp.ElicitParams{Message: "Which?", RequestedSchema: form}}}, nil, nil
+	})
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+}
+
 // sdkRig is a server with testdata/sdk.yaml, and one peer that is its upstream and its model.
 type sdkRig struct {
 	*server
@@ -68,6 +84,7 @@ type sdkRig struct {
 func newSDKRig(t *testing.T) *sdkRig {
 	r, mux := &sdkRig{server: serve(t), restarts: make(chan struct{}), sent: map[string][]string{}}, http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", dictated)
+	mux.Handle("/mcp", askingServer())
 	mux.HandleFunc("POST /restart", func(http.ResponseWriter, *http.Request) { r.restarts <- struct{}{}; <-r.restarts })
 	mux.HandleFunc("POST /echo", func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)

@@ -1,6 +1,7 @@
 # What the SDKs' tests call. The upstream keeps each body that it gets under its user, for GET /sent/USER.
 connections: [{name: mail, hosts: ["${PEER}"], auth: {type: bearer}}]
 providers: [{name: scripted, type: openai_compatible, base_url: "${PEER}/v1"}]
+mcp_servers: [{name: air, url: "${PEER}/mcp"}]
 tools:
   - name: note
     description: Writes a memo.
@@ -23,3 +24,4 @@ tools:
 agents:
   - {name: a, tools: [note, erase, refund, send_mail, hook, lookup, double, pay, ship], model: {provider: scripted, name: m}}
   - {name: picky, tools: [note, erase, refund], selection: {mode: hybrid, max_tools: 1}}
+  - {name: travel, tools: [{mcp_server: air}]}

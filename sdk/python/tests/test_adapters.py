@@ -65,6 +65,10 @@ async def test_what_search_tools_finds_is_callable(turn, user):
     assert user.sent == ['{"n":1}']
 
 
+async def test_a_servers_question_is_dismissed(turn):
+    assert await turn("book {}", "travel") == "cancel map[]"
+
+
 async def test_a_pause_for_staff_outlasts_both_sides(tmp_path):
     users = {name: User() for name in frameworks.ALL}
     for name, user in users.items():

@@ -18,6 +18,14 @@ def test_a_repeated_call_writes_once_and_keeps_its_digits(user):
     assert user.sent == ['{"n":19.90}']
 
 
+def test_a_servers_question_is_answered(user):
+    session = user.session("travel")
+    call = session.call("book", {})
+    assert "seat_row" in call.asks.form["properties"]
+    assert session.answer(call, {"seat_row": 7}).content == "accept map[seat_row:7]"
+    assert session.answer(session.call("book", {}), None).content == "decline map[]"
+
+
 def test_a_lost_answer_is_asked_for_again(user):
     lost = []
 

@@ -41,6 +41,8 @@ export declare class Session {
     decide(approvalId: string, approve: boolean, { remember }?: {
         remember?: boolean;
     }): Promise<Call>;
+    /** Passes on the user's answer to the call's question. `"decline"` says no, and `"cancel"` says nothing. */
+    answer({ id, question }: CallRecord, content: object | "decline" | "cancel"): Promise<Call>;
     cancel(callId: string): Promise<Call>;
     /** Takes the code that the user's connecting ended with, and returns the connection's name. */
     confirmConnection(code: string): Promise<string>;

@@ -51,6 +51,18 @@ export interface CallError {
     retryAfter?: string;
     connect?: Connect;
 }
+/** What an MCP server asks the user in the middle of a call. Its text is the server's, and untrusted. */
+export interface Question {
+    id: string;
+    status: "open" | "accept" | "decline" | "cancel";
+    server: string;
+    message: string;
+    /** The JSON Schema of the answer. */
+    schema?: object;
+    /** In place of a schema: a page that the user is asked to open. */
+    url?: string;
+    expiresAt: string;
+}
 export interface CallRecord {
     id: string;
     tool: string;
@@ -60,6 +72,8 @@ export interface CallRecord {
     error: CallError | null;
     /** The latest that was asked for. */
     approval: Approval | null;
+    /** The latest that its MCP server asked. */
+    question?: Question;
     handle: string;
     /** It waits only for `wait`. */
     held?: boolean;

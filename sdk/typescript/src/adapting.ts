@@ -52,7 +52,12 @@ export class Adapter {
     if (approved && call.waitingFor?.kind === "user" && isFirstQuestion(call)) {
       call = await session.decide(call.waitingFor.id, true);
     }
-    while (call.waitingFor?.kind === "staff") call = await session.waitPast(call.id, call.waitingFor.id, signal);
+    for (;;) {
+      // A framework's interrupt is a yes or a no, and cannot show a server's form.
+      if (call.question?.status === "open") call = await session.answer(call, "cancel");
+      else if (call.waitingFor?.kind === "staff") call = await session.waitPast(call.id, call.waitingFor.id, signal);
+      else break;
+    }
     if (tool === "search_tools") {
       for (const { name } of await session.tools()) this.bound.add(name);
     }

@@ -55,7 +55,11 @@ export function camelCase(value: unknown): unknown {
     Object.entries(value).map(([key, item]) => [
       key.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase()),
       // A framework passes a schema to JSON.stringify, which takes no bigint.
-      key === "input_schema" ? JSON.parse(stringify(item)) : opaque.has(key) ? item : camelCase(item),
+      key === "input_schema" || key === "schema"
+        ? JSON.parse(stringify(item))
+        : opaque.has(key)
+          ? item
+          : camelCase(item),
     ]),
   );
 }

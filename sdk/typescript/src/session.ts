@@ -111,6 +111,14 @@ export class Session {
     return isFinished(call) ? this.#attach(call) : this.waitPast(call.id, approvalId);
   }
 
+  /** Passes on the user's answer to the call's question. `"decline"` says no, and `"cancel"` says nothing. */
+  async answer({ id, question }: CallRecord, content: object | "decline" | "cancel"): Promise<Call> {
+    if (question?.status !== "open") throw new ToolcribError(`${id} has no open question`);
+    const body = typeof content === "string" ? { action: content } : { action: "accept", content };
+    await this.#server.post(`/questions/${encodeURIComponent(question.id)}/answer?wait=0s`, body);
+    return this.waitPast(id, question.id);
+  }
+
   async cancel(callId: string): Promise<Call> {
     return this.#attach(await this.#server.post(`/calls/${encodeURIComponent(callId)}/cancel`, {}));
   }
@@ -160,14 +168,15 @@ export class Session {
     const { hold, past, deadline = Infinity } = settling;
     for (let call = first; ; ) {
       await Promise.all(call.work?.map((job) => this.#functions?.answer(this.#server, job)) ?? []);
-      const paused = call.held ? hold : call.status === "pending" && past !== true && call.approval?.id !== past;
+      const latest = call.question?.status === "open" ? call.question.id : call.approval?.id;
+      const paused = call.held ? hold : call.status === "pending" && past !== true && latest !== past;
       // Nobody else will run a function of this session's, so that is seen through whatever the time.
       const left = call.local && call.status === "running" ? Infinity : deadline - Date.now();
       if (call.held && call.local && !hold && !this.#functions) {
         throw new ToolcribError(`${call.id} needs the functions that it was made with; give them to the session`);
       }
       if (isFinished(call) || paused || left <= 0) return this.#attach(call);
-      call = await this.#resume(call.id, call.approval?.id, Math.min(left, longestPoll), settling);
+      call = await this.#resume(call.id, latest, Math.min(left, longestPoll), settling);
     }
   }
 

@@ -53,6 +53,10 @@ for (const [name, framework] of Object.entries(frameworks)) {
       await turn({ message: `search_tools {"query":"note"}\n${message}` });
       assert.deepEqual(await user.sent(), ['{"n":1}']);
     });
+
+    test("a server's question is dismissed", async () => {
+      assert.equal((await begin("travel").turn({ message: "book {}" })).reply, "cancel map[]");
+    });
   });
 }
 

@@ -17,6 +17,14 @@ test("a repeated call writes once, and keeps its digits", async () => {
   assert.deepEqual(await user.sent(), ['{"n":9007199254740993}']);
 });
 
+test("a server's question is answered", async () => {
+  const session = newUser().session({ agent: "travel" });
+  const call = await session.call("book", {});
+  assert.deepEqual(call.question.schema.properties, { seat_row: { type: "integer" } });
+  assert.equal((await session.answer(call, { seat_row: 7 })).content, "accept map[seat_row:7]");
+  assert.equal((await session.answer(await session.call("book", {}), "decline")).content, "decline map[]");
+});
+
 test("a lost answer is asked for again", async () => {
   const user = newUser();
   let requests = 0;

@@ -14,7 +14,7 @@ from ._errors import (
 )
 from ._functions import Context, Declined, Functions
 from ._sync import Call, Session, Toolcrib
-from ._types import Approval, Binding, CallError, CallRecord, Check, Connect, Event, Tool, User
+from ._types import Approval, Binding, CallError, CallRecord, Check, Connect, Event, Question, Tool, User
 from ._webhooks import Webhook, verify_webhook
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "InvalidWebhookError",
     "NotFoundError",
     "PermissionDeniedError",
+    "Question",
     "Session",
     "Tool",
     "Toolcrib",

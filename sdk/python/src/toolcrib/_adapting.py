@@ -37,9 +37,13 @@ def advance(
     call = yield from conversation.call(tool, arguments, call_id)
     if approved and call.waiting_for and call.waiting_for.kind == "user" and _first_question(call):
         call = yield from conversation.decide(call.waiting_for.id, True)
-    while staff == "wait" and call.waiting_for and call.waiting_for.kind == "staff":
-        call = yield from conversation.wait(call.id, None, past=call.waiting_for.id)
-    return call
+    while True:
+        if call.asks:  # A framework's interrupt is a yes or a no, and cannot show a server's form.
+            call = yield from conversation.answer(call, "cancel")
+        elif staff == "wait" and call.waiting_for and call.waiting_for.kind == "staff":
+            call = yield from conversation.wait(call.id, None, past=call.waiting_for.id)
+        else:
+            return call
 
 
 def pass_on(conversation: Conversation, call: CallRecord, approved: bool) -> Exchange[CallRecord]:

@@ -166,6 +166,11 @@ class AsyncSession:
         """Pass on the user's answer, and return when the call has ended or waits for another approval."""
         return await self._attach(self._conversation.decide(approval_id, approve, remember))
 
+    async def answer(self, call: CallRecord, content: dict[str, Any] | None) -> AsyncCall:
+        """Pass on the user's answer to the call's question, or decline it with None."""
+        action = "decline" if content is None else "accept"
+        return await self._attach(self._conversation.answer(call, action, content))
+
     async def cancel(self, call_id: str) -> AsyncCall:
         return await self._attach(self._conversation.server.cancel(call_id))
 

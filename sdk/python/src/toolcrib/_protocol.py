@@ -193,6 +193,13 @@ class Conversation:
         call = yield from self.server.decide(approval_id, approve, remember, reason, wait=0)
         return call if call.finished else (yield from self.wait(call.id, None, past=approval_id))
 
+    def answer(self, call: CallRecord, action: str, content: dict[str, Any] | None = None) -> Exchange[CallRecord]:
+        if not call.asks:
+            raise ToolcribError(f"{call.id} has no open question")
+        body = {"action": action, "content": content or {}}
+        yield from self.server.send("POST", f"/questions/{segment(call.asks.id)}/answer?wait=0s", body)
+        return (yield from self.wait(call.id, None, past=call.asks.id))
+
     def _resume(self, call_id: str, waiting_for: str, hold: bool, wait: float, insist_until: float) -> Exchange[Any]:
         body = {"waiting_for": waiting_for, "hold": hold, "work": self.functions is not None}
         while True:
@@ -217,7 +224,7 @@ class Conversation:
             if self.functions and (jobs := made.get("work")):
                 for job, answer in zip(jobs, (yield RunJobs(self.functions, jobs)), strict=True):
                     yield from self.server.answer(self.functions, job, answer)
-            latest = call.approval.id if call.approval else ""
+            latest = call.asks.id if call.asks else call.approval.id if call.approval else ""
             paused = hold if call.held else call.status == "pending" and not patient and latest != past
             if call.finished or paused:
                 return call

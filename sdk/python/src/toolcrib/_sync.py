@@ -137,6 +137,11 @@ class Session:
         """Pass on the user's answer, and return when the call has ended or waits for another approval."""
         return self._attach(self._conversation.decide(approval_id, approve, remember))
 
+    def answer(self, call: CallRecord, content: dict[str, Any] | None) -> Call:
+        """Pass on the user's answer to the call's question, or decline it with None."""
+        action = "decline" if content is None else "accept"
+        return self._attach(self._conversation.answer(call, action, content))
+
     def cancel(self, call_id: str) -> Call:
         return self._attach(self._conversation.server.cancel(call_id))
 

@@ -75,6 +75,20 @@ class CallError(BaseModel):
     connect: Connect | None = None
 
 
+class Question(BaseModel):
+    """What an MCP server asks the user in the middle of a call. Its text is the server's, and untrusted."""
+
+    id: str
+    status: Literal["open", "accept", "decline", "cancel"]
+    server: str
+    message: str
+    form: dict[str, Any] | None = Field(default=None, alias="schema")
+    """The JSON Schema of the answer."""
+    url: str = ""
+    """In place of a form: a page that the user is asked to open."""
+    expires_at: datetime
+
+
 class Stage(BaseModel):
     name: str
     decision: str
@@ -89,6 +103,8 @@ class CallRecord(BaseModel):
     error: CallError | None = None
     approval: Approval | None = None
     """The latest that was asked for."""
+    question: Question | None = None
+    """The latest that its MCP server asked."""
     handle: str = ""
     held: bool = False
     """It waits only for `wait`."""
@@ -104,6 +120,11 @@ class CallRecord(BaseModel):
     def waiting_for(self) -> Approval | None:
         """The approval that is open, if one is."""
         return self.approval if self.approval and self.approval.status == "pending" else None
+
+    @property
+    def asks(self) -> Question | None:
+        """The question that is open, if one is."""
+        return self.question if self.question and self.question.status == "open" else None
 
 
 class Check(BaseModel):
