@@ -46,9 +46,9 @@ export async function startServer(command = ["serve", "--allow-address", "127.0.
  * @param {string} key
  */
 async function launch(command, data, address, key) {
-  // No other variable is passed on, so that nobody's own database or model key is picked up.
+  // No other variable is passed on, so that nobody's own database or model key is picked up. No test reaches the public registry.
   const child = spawn(binary(), [...command, "--data", data, "--listen", address], {
-    env: { TOOLCRIB_ADMIN_KEY: key },
+    env: { TOOLCRIB_ADMIN_KEY: key, TOOLCRIB_MCP_REGISTRY: "off" },
     stdio: ["ignore", "pipe", "pipe"],
   });
   const exited = once(child, "exit");

@@ -1,4 +1,5 @@
 import { h } from "../../shared/element";
+import { questionFields } from "../../shared/question";
 import { button } from "./dom";
 import { type Item, isFinal, type Schemas, type Server } from "./server";
 
@@ -20,7 +21,7 @@ async function act(controls: HTMLFieldSetElement, action: () => Promise<unknown>
   }
 }
 
-/** An approval. It keeps its place and its height when it is over, so that no other card slides under the pointer. */
+/** An approval, or a question of an MCP server's. It keeps its place and its height when it is over, so that no other card slides under the pointer. */
 export class ApprovalCard {
   readonly element: HTMLElement;
   /** What the visitor chose here. */
@@ -35,6 +36,10 @@ export class ApprovalCard {
     this.#subject = card.label ? `${card.label}: ` : "";
     if (card.kind === "staff") {
       this.element = h("p", { class: "card waiting" }, `${this.#subject}Waiting for a member of staff to approve.`);
+      return;
+    }
+    if (card.question) {
+      this.element = this.#question(server, card.question);
       return;
     }
     const controls = this.#controls;
@@ -61,6 +66,27 @@ export class ApprovalCard {
     );
   }
 
+  #question(server: Server, question: Schemas["ServerQuestion"]) {
+    const [controls, fields] = [this.#controls, questionFields(question)];
+    const send = (answer: Schemas["QuestionAnswer"]) =>
+      act(controls, async () => {
+        await server.insist(`/questions/${question.id}`, answer);
+        this.answer = answer.action === "accept" ? "You answered this." : "You declined this.";
+        this.close();
+      });
+    controls.append(
+      h("button", { class: "primary" }, question.url ? "Done" : "Answer"),
+      button({ class: "plain" }, () => send({ action: "decline" }), "Decline"),
+    );
+    const heading = h("strong", {}, `${this.#subject}A question for you`);
+    const form = h("form", { class: "card", "aria-label": "Question" }, heading, fields.element, controls);
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      send({ action: "accept", content: fields.read() });
+    });
+    return form;
+  }
+
   close() {
     const { element } = this;
     element.style.minHeight = `${element.getBoundingClientRect().height}px`;
@@ -68,6 +94,7 @@ export class ApprovalCard {
     else
       this.#controls.replaceChildren(h("span", { class: "waiting" }, this.answer || "This no longer waits for you."));
     this.#controls.disabled = false;
+    for (const control of element.querySelectorAll<HTMLInputElement>("input, select")) control.disabled = true;
   }
 }
 

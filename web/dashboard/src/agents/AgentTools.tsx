@@ -7,6 +7,7 @@ import { toolsQuery } from "../api/queries";
 import type { Agent, Attachment, ToolSummary } from "../api/types";
 import { Check } from "../form/choices";
 import { capitalise, matches, plural } from "../lib/format";
+import { AttachServer, WholeServers } from "../mcp/WholeServers";
 import { ApprovalPill, authTypes } from "../tools/vocabulary";
 import { CreateButton } from "../ui/actions";
 import { SearchBox } from "../ui/filters";
@@ -27,28 +28,34 @@ interface Row {
 export function AgentTools({ agent }: { agent: Agent }) {
   const query = useQuery(toolsQuery);
   const [search, setSearch] = useState<string>();
-  const attachments = new Map(agent.tools?.map((attachment) => [attachment.name, attachment]));
+  const attachments = new Map(
+    agent.tools?.filter(({ name }) => name).map((attachment) => [attachment.name, attachment]),
+  );
 
   return (
     <>
       <div className="toolbar">
         {attachments.size > 0 && <SearchBox label="Search tools" value={search} onChange={setSearch} />}
         <span className="muted grow nowrap">{plural(attachments.size, "custom tool")}</span>
+        <AttachServer agent={agent.name} />
         <CreateButton label="Add tool" scope="write">
           {(close) => <AddTool agent={agent} onClose={close} />}
         </CreateButton>
       </div>
+      <WholeServers agent={agent} />
       <Loaded query={query}>
         {(tools) => {
           if (attachments.size === 0) {
             return (
-              <Empty icon={Wrench} title="No custom tools yet">
-                Add tools to let this agent act. What is built in is under{" "}
-                <Link to="/agents/$name/{-$tab}" params={{ name: agent.name, tab: "capabilities" }}>
-                  Capabilities
-                </Link>
-                .
-              </Empty>
+              !agent.tools?.length && (
+                <Empty icon={Wrench} title="No custom tools yet">
+                  Add tools to let this agent act. What is built in is under{" "}
+                  <Link to="/agents/$name/{-$tab}" params={{ name: agent.name, tab: "capabilities" }}>
+                    Capabilities
+                  </Link>
+                  .
+                </Empty>
+              )
             );
           }
           const rows = tools.flatMap((tool) => {

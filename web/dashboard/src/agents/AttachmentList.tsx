@@ -33,25 +33,27 @@ export function AttachmentList({ tools, owner }: { tools: Tools; owner: string }
   const remove = (index: number) => tools.update((old = []) => (old.length > 1 ? old.toSpliced(index, 1) : undefined));
   return (
     <>
-      {tools.value?.map(({ name = "", pinned, enabled }, index) => (
+      {tools.value?.map(({ mcp_server, name = `MCP server ${mcp_server}`, pinned, enabled }, index) => (
         <fieldset key={name} aria-label={name}>
           <div className="row wrap">
             <span className="grow name truncate">{name}</span>
             {pinned && <Pill>Pinned</Pill>}
             <SwitchField bind={tools.item(index).at("enabled")} label={enabled === false ? "Off" : "On"} fallback />
-            <OpenButton label="Configure">
-              {(close) => (
-                <Dialog
-                  title={`Configure ${name}`}
-                  size="drawer"
-                  onClose={close}
-                  footer={<Button onClick={close}>Done</Button>}
-                >
-                  <p className="muted">These settings hold for this {owner} only, and are saved with it.</p>
-                  <AttachmentTabs name={name} attachment={tools.item(index)} />
-                </Dialog>
-              )}
-            </OpenButton>
+            {!mcp_server && (
+              <OpenButton label="Configure">
+                {(close) => (
+                  <Dialog
+                    title={`Configure ${name}`}
+                    size="drawer"
+                    onClose={close}
+                    footer={<Button onClick={close}>Done</Button>}
+                  >
+                    <p className="muted">These settings hold for this {owner} only, and are saved with it.</p>
+                    <AttachmentTabs name={name} attachment={tools.item(index)} />
+                  </Dialog>
+                )}
+              </OpenButton>
+            )}
             <IconButton icon={X} label={`Remove ${name}`} onClick={() => remove(index)} />
           </div>
           <Faults faults={tools.item(index).faults} />

@@ -5820,6 +5820,8 @@ export interface components {
         RegistryPage: {
             items: components["schemas"]["Registered"][];
             next_cursor?: string;
+            /** @description The operator has switched the registry off. */
+            off?: boolean;
         };
         Remembered: {
             /** Format: date-time */

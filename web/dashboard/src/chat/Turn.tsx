@@ -7,6 +7,7 @@ import { runQuery } from "../api/queries";
 import type { Schemas } from "../api/types";
 import { ConnectCard } from "../connections/connecting";
 import { capitalise } from "../lib/format";
+import { QuestionCard } from "../mcp/QuestionCard";
 import { ApprovalCards } from "../operate/ApprovalCard";
 import { CallStatus } from "../operate/CallParts";
 import { EventCard } from "../operate/events";
@@ -47,6 +48,7 @@ export function Turn({
   const calls = run?.calls ?? [];
   const approvals = distinct(calls.map(({ approval }) => approval?.status === "pending" && approval));
   const events = distinct(calls.map(({ event }) => event?.status === "open" && event));
+  const questions = distinct(calls.map(({ question }) => question?.status === "open" && question));
   /** A model may use a call's id again in a later step, so the nth line with an id is the nth call with it. */
   function statusOf(part: Part) {
     const asked = run?.steps.flatMap((step) => step.calls ?? []).filter(({ id }) => id === part.id);
@@ -71,6 +73,9 @@ export function Turn({
         ),
       )}
       {approvals.length > 0 && <ApprovalCards waiting={approvals} own />}
+      {questions.map((question) => (
+        <QuestionCard key={question.id} question={question} />
+      ))}
       {events.map((event) => (
         <EventCard key={event.id} event={event} />
       ))}
@@ -102,7 +107,7 @@ export function Turn({
   );
 }
 
-/** A workflow's call carries the approval or the event of its step too. */
+/** A workflow's call carries the approval, the question or the event of its step too. */
 const distinct = <T extends { id: string }>(items: (T | false)[]) => [
   ...new Map(items.flatMap((item) => (item ? [[item.id, item] as const] : []))).values(),
 ];

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { cache } from "../api/cache";
-import { api } from "../api/client";
+import { api, named } from "../api/client";
 import { toolsQuery } from "../api/queries";
 import type { McpServer, Schemas, Tool, User } from "../api/types";
 import { ConnectCard } from "../connections/connecting";
@@ -13,6 +13,7 @@ import { useForm } from "../form/useForm";
 import { capitalise, formatCount, freeName, matches, plural } from "../lib/format";
 import { type Safety, safetyLevels } from "../tools/vocabulary";
 import { Button } from "../ui/Button";
+import { Code } from "../ui/Code";
 import { Filter, SearchBox } from "../ui/filters";
 import { Section } from "../ui/Page";
 import { ErrorNotice, Loaded, NoMatches, Notice } from "../ui/states";
@@ -58,7 +59,7 @@ export function OfferedTools({ server }: { server: McpServer }) {
       )}
       {ready && (
         <Loaded query={query}>
-          {({ tools, error }) => {
+          {({ tools, others, instructions = "", digest, error }) => {
             if (personal && error?.connect)
               return <ConnectCard connect={error.connect} call={{ user: user?.id, user_pool: user?.user_pool }} />;
             if (error && wantsSignIn(error))
@@ -68,9 +69,28 @@ export function OfferedTools({ server }: { server: McpServer }) {
                 </Notice>
               );
             if (error) return <Notice tone="red">{capitalise(error.message)}</Notice>;
-            const open = tools.filter(({ picked_as }) => picked_as.length === 0);
-            if (open.length === 0) return <p className="muted">The server has no more tools to pick.</p>;
-            return <Picker server={server.name} offered={open} />;
+            const rest = others.map((other) =>
+              other.item.prompt ? { ...other, name: `${other.name} (prompt)` } : other,
+            );
+            const open = [...tools, ...rest].filter(({ picked_as }) => picked_as.length === 0);
+            const retold = server.pinned && (server.pinned.instructions ?? "") !== instructions;
+            return (
+              <>
+                {server.pinned && (retold || open.length > 0) && (
+                  <AcceptAll
+                    server={server.name}
+                    user={user}
+                    digest={digest}
+                    instructions={retold ? instructions : undefined}
+                  />
+                )}
+                {open.length > 0 ? (
+                  <Picker server={server.name} offered={open} />
+                ) : (
+                  <p className="muted">The server has no more tools to pick.</p>
+                )}
+              </>
+            );
           }}
         </Loaded>
       )}
@@ -78,13 +98,42 @@ export function OfferedTools({ server }: { server: McpServer }) {
   );
 }
 
+type Accepting = Schemas["Acceptance"] & {
+  server: string;
+  /** Set if they differ from those that were accepted. */
+  instructions?: string;
+};
+
+/** For a server that agents have whole, to whom whatever is accepted goes at once. */
+function AcceptAll({ server, instructions, ...body }: Accepting) {
+  const accepting = useMutation({
+    mutationFn: () => api.POST("/api/v1/mcp_servers/{name}/accept", { ...named(server), body }),
+  });
+  return (
+    <>
+      <Notice tone="amber">
+        <div className="row wrap">
+          <p className="grow">
+            The server offers more than was accepted. Agents that have all of it get what you accept or pick.
+          </p>
+          <Button small busy={accepting.isPending} onClick={() => accepting.mutate()}>
+            Accept all
+          </Button>
+        </div>
+      </Notice>
+      <ErrorNotice error={accepting.error} />
+      {instructions !== undefined && <Code label="Its new instructions, which models will read" text={instructions} />}
+    </>
+  );
+}
+
 /** Creates all the tools or none, each pinned to the definition that the builder was shown. */
 async function pick(server: string, chosen: (Offered & { safety: Safety })[]) {
   const taken = (await cache.fetchQuery({ ...toolsQuery, staleTime: 0 })).map(({ name }) => name);
-  const tools = chosen.map(({ name: tool, offer, suggested_name, safety }): Tool => {
+  const tools = chosen.map(({ item, offer, suggested_name, safety }): Tool => {
     const name = freeName(suggested_name, taken);
     taken.push(name);
-    return { name, toolbox: server, safety, mcp: { server, tool, pinned: offer } };
+    return { name, toolbox: server, safety, mcp: { server, ...item, pinned: offer } };
   });
   await api.POST("/api/v1/apply", { body: { version: 1, tools } });
   toast(`Added ${plural(tools.length, "tool")} to the toolbox ${server}`);
@@ -151,7 +200,9 @@ function Picker({ server, offered }: { server: string; offered: Offered[] }) {
                   />
                   <div className="grow lines" title={tool.offer.description}>
                     <span className="name truncate">{tool.name}</span>
-                    <span className="muted truncate">{tool.offer.description}</span>
+                    <span className="muted truncate">
+                      {tool.item.resources ? "Lists and reads all its resources." : tool.offer.description}
+                    </span>
                   </div>
                 </div>
               ),

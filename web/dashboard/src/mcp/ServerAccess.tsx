@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
+import { Link, useLocation, useNavigate } from "@tanstack/react-router";
 import { useCan } from "../access/session";
 import { api, named } from "../api/client";
 import type { McpServer, Schemas } from "../api/types";
@@ -15,6 +15,8 @@ import { authTypes } from "../tools/vocabulary";
 import { OpenButton } from "../ui/actions";
 import { Disclosure } from "../ui/Disclosure";
 import { StatusPill } from "../ui/Pill";
+import { wantsSignIn } from "./ServerStatus";
+import { offersQuery } from "./servers";
 
 /** How Toolcrib signs in to a server, with the way to set up its OAuth. */
 export function ServerAccess({ server }: { server: McpServer }) {
@@ -23,8 +25,14 @@ export function ServerAccess({ server }: { server: McpServer }) {
   const standing = useQuery(connectionsQuery).data?.find(
     ({ connection }) => type === "connection" && connection.name === name,
   );
+  const navigate = useNavigate();
+  // A server that has just been imported goes straight on to its sign-in, if it asks for one.
+  const isNew = useLocation({ select: ({ hash }) => hash === "new" }) && canWrite && type === "none";
+  const refusal = useQuery({ ...offersQuery(server.name), enabled: isNew }).data?.error;
+  const moveOn = () => navigate({ to: ".", hash: "", replace: true });
   return (
     <div className="card row wrap">
+      {isNew && refusal && wantsSignIn(refusal) && <OAuthDialog server={server} onClose={moveOn} />}
       <p className="grow">
         <span className="muted">Authentication: </span>
         {type === "connection" ? <Link to="/connections">{name}</Link> : authTypes[type]}

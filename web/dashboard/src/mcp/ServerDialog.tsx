@@ -7,6 +7,7 @@ import { SwitchField } from "../form/choices";
 import { FormDialog } from "../form/Form";
 import { TextField } from "../form/inputs";
 import { useForm } from "../form/useForm";
+import { Parameters } from "../tools/input/Parameters";
 import { serverAuthTypes } from "../tools/vocabulary";
 
 export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(): void }) {
@@ -28,10 +29,11 @@ export function ServerDialog({ stored, onClose }: { stored?: McpServer; onClose(
         code
         required
         placeholder="https://mcp.example.com/mcp"
-        hint="Streamable HTTP. A stdio program can be named only in the operator's own config file."
+        hint="Streamable HTTP or HTTP+SSE. A stdio program can be named only in the operator's own config file."
       />
       <AuthFields auth={fields.at("auth")} types={serverAuthTypes} storedType={stored?.auth?.type} single />
       {!fields.at("auth").value && <p className="hint">If the server has its own OAuth, you set that up next.</p>}
+      <Parameters label="Headers" noun="header" bind={fields.at("headers")} />
       <SwitchField
         bind={fields.at("shared")}
         label="All users share one session"

@@ -28,6 +28,9 @@ export const offersQuery = (name: string, user?: User) =>
   });
 
 /** Each user has their own credential for such a server, so it can be asked only as one of them. */
-export const isPersonal = ({ auth }: McpServer) => Boolean(auth?.end_user) || auth?.type === "end_user_token";
+export const isPersonal = ({ auth, headers = [] }: McpServer) =>
+  Boolean(auth?.end_user) ||
+  auth?.type === "end_user_token" ||
+  headers.some(({ value }) => String(value).includes("{{"));
 
 export const addressOf = ({ url, command, args = [] }: McpServer) => url ?? [command, ...args].join(" ");

@@ -5,6 +5,7 @@ import { approvalQuery, callQuery, isFinished } from "../api/queries";
 import type { Call } from "../api/types";
 import { formatAmount, formatDateTime, formatMilliseconds } from "../lib/format";
 import { prettyJson } from "../lib/json";
+import { QuestionCard } from "../mcp/QuestionCard";
 import { CallPolicy } from "../policy/CallPolicy";
 import { SaveAsTest } from "../policy/SaveAsTest";
 import { Code } from "../ui/Code";
@@ -87,6 +88,7 @@ function CallRecord({ call }: { call: Call }) {
         />
       </div>
       <ApprovalCards waiting={approval?.status === "pending" ? [approval] : []} />
+      {call.question?.status === "open" && <QuestionCard key={call.question.id} question={call.question} />}
       {isUnknown(call) && (
         <Section title="Did it happen?">
           <Resolution call={call} />

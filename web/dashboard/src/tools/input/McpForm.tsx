@@ -14,7 +14,7 @@ import type { TypeFormProps } from "../toolTypes";
 export function McpForm({ tool }: TypeFormProps) {
   const canWrite = useCan("write");
   const mcp = tool.at("mcp");
-  const { server = "", pinned } = mcp.value ?? {};
+  const { server = "", pinned, prompt, resources } = mcp.value ?? {};
   const servers = useNames(serversQuery);
   const found = useQuery({ ...offersQuery(server), enabled: canWrite && server !== "" }).data;
   // Another tool never inherits this one's pinned definition.
@@ -36,7 +36,11 @@ export function McpForm({ tool }: TypeFormProps) {
             </>
           }
         />
-        {found?.error ? (
+        {prompt || resources ? (
+          <p className="muted">
+            {prompt ? `It gets the prompt ${prompt}, for MCP clients.` : "It lists and reads the server's resources."}
+          </p>
+        ) : found?.error ? (
           <TextField bind={name} label="Its tool" code hint={`They cannot be listed: ${found.error.message}`} />
         ) : (
           <SelectField

@@ -3,6 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { callQuery, isFinished } from "../../api/queries";
 import { ConnectCard } from "../../connections/connecting";
 import { formatMilliseconds } from "../../lib/format";
+import { QuestionCard } from "../../mcp/QuestionCard";
 import { ApprovalCard } from "../../operate/ApprovalCard";
 import { CallResult, CallStatus } from "../../operate/CallParts";
 import { CancelCall } from "../../operate/CancelCall";
@@ -28,6 +29,8 @@ export function Outcome({ id, hasSteps, own = true }: { id: string; hasSteps?: b
           {hasSteps && <WorkflowTrace call={id} finished={isFinished(call)} />}
           {call.approval?.status === "pending" ? (
             <ApprovalCard key={call.approval.id} approval={call.approval} own={own} />
+          ) : own && call.question?.status === "open" ? (
+            <QuestionCard key={call.question.id} question={call.question} />
           ) : own && call.event?.status === "open" ? (
             <EventCard key={call.event.id} event={call.event} />
           ) : (
