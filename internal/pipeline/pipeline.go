@@ -168,7 +168,10 @@ func (p *Pipeline) Call(ctx context.Context, request Request) (*tool.Call, error
 	}
 	switch {
 	case errors.Is(err, store.ErrKeyUsed):
-		return c.first(ctx, request.Wait)
+		if first, err := c.first(ctx, request.Wait); !fault.NotFound.Has(err) || request.IdempotencyKey == "" {
+			return first, err
+		}
+		return p.Call(ctx, request) // the call that took the key was abandoned, and has let go of it
 	case detached, errors.Is(err, store.ErrSuperseded):
 		return p.records.Await(ctx, organisation, callID, waitFor(local, request.Wait), records.Paused)
 	case err != nil:
