@@ -50,7 +50,8 @@ func (c *call) fitToShow(question tool.ServerQuestion) *tool.ServerQuestion {
 func (c *call) askUser(ctx context.Context, asking *tool.Asking) error {
 	if c.questions++; c.questions > maxQuestions {
 		asking.Drop()
-		return c.concludeFailure(ctx, &tool.Failure{Code: tool.UpstreamError, Message: fmt.Sprintf("the server asked more than %d questions", maxQuestions)})
+		return c.concludeFailure(ctx, &tool.Failure{Code: tool.UpstreamError,
+			Message: fmt.Sprintf("the server asked more than %d questions", maxQuestions)})
 	}
 	question := c.fitToShow(asking.Question)
 	if question == nil {
@@ -60,7 +61,8 @@ func (c *call) askUser(ctx context.Context, asking *tool.Asking) error {
 	c.row.Question, c.state.SentAt, c.unwatched = question, time.Now(), false
 	c.row.Status, c.row.Content = tool.Pending, "The call has not finished. It is waiting for the user to answer a question of its server's."
 	c.note("execute", "the server asked the user a question")
-	err := c.save(store.InOrder(c.checkWanted, c.open(store.Wait{ID: question.ID, Kind: store.ForQuestion, Deadline: question.ExpiresAt.Add(pickUpTime)})))
+	err := c.save(store.InOrder(c.checkWanted,
+		c.open(store.Wait{ID: question.ID, Kind: store.ForQuestion, Deadline: question.ExpiresAt.Add(pickUpTime)})))
 	if _, unwanted := errors.AsType[*tool.Error](err); unwanted {
 		c.row.Question, c.row.Status = nil, tool.Running
 		return c.goOnWith(ctx, asking, dismissed)

@@ -157,7 +157,9 @@ func (s *Service) Await(ctx context.Context, organisation, callID string, wait t
 }
 
 // AwaitCall is [Service.Await] for more than the status.
-func (s *Service) AwaitCall(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(*tool.Call) bool) (*tool.Call, error) {
+func (s *Service) AwaitCall(
+	ctx context.Context, organisation, callID string, wait time.Duration, wanted func(*tool.Call) bool,
+) (*tool.Call, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	var latest *tool.Call

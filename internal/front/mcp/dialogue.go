@@ -119,7 +119,8 @@ func (d *dialogue) askAbout(call *tool.Call) (q *question) {
 		if asked.Schema == nil {
 			q.params.Mode, q.params.URL = "url", asked.URL
 		}
-	case forms && call.Status == tool.Pending && call.Approval != nil && call.Approval.Kind == tool.ByUser && call.Approval.Status == tool.Open:
+	case forms && call.Status == tool.Pending && call.Approval != nil && call.Approval.Kind == tool.ByUser &&
+		call.Approval.Status == tool.Open:
 		fields := `{}`
 		if call.Approval.CanRemember {
 			fields = `{"remember":{"type":"boolean","title":"Always allow this tool","default":false}}`
@@ -127,7 +128,8 @@ func (d *dialogue) askAbout(call *tool.Call) (q *question) {
 		q = &question{Approval: call.Approval.ID, params: form("Do you approve this call?\n\n"+call.Approval.Prompt, fields)}
 	case forms && links && call.Error != nil && call.Error.Connect != nil:
 		connect := call.Error.Connect
-		q = &question{params: protocol.Elicitation{Mode: "url", URL: connect.URL, Message: fmt.Sprintf("Connect your %s account.", connect.Connection)}}
+		q = &question{params: protocol.Elicitation{Mode: "url", URL: connect.URL,
+			Message: fmt.Sprintf("Connect your %s account.", connect.Connection)}}
 	default:
 		return nil
 	}

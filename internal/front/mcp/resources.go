@@ -106,7 +106,8 @@ func (o *offering) read(ctx context.Context, r *request) (jsonvalue.Raw, error) 
 
 // use reads a prompt or a resource as a call. Where output controls have changed what the server sent, rebuild gives that its form again.
 func (o *offering) use(
-	ctx context.Context, r *request, t *catalog.Attachment, arguments jsonvalue.Raw, rebuild func(*tool.Call, string) (jsonvalue.Object, error),
+	ctx context.Context, r *request, t *catalog.Attachment, arguments jsonvalue.Raw,
+	rebuild func(*tool.Call, string) (jsonvalue.Object, error),
 ) (jsonvalue.Raw, error) {
 	call, asked, err := o.converse(ctx, r, pipeline.Request{Caller: o.caller, Tool: t.Name, Arguments: arguments, Wait: callWait})
 	switch {
@@ -142,7 +143,8 @@ func (o *offering) watchable(ctx context.Context, uri string) *catalog.Attachmen
 	if t == nil || uri == "" || !t.Spec.TakeAll() && o.holderOf(ctx, uri, true) != t {
 		return nil
 	}
-	if dry, err := o.Pipeline.DryRun(ctx, pipeline.Request{Caller: o.caller, Tool: t.Name, Arguments: withURI(uri)}); err != nil || dry.Decision == tool.Deny {
+	read := pipeline.Request{Caller: o.caller, Tool: t.Name, Arguments: withURI(uri)}
+	if dry, err := o.Pipeline.DryRun(ctx, read); err != nil || dry.Decision == tool.Deny {
 		return nil
 	}
 	return t

@@ -70,7 +70,8 @@ func (ex *exchange) resultOf(call *tool.Call) (*callResult, error) {
 		return &callResult{verbatim: verbatim}, nil
 	}
 	// A client refuses an answer that misses the output schema, unless it is an error.
-	result := saying(ex.textOf(ex.caller.Organisation, call), call.Status == tool.Failed || !call.Status.Finished() && t != nil && outputSchemaOf(t) != nil)
+	missesSchema := !call.Status.Finished() && t != nil && outputSchemaOf(t) != nil
+	result := saying(ex.textOf(ex.caller.Organisation, call), call.Status == tool.Failed || missesSchema)
 	if whole := jsontext.Value(call.Content); call.Status == tool.Succeeded && whole.Kind() == '{' && whole.IsValid() {
 		result.Structured = whole
 	}

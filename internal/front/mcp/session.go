@@ -93,7 +93,9 @@ func (ex *exchange) level() string {
 
 // prompt asks an older client in the response's stream. Its answer is a request of its own, which any replica may get.
 // There is none if the call moves on meanwhile, as when someone decides it in the dashboard.
-func (ex *exchange) prompt(ctx context.Context, callID string, params protocol.Elicitation, stillOpen func() bool) (answer *tool.QuestionAnswer) {
+func (ex *exchange) prompt(
+	ctx context.Context, callID string, params protocol.Elicitation, stillOpen func() bool,
+) (answer *tool.QuestionAnswer) {
 	name := rand.Text()
 	id := jsonvalue.Encode(stateText.EncodeToString(ex.Box.Seal(ex.topic(answers), jsonvalue.Encode([2]string{callID, name}))))
 	if params.URL != "" {

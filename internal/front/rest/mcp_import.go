@@ -13,9 +13,11 @@ import (
 func (a *API) mountMCPImport() {
 	write := needs(access.Write)
 	route(a, operation{
-		pattern: "POST /api/v1/mcp_servers/import", id: "import_mcp_servers", summary: "Add the remote servers of an MCP client's JSON", scopes: write,
+		pattern: "POST /api/v1/mcp_servers/import", id: "import_mcp_servers", summary: "Add the remote servers of an MCP client's JSON",
+		scopes: write,
 	}, a.importServers)
-	route(a, operation{pattern: "GET /api/v1/mcp_registry", id: "search_mcp_registry", summary: "Search the MCP Registry", scopes: write}, a.searchRegistry)
+	route(a, operation{pattern: "GET /api/v1/mcp_registry", id: "search_mcp_registry", summary: "Search the MCP Registry",
+		scopes: write}, a.searchRegistry)
 }
 
 // ServerImport is a client's list of servers.

@@ -18,7 +18,8 @@ func (a *API) mountMCPServers() {
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/discover", id: "discover_mcp_tools", summary: "Ask a server for its tools now", scopes: write}, a.discover)
 	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/oauth", id: "set_up_mcp_oauth", summary: "Give a server a connection to the OAuth that it publishes", scopes: write}, a.setUpOAuth)
 	route(a, operation{
-		pattern: "POST /api/v1/mcp_servers/{name}/accept", id: "accept_mcp_offers", summary: "Make tools of all that a server has added", scopes: write,
+		pattern: "POST /api/v1/mcp_servers/{name}/accept", id: "accept_mcp_offers",
+		summary: "Make tools of all that a server has added", scopes: write,
 	}, a.acceptOffers)
 	route(a, operation{
 		pattern: "POST /api/v1/questions/{id}/answer", id: "answer_question", summary: "Answer what an MCP server asks in a call",
@@ -73,7 +74,8 @@ func (a *API) discover(ctx context.Context, by *access.Principal, in *struct {
 	}
 	found.Instructions, found.Digest = listed.Instructions, listed.Digest()
 	for _, l := range listed.Items {
-		offered := OfferedTool{cmp.Or(l.Tool, l.Prompt, "resources"), l.MCPItem, l.Offer, l.NameAt(in.Name), l.Offer.Suggested(), picked[l.MCPItem]}
+		offered := OfferedTool{cmp.Or(l.Tool, l.Prompt, "resources"), l.MCPItem, l.Offer, l.NameAt(in.Name), l.Offer.Suggested(),
+			picked[l.MCPItem]}
 		if l.Tool != "" {
 			found.Tools = append(found.Tools, offered)
 		} else {

@@ -39,7 +39,8 @@ func (s *session) connect(ctx context.Context, peer Peer) *tool.Failure {
 		return failure
 	}
 	failure = s.initialize(ctx)
-	if failure == nil || !slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, failure.Body.Status) {
+	refusals := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}
+	if failure == nil || !slices.Contains(refusals, failure.Body.Status) {
 		return failure
 	}
 	older := remote.overSSE(ctx, s.life)

@@ -38,7 +38,9 @@ func (w *httpWire) open(ctx context.Context, method string, body []byte, header 
 	return w.openAt(ctx, method, w.peer.Server.URL, body, header, write)
 }
 
-func (w *httpWire) openAt(ctx context.Context, method, address string, body []byte, header http.Header, write bool) (*http.Response, *tool.Failure) {
+func (w *httpWire) openAt(
+	ctx context.Context, method, address string, body []byte, header http.Header, write bool,
+) (*http.Response, *tool.Failure) {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, &tool.Failure{Code: tool.UpstreamUnreachable, Message: "the MCP server's address is not a URL", Delivery: tool.Unsent}

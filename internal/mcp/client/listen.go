@@ -70,7 +70,8 @@ func (p *Pool) Subscribe(ctx context.Context, peer Peer, interests protocol.Inte
 		}
 		s.attend(ctx, false)
 		for _, uri := range interests.Resources {
-			if _, failure := s.request(ctx, call{method: "resources/subscribe", params: jsonvalue.Object{"uri": uri}}); failure != nil && !lacks(failure) {
+			subscribe := call{method: "resources/subscribe", params: jsonvalue.Object{"uri": uri}}
+			if _, failure := s.request(ctx, subscribe); failure != nil && !lacks(failure) {
 				return failure
 			}
 		}

@@ -61,7 +61,8 @@ type described struct {
 
 func (d described) offer() tool.MCPOffer {
 	offer := tool.MCPOffer{
-		Description: d.Description, InputSchema: present(d.InputSchema), OutputSchema: present(d.OutputSchema), Annotations: present(d.Annotations),
+		Description: d.Description, InputSchema: present(d.InputSchema), OutputSchema: present(d.OutputSchema),
+		Annotations: present(d.Annotations),
 	}
 	shown := tool.MCPDisplay{Title: d.Title, Icons: present(d.Icons), Meta: present(d.Meta), Arguments: present(d.Arguments)}
 	if len(shown.Title)+len(shown.Icons)+len(shown.Meta)+len(shown.Arguments) > 0 {

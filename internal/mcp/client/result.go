@@ -70,7 +70,8 @@ func (r callResult) outcome(of tool.MCPItem, raw jsonvalue.Raw) (tool.Result, *t
 		result = r.said()
 	}
 	if result.Media, result.Verbatim = r.media(), finished(raw); r.IsError {
-		return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the tool reported an error", Body: result, Delivery: tool.Answered}
+		return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the tool reported an error", Body: result,
+			Delivery: tool.Answered}
 	}
 	return result, nil
 }
@@ -79,7 +80,8 @@ func (r callResult) outcome(of tool.MCPItem, raw jsonvalue.Raw) (tool.Result, *t
 func (r callResult) prompt() tool.Result {
 	messages := jsonvalue.Array{}
 	for _, message := range r.Messages {
-		messages = append(messages, jsonvalue.Object{"role": message.Role, "content": jsonvalue.Object{"type": "text", "text": message.Content.String()}})
+		messages = append(messages, jsonvalue.Object{"role": message.Role,
+			"content": jsonvalue.Object{"type": "text", "text": message.Content.String()}})
 	}
 	return tool.Result{Content: jsonvalue.Encode(jsonvalue.Object{"description": r.Description, "messages": messages}), JSON: true}
 }

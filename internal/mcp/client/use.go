@@ -126,7 +126,8 @@ func (h handling) followLinks(refused *protocol.Error) bool {
 	var data struct {
 		Links []protocol.Elicitation `json:"elicitations"`
 	}
-	if refused.Code != protocol.LinkRequired || jsonvalue.Load(refused.Data, &data) != nil || len(data.Links) == 0 || len(data.Links) > maxInputs {
+	if refused.Code != protocol.LinkRequired || jsonvalue.Load(refused.Data, &data) != nil || len(data.Links) == 0 ||
+		len(data.Links) > maxInputs {
 		return false
 	}
 	return !slices.ContainsFunc(data.Links, func(link protocol.Elicitation) bool { return h.put("", link).Action != tool.Accept })

@@ -78,7 +78,8 @@ type Interrupt struct {
 
 func interruptOf(toolCallID string, call *tool.Call) Interrupt {
 	if question := call.OpenQuestion(); question != nil {
-		i := Interrupt{ID: question.ID, Reason: "input_required", Message: question.Message, ToolCallID: toolCallID, ExpiresAt: question.ExpiresAt}
+		i := Interrupt{ID: question.ID, Reason: "input_required", Message: question.Message, ToolCallID: toolCallID,
+			ExpiresAt: question.ExpiresAt}
 		i.ResponseSchema, i.Metadata.Question = question.Schema, question
 		return i
 	}

@@ -240,7 +240,8 @@ func (s *Service) Decide(v *Visitor, approvalID string, decision pipeline.Decisi
 
 // Answer answers a server's question about one of the visitor's own calls.
 func (s *Service) Answer(ctx context.Context, v *Visitor, questionID string, answer tool.QuestionAnswer) error {
-	_, err := s.pipeline.AnswerQuestion(ctx, pipeline.Decider{Organisation: v.App.Organisation, Credential: v.caller.Credential}, questionID, answer)
+	_, err := s.pipeline.AnswerQuestion(ctx, pipeline.Decider{Organisation: v.App.Organisation, Credential: v.caller.Credential},
+		questionID, answer)
 	return err
 }
 

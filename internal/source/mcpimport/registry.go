@@ -127,7 +127,8 @@ func (p published) registered() Registered {
 	}
 	server := entry{URL: ask(chosen.URL, chosen.Variables, ""), Headers: map[string]tool.Scalar{}}
 	for _, header := range chosen.Headers {
-		server.Headers[header.Name] = tool.Scalar(ask(cmp.Or(header.Value, header.Default, "{"+header.Name+"}"), header.Variables, header.Description))
+		server.Headers[header.Name] = tool.Scalar(ask(cmp.Or(header.Value, header.Default, "{"+header.Name+"}"), header.Variables,
+			header.Description))
 	}
 	text := jsonvalue.Encode(jsonvalue.Object{"servers": map[string]entry{shortName(p.Server.Name): server}, "inputs": inputs})
 	return Registered{p.Server.Name, p.Server.Title, p.Server.Description, chosen.URL, string(text)}

@@ -109,7 +109,9 @@ func peerOf(server *catalog.Entry, caller *tool.Caller) mcpclient.Peer {
 }
 
 // List asks a server for its offers, with the caller's credential where each user has their own.
-func (s *Service) List(ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller) (offers *tool.Offers, _ *tool.Error) {
+func (s *Service) List(
+	ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller,
+) (offers *tool.Offers, _ *tool.Error) {
 	failure := s.reach(ctx, snapshot, server, caller, func(peer mcpclient.Peer) (failure *tool.Failure) {
 		if peer.Owner = ""; isProgram(server) {
 			if failure := s.pool.Start(ctx, peer); failure != nil {
@@ -166,7 +168,8 @@ func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller
 			return c
 		}
 	}
-	c := &check{started: time.Now(), snapshot: snapshot, server: server, patience: wait, listed: make(chan struct{}), done: make(chan struct{})}
+	c := &check{started: time.Now(), snapshot: snapshot, server: server, patience: wait, listed: make(chan struct{}),
+		done: make(chan struct{})}
 	s.checks[key] = c
 	go func() {
 		defer close(c.done)
@@ -187,7 +190,9 @@ func (s *Service) look(snapshot *catalog.Snapshot, server *catalog.Entry, caller
 }
 
 // Compare pins or marks a server's tools by its list, and says why any could not be pinned.
-func (s *Service) Compare(ctx context.Context, organisation string, server *catalog.Entry, listed *tool.Offers) (unusable map[string]error, err error) {
+func (s *Service) Compare(
+	ctx context.Context, organisation string, server *catalog.Entry, listed *tool.Offers,
+) (unusable map[string]error, err error) {
 	offers := map[tool.MCPItem]*tool.MCPOffer{}
 	for _, item := range listed.Items {
 		offers[item.MCPItem] = &item.Offer

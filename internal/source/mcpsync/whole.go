@@ -68,7 +68,9 @@ func (s *Service) takeIn(own *check) error {
 }
 
 // Accept makes tools of all that a server has added, and pins its instructions. With a digest, it must offer just what it did then.
-func (s *Service) Accept(ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, actor, digest string) ([]catalog.Edit, error) {
+func (s *Service) Accept(
+	ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, actor, digest string,
+) ([]catalog.Edit, error) {
 	offers, failure := s.List(ctx, snapshot, server, caller)
 	switch {
 	case failure != nil:

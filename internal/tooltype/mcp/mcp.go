@@ -52,7 +52,8 @@ type request struct {
 }
 
 func (r request) peer() mcpclient.Peer {
-	return mcpclient.Peer{Organisation: r.organisation, Server: r.source.Resolved, Credential: r.Credential, Owner: r.Caller.Owner(), Auth: r.Auth}
+	return mcpclient.Peer{Organisation: r.organisation, Server: r.source.Resolved, Credential: r.Credential, Owner: r.Caller.Owner(),
+		Auth: r.Auth}
 }
 
 func (r request) use() mcpclient.Use {
@@ -101,7 +102,8 @@ func (r request) read(ctx context.Context, use mcpclient.Use) (tool.Result, *too
 	}
 	within, failure := r.pool.Within(ctx, r.peer(), uri, r.Within)
 	if !within {
-		return tool.Result{}, cmp.Or(failure, &tool.Failure{Code: tool.InvalidArguments, Message: "there is no such resource", Delivery: tool.Unsent})
+		return tool.Result{}, cmp.Or(failure,
+			&tool.Failure{Code: tool.InvalidArguments, Message: "there is no such resource", Delivery: tool.Unsent})
 	}
 	return r.pool.Call(ctx, r.peer(), use)
 }
