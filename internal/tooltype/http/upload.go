@@ -8,6 +8,7 @@ import (
 	"net/textproto"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -33,21 +34,24 @@ func (open opener) upload(input string, value jsonvalue.Value) (file tool.File, 
 		text, _ := given[key].(string)
 		return text
 	}
+	// Models fill the members that they do not use with empty text.
+	sources := slices.DeleteFunc([]string{"file", "text", "base64"}, func(key string) bool { return member(key) == "" })
 	switch {
-	case value == nil:
-	case given["file"] != nil && open != nil:
+	case len(sources) > 1:
+		return file, fault.At(input, "can have only one of text, base64 and file")
+	case member("file") != "" && open != nil:
 		kept, err := open(member("file"))
 		if err != nil {
 			return file, err
 		}
 		file = *kept
-	case given["text"] != nil:
+	case member("text") != "":
 		file.Content = []byte(member("text"))
-	case given["base64"] != nil:
+	case member("base64") != "":
 		if file.Content, err = base64.StdEncoding.DecodeString(member("base64")); err != nil {
 			return file, fault.At(input+".base64", "is not base64")
 		}
-	default:
+	case value != nil && given["text"] != "" && given["base64"] != "":
 		return file, fault.At(input, "needs text, base64, or in file the id of a file from an earlier result")
 	}
 	file.Name = cmp.Or(member("name"), file.Name, input)
