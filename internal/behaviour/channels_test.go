@@ -249,3 +249,18 @@ func TestMailIsNotSentInTheClearToAnotherHost(t *testing.T) {
 	eventually(t, "the failure", func() bool { return strings.Contains(c.get("/api/v1/deliveries").body, "STARTTLS") })
 	inbox("messages").has("messages.#", "0")
 }
+
+func TestMailIsNotRetriedToSomeoneWhoHasLeft(t *testing.T) {
+	down := httptest.NewUnstartedServer(nil)
+	down.Config.ReadTimeout = time.Millisecond // so it hangs up without a greeting
+	down.Start()
+	t.Cleanup(down.Close)
+	c := quick(t, office, down.Listener.Addr().String())
+	fay := c.colleague("fay", "approver").accountID()
+	c.apply(`channels: [{name: mail, email: {smtp_url: "smtp://` + down.Listener.Addr().String() + `", from: a@example.com}}]`).is(200)
+	c.call("refund", `{}`).asks("staff")
+	status := func() string { return c.get("/api/v1/deliveries").text("items.*.status") }
+	eventually(t, "the failure", func() bool { return status() == "failing" })
+	c.delete("/api/v1/members/" + fay).is(204)
+	eventually(t, "the end of the tries", func() bool { return status() == "dropped" })
+}

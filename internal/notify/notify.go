@@ -102,7 +102,7 @@ func Changed(tx *store.Tx, approval *tool.Approval) error {
 
 func tell(tx *store.Tx, objects *catalog.Snapshot, approval *tool.Approval, purpose string) error {
 	for _, entry := range objects.ChannelsOf(approval.GroupRef) {
-		recipients, err := recipientsOf(tx, objects, entry.Spec.(*catalog.Channel), approval)
+		recipients, err := recipientsOf(tx.Reader, objects, entry.Spec.(*catalog.Channel), approval)
 		for i := 0; i < len(recipients) && err == nil; i++ {
 			err = queue(tx, entry, &store.Delivery{
 				ID: id.New("delivery"), Organisation: objects.Organisation, User: approval.Person(),
@@ -118,12 +118,12 @@ func tell(tx *store.Tx, objects *catalog.Snapshot, approval *tool.Approval, purp
 
 // recipientsOf has one empty recipient if nobody can be written to, so that this shows as a failure.
 func recipientsOf(
-	tx *store.Tx, objects *catalog.Snapshot, channel *catalog.Channel, approval *tool.Approval,
+	from store.Reader, objects *catalog.Snapshot, channel *catalog.Channel, approval *tool.Approval,
 ) (recipients []string, _ error) {
 	if channel.Slack != nil {
 		return []string{channel.Slack.Channel}, nil
 	}
-	members, err := tx.Members(objects.Organisation)
+	members, err := from.Members(objects.Organisation)
 	for _, member := range members {
 		caller := approval.User == member.ID || strings.EqualFold(approval.User, member.Email)
 		if !caller && !slices.Contains(approval.ApprovedBy, member.Email) && access.PrincipalOf(objects, member).MayApprove(approval) {
@@ -230,6 +230,13 @@ func (s *Service) send(ctx context.Context, channel *catalog.Channel, d *store.D
 		return s.show(ctx, s.slack(d, channel.Slack), d, approval)
 	case d.Recipient == "":
 		return errors.New("no member may give this approval; check the group's members and their roles")
+	}
+	objects, err := s.c.Catalog.Snapshot(d.Organisation)
+	if err != nil {
+		return err
+	}
+	if asked, err := recipientsOf(s.c.Store.Reader, objects, channel, approval); err != nil || !slices.Contains(asked, d.Recipient) {
+		return cmp.Or(err, errTooLate)
 	}
 	return s.mailApproval(ctx, channel.Email, d, approval)
 }
