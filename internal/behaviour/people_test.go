@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 )
 
@@ -238,4 +239,42 @@ func TestAskingMorePeopleWhileACallWaitsAsksAgain(t *testing.T) {
 	c.apply(`agents: [{name: a, tools: [{name: refund, controls: {approvers: {group: legal}}}]}]`).is(200)
 	c.decide(approval, "approve").has("approval.approvers.group", "legal").asks("staff")
 	c.upstream.got("/refund", 0)
+}
+
+func TestAGroupsApproverIsNotGivenTheResult(t *testing.T) {
+	c := quick(t, office)
+	c.apply(`agents: [{name: a, tools: [{name: ledger, controls: {approval: staff, approvers: {group: finance}}}]}]`).is(200)
+	c.upstream.answer("/ledger", 200, `{"salary":90000}`)
+	call := c.call("ledger", `{}`, user("u"))
+	c.colleague("fay", "group_approver").decide(call.asks("staff"), "approve").succeeded().omits("salary")
+	c.outcome(call).says("salary")
+}
+
+func TestAMemberSeesOfAWorkflowOnlyWhatItAnswers(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, storetest.SQLite(t), model.Compatible, `
+tools: [{name: payroll, http: {url: "${API}/payroll"}, controls: {approval: user}}, {name: mine, type: workflow}]
+workflows:
+  - name: mine
+    steps: [{name: all, tool: payroll}, {name: note, model: {provider: p, name: m}, prompt: Check it., inputs: {all: steps.all}}]
+    output: steps.all[auth.email]`, "tools: [mine]")
+	c.replies(says("bob earns most"))
+	c.upstream.answer("/payroll", 200, `{"ann@example.com":"little","bob@example.com":"plenty"}`)
+	ann := c.colleague("ann", "member")
+	token := ann.ownToken()
+	call := token.call("mine", `{}`)
+	token.get("/api/v1/approvals/" + call.asks("user")).is(200)
+	ann.decide(call.asks("user"), "approve").succeeded().omits("plenty")
+	token.outcome(call).succeeded().says("little")
+	step, turn := "/api/v1/calls/"+call.text("approval.call"), "/api/v1/runs/"+c.get("/api/v1/runs").text("items.0.id")
+	c.get(step).says("plenty")
+	c.get(turn).says("plenty")
+	ann.get("/api/v1/me/calls").has("items.*.tool", "mine")
+	for _, as := range []*crib{ann, token} {
+		as.get("/api/v1/calls").has("items.*.tool", "mine")
+		as.get("/api/v1/runs").has("items.#", "0")
+		for _, refused := range []reply{as.get(step), as.get(step + "/result"), as.post(step+"/cancel", ""), as.post(step+"/resume", "{}"), as.get(turn)} {
+			refused.is(404)
+		}
+	}
 }

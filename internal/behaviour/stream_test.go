@@ -9,6 +9,7 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/model/modeltest"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 )
@@ -84,6 +85,37 @@ func TestAGUIsOwnClientRunsAndResumes(t *testing.T) {
 	equal(t, string(output), "Refunded.\nLeft as it is.\n")
 	equal(t, c.upstream.got("/refund", 1)[0].URI, "/refund/1")
 	contains(t, transcript(c.lastRequest()), "Refunded. | Refund it.")
+}
+
+func TestResumeAnswersOnlyForTheThreadsUser(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, storetest.SQLite(t), model.Compatible, `tools:
+  - {name: refund, http: {method: POST, url: "${API}/refund/{id}"}, controls: {approval: user}}
+  - {name: pay, http: {method: POST, url: "${API}/pay/{id}"}, controls: {approval: staff}}`, "tools: [refund, pay]")
+	newLibrary(c.upstream, "/lib", overNewest)
+	c.apply(wholeLibrary + "agents: [{name: a, model: {provider: p, name: m}, tools: [refund, pay, {mcp_server: lib}]}]").is(200)
+	c.replies(uses("refund 1"), uses("refund 2", "pay 3"), uses("book 4"), says("Done."))
+	resume := func(name string, answers ...string) reply {
+		return c.post("/api/v1/agents/a/runs", `{"threadId":"c","forwardedProps":{`+user(name)+`},"resume":[`+strings.Join(answers, ",")+`]}`)
+	}
+	resolved := func(id, more string) string { return `{"interruptId":"` + id + `","status":"resolved"` + more + `}` }
+	const yes = `,"payload":{"approved":true}`
+	anns, run := c.say("Refund it.", user("ann")).text("calls.0.approval.id"), c.say("Refund and pay.", user("bob"))
+	own, staffs := run.text("calls.0.approval.id"), run.text("calls.1.approval.id")
+
+	resume("bob", resolved(anns, yes)).is(409)
+	resume("bob", resolved(own, yes), resolved(staffs, yes)).is(422).says("staff")
+	c.get("/api/v1/approvals").has("items.#", "3")
+
+	c.decide(staffs, "approve").succeeded()
+	resume("bob", resolved(own, yes), resolved(staffs, "")).is(200)
+	var question string
+	eventually(t, "the question", func() bool {
+		question = c.get("/api/v1/runs/" + run.text("id")).text("calls.2.question.id")
+		return question != "" && strings.Contains(c.get("/api/v1/runs/"+run.text("id")+"/events").body, question)
+	})
+	resume("bob", resolved(question, `,"payload":{"seat":"window"}`)).is(200).says(seated, "Done.")
+	equal(t, c.upstream.got("/refund", 1)[0].URI, "/refund/2")
 }
 
 func TestAClientThatReconnectsMissesNothing(t *testing.T) {

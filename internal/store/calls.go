@@ -138,8 +138,8 @@ type CallFilter struct {
 	Since        time.Time `query:"since"`
 	Until        time.Time `query:"until"`
 	Credential   string
-	// Made leaves out the reads of facts, which no credential made.
-	Made bool
+	// Outermost leaves out the steps of workflows, and the reads of facts.
+	Outermost bool
 	// Tools, if there are any, stand in place of Tool, Search and Workflow.
 	Tools []string
 }
@@ -163,8 +163,8 @@ func (c CallFilter) within(organisation string) *filter {
 	if c.Rule != "" {
 		f.and(`matches <> '' AND replace(matches, ?, '') <> matches`, `{"name":`+encode(c.Rule)+`,`)
 	}
-	if c.Made {
-		f.conditions = append(f.conditions, "credential <> ''")
+	if c.Outermost {
+		f.conditions = append(f.conditions, "parent = ''")
 	}
 	if c.Unresolved {
 		f.conditions = append(f.conditions, "unresolved = 1")

@@ -193,12 +193,17 @@ type RunFilter struct {
 	ConversationID string `query:"conversation_id"`
 	Parent         string `query:"parent" doc:"A workflow's call, for the runs of its model steps."`
 	Credential     string
+	// Outermost leaves out the model steps of workflows.
+	Outermost bool
 }
 
 // Runs lists runs from the latest.
 func (r Reader) Runs(organisation string, f RunFilter, page Page) (List[tool.Run], error) {
 	where := within(organisation).and("agent = ?", f.Agent).and("user_id = ? AND user_id <> ''", f.User).and("scope = ?", f.ConversationID).
 		and("parent = ? AND parent <> ''", f.Parent).and("credential = ?", f.Credential)
+	if f.Outermost {
+		where.conditions = append(where.conditions, "parent = ''")
+	}
 	list, err := newest[tool.Run](r, "runs", "id", where, page)
 	for i := 0; err == nil && i < len(list.Items); i++ {
 		var run *Run

@@ -110,7 +110,11 @@ func (p *Principal) Person() string {
 }
 
 // Owns reports whether work is the principal's own: made with it, or for the user that it is tied to.
-func (p *Principal) Owns(credential string, of tool.Party) bool {
+// An end user owns nothing that has a parent, as a workflow decides what they are told of its steps.
+func (p *Principal) Owns(credential string, of tool.Party, parent string) bool {
+	if p.User != nil && parent != "" {
+		return false
+	}
 	return credential == p.Credential || credential != "" && p.User != nil && p.Person() == of.Person() && (p.Agent == "" || p.Agent == of.Ref())
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/pipeline"
+	"github.com/toolcrib/toolcrib/internal/run/agent"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
@@ -76,43 +77,64 @@ func (r *RunRequest) takeAGUI(key *string) error {
 	return nil
 }
 
-// resumeRun answers what the conversation's latest run waited for, and follows it from its last pause.
+// resumeRun answers what a run of the conversation waited for, and follows it from there. Nothing is answered unless all can be read.
 func (a *API) resumeRun(ctx context.Context, by *access.Principal, caller *tool.Caller, answers []Resumed) (*huma.StreamResponse, error) {
-	run, pause, err := a.Runner.LastPause(caller)
+	ids, steps := make([]string, len(answers)), make([]func() error, len(answers))
+	for i, answer := range answers {
+		ids[i] = answer.InterruptID
+	}
+	pause, err := a.Runner.PauseFor(caller, ids)
 	if err != nil {
 		return nil, err
 	}
 	for i, answer := range answers {
-		if err := a.answerInterrupt(by, answer); err != nil {
+		if steps[i], err = a.answering(ctx, by, pause.Interrupts[i], answer); err != nil {
 			return nil, fault.Under(fault.Index("resume", i), err)
 		}
 	}
-	return a.followRun(ctx, by, &Following{Identified: Identified{run}, After: pause})
+	for i, step := range steps {
+		if err := step(); err != nil {
+			return nil, fault.Under(fault.Index("resume", i), err)
+		}
+	}
+	return a.followRun(ctx, by, &Following{Identified: Identified{pause.Run}, After: pause.Event})
 }
 
-func (a *API) answerInterrupt(by *access.Principal, answer Resumed) error {
-	if strings.HasPrefix(answer.InterruptID, "event_") {
-		if err := by.Need(access.Write); err != nil {
-			return err
-		}
-		given := pipeline.Answer{Result: answer.Payload}
-		if answer.Status == "cancelled" {
-			given = pipeline.Answer{Error: "The user cancelled."}
-		}
-		return a.answerTestEvent(context.Background(), by, &Answering{Identified{answer.InterruptID}, given})
-	}
+// answering returns what gives the answer. That comes from the end user's page, so it is never staff's, whatever the key may do.
+func (a *API) answering(ctx context.Context, by *access.Principal, asked agent.Interrupt, answer Resumed) (func() error, error) {
 	var payload struct {
 		Approved *bool `json:"approved"`
 	}
-	decision := pipeline.Decision{Decision: "deny"}
-	if answer.Status != "cancelled" {
-		if jsonvalue.Load(answer.Payload, &payload) != nil || payload.Approved == nil {
-			return fault.At("payload", `must be {"approved": true} or {"approved": false}`)
+	_ = jsonvalue.Load(answer.Payload, &payload) // only an approval's has this form
+	cancelled, decision := answer.Status == "cancelled", pipeline.Decision{Decision: "deny"}
+	switch {
+	case asked.Metadata.Event != "":
+		given := pipeline.Answer{Result: answer.Payload}
+		if cancelled {
+			given = pipeline.Answer{Error: "The user cancelled."}
 		}
-		if *payload.Approved {
-			decision.Decision = "approve"
+		return func() error { return a.answerTestEvent(ctx, by, &Answering{Identified{asked.ID}, given}) }, by.Need(access.Write)
+	case asked.Metadata.Question != nil:
+		given := tool.QuestionAnswer{Action: tool.Accept, Content: answer.Payload}
+		if cancelled {
+			given.Action = tool.Dismiss
 		}
+		return func() error {
+			_, err := a.Pipeline.AnswerQuestion(ctx, deciderOf(by), asked.ID, given)
+			return err
+		}, nil
+	case asked.Metadata.Kind == tool.ByStaff && (cancelled || payload.Approved != nil):
+		return nil, fault.At("", "staff approval is never the end user's to give or refuse; to wait for it, resolve it with no payload")
+	case asked.Metadata.Kind == tool.ByStaff:
+		return func() error { return nil }, nil
+	case cancelled:
+	case payload.Approved == nil:
+		return nil, fault.At("payload", `must be {"approved": true} or {"approved": false}`)
+	case *payload.Approved:
+		decision.Decision = "approve"
 	}
-	_, err := a.answer(by, answer.InterruptID, decision)
-	return err
+	return func() error {
+		_, err := a.answer(by, asked.ID, decision)
+		return err
+	}, nil
 }

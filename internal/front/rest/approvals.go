@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
@@ -73,8 +74,13 @@ func (a *API) getApproval(_ context.Context, by *access.Principal, in *Identifie
 	if err != nil {
 		return nil, err
 	}
-	isUser, err := a.isUserOf(by, approval)
-	if err == nil && !isUser && (!by.Can(access.ApproveGroup) || !by.MayApprove(approval)) {
+	call, err := a.Records.Call(by.Organisation, approval.Call)
+	isUser := false
+	if err == nil {
+		isUser, err = a.Access.IsUserOf(by, call)
+	}
+	// A user is asked about a workflow's step, though they cannot read it.
+	if err == nil && !isUser && !by.Owns(call.Credential, call.Party, "") && (!by.Can(access.ApproveGroup) || !by.MayApprove(approval)) {
 		_, err = a.visibleCall(by, approval.Call)
 	}
 	if hideFromCaller(by, approval); fault.NotFound.Has(err) {
@@ -91,11 +97,15 @@ func (a *API) isUserOf(by *access.Principal, approval *tool.Approval) (bool, err
 	return a.Access.IsUserOf(by, call)
 }
 
-// answer gives a principal's decision, and returns the id of the call.
-func (a *API) answer(by *access.Principal, approvalID string, decision pipeline.Decision) (string, error) {
-	decider := pipeline.Decider{
+func deciderOf(by *access.Principal) pipeline.Decider {
+	return pipeline.Decider{
 		Organisation: by.Organisation, Credential: by.Credential, Name: by.Name, Principal: by, Agent: by.Agent, Person: by.Person(),
 	}
+}
+
+// answer gives a principal's decision, and returns the id of the call.
+func (a *API) answer(by *access.Principal, approvalID string, decision pipeline.Decision) (string, error) {
+	decider := deciderOf(by)
 	if by.Account != nil {
 		approval, err := a.Records.Approval(by.Organisation, approvalID, records.Party)
 		if err == nil {
@@ -121,7 +131,26 @@ func (a *API) decide(ctx context.Context, by *access.Principal, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return a.Records.Await(ctx, by.Organisation, callID, wait, records.Paused)
+	return a.answeredCall(ctx, by, callID, wait)
+}
+
+// answeredCall waits for a call to go on. Someone who may answer it but not read it learns only how it stands.
+func (a *API) answeredCall(ctx context.Context, by *access.Principal, callID string, wait time.Duration) (*tool.Call, error) {
+	call, err := a.Records.Await(ctx, by.Organisation, callID, wait, records.Paused)
+	if err != nil || by.User == nil {
+		return call, err
+	}
+	if _, err := a.visibleCall(by, callID); !fault.NotFound.Has(err) {
+		return call, err
+	}
+	standing := &tool.Call{
+		ID: call.ID, Tool: call.Tool, Status: call.Status, Approval: call.Approval, Party: call.Party, Channel: call.Channel,
+		CreatedAt: call.CreatedAt,
+	}
+	if call.Error != nil {
+		standing.Error = &tool.Error{Code: call.Error.Code, Message: "the call failed", TookEffect: call.Error.TookEffect}
+	}
+	return standing, nil
 }
 
 func (a *API) listRemembered(_ context.Context, by *access.Principal, in *struct {

@@ -133,7 +133,7 @@ func (a *API) resumeCall(ctx context.Context, by *access.Principal, in *struct {
 	switch {
 	case err != nil:
 		return nil, err
-	case !by.Owns(call.Credential, call.Party):
+	case !by.Owns(call.Credential, call.Party, call.Parent):
 		return nil, fault.NotFound.New("there is no such call")
 	case in.Body == nil:
 		return a.resume(ctx, by, in.ID, pipeline.Resumption{}, false, wait)
@@ -183,7 +183,7 @@ func (a *API) cancelCall(ctx context.Context, by *access.Principal, in *struct {
 		return nil, err
 	}
 	call, err := a.Records.Call(by.Organisation, in.ID)
-	if err == nil && !by.Can(access.Write) && !by.Owns(call.Credential, call.Party) {
+	if err == nil && !by.Can(access.Write) && !by.Owns(call.Credential, call.Party, call.Parent) {
 		return nil, fault.NotFound.New("there is no such call")
 	}
 	if err == nil {

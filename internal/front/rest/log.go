@@ -39,8 +39,8 @@ func (a *API) listCalls(ctx context.Context, by *access.Principal, in *struct {
 	if by.Can(access.Read) {
 		return a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	}
-	if in.Credential = by.Credential; by.Account != nil {
-		in.Credential, in.User, in.Made = "", by.Account.ID, true
+	if in.Credential, in.Outermost = by.Credential, by.User != nil; by.Account != nil {
+		in.Credential, in.User = "", by.Account.ID
 	}
 	list, err := a.Records.Calls(ctx, by.Organisation, in.CallFilter, in.page())
 	for i := range list.Items {
@@ -56,7 +56,7 @@ func (a *API) visibleCall(by *access.Principal, callID string) (*store.Call, err
 		return nil, err
 	}
 	decides := by.Can(access.Approve) && call.Approval != nil && (by.Agent == "" || by.Agent == call.Ref())
-	if !by.Can(access.Read) && !by.Owns(call.Credential, call.Party) && !decides {
+	if !by.Can(access.Read) && !by.Owns(call.Credential, call.Party, call.Parent) && !decides {
 		return nil, fault.NotFound.New("there is no such call")
 	}
 	if !by.Can(access.Read, access.Approve) {

@@ -6,8 +6,6 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
-	"github.com/toolcrib/toolcrib/internal/pipeline"
-	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/source/mcpsync"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
@@ -123,13 +121,11 @@ func (a *API) answerQuestion(ctx context.Context, by *access.Principal, in *stru
 	if err != nil {
 		return nil, err
 	}
-	callID, err := a.Pipeline.AnswerQuestion(ctx, pipeline.Decider{
-		Organisation: by.Organisation, Credential: by.Credential, Principal: by, Agent: by.Agent, Person: by.Person(),
-	}, in.ID, in.Body)
+	callID, err := a.Pipeline.AnswerQuestion(ctx, deciderOf(by), in.ID, in.Body)
 	if err != nil {
 		return nil, err
 	}
-	return a.Records.Await(ctx, by.Organisation, callID, wait, records.Paused)
+	return a.answeredCall(ctx, by, callID, wait)
 }
 
 func (a *API) setUpOAuth(ctx context.Context, by *access.Principal, in *struct {

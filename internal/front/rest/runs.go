@@ -93,7 +93,7 @@ func (a *API) startRun(ctx context.Context, by *access.Principal, in *struct {
 // ownRun returns a run that is the principal's own, or any run if it has the scope.
 func (a *API) ownRun(by *access.Principal, runID, scope string) (*store.Run, error) {
 	run, err := a.Records.Run(by.Organisation, runID)
-	if err == nil && !by.Can(scope) && !by.Owns(run.Credential, run.Party) {
+	if err == nil && !by.Can(scope) && !by.Owns(run.Credential, run.Party, run.Parent) {
 		return nil, fault.NotFound.New("there is no such run")
 	}
 	return run, err
@@ -104,7 +104,7 @@ func (a *API) listRuns(ctx context.Context, by *access.Principal, in *struct {
 	store.RunFilter
 }) (store.List[tool.Run], error) {
 	if !by.Can(access.Read) {
-		in.Credential = by.Credential
+		in.Credential, in.Outermost = by.Credential, by.User != nil
 	}
 	return a.Records.Runs(ctx, by.Organisation, in.RunFilter, in.page())
 }

@@ -102,18 +102,36 @@ func (r *Turns) Follow(ctx context.Context, row *store.Run, after int64, send fu
 	})
 }
 
-// LastPause returns the latest run of the caller's conversation that has paused, and the number of the event with which it did.
-func (r *Turns) LastPause(caller *tool.Caller) (runID string, event int64, err error) {
+// Pause is where a run stopped for someone.
+type Pause struct {
+	Run string
+	// Event is the number of the event that said so.
+	Event int64
+	// Interrupts are those that were asked for, in that order.
+	Interrupts []Interrupt
+}
+
+// PauseFor finds the latest pause in the caller's conversation that had all of some interrupts.
+func (r *Turns) PauseFor(caller *tool.Caller, ids []string) (*Pause, error) {
 	places, err := r.store.PlacesFrom(caller.Scope(), "", maxQueue+1)
 	for i := len(places) - 1; i >= 0 && err == nil; i-- {
 		var events []store.Event
 		events, err = r.store.Events(places[i].ID, 0)
 		for _, stored := range slices.Backward(events) {
 			var e Event
-			if jsonvalue.Load([]byte(stored.JSON), &e) == nil && e.Outcome != nil && len(e.Outcome.Interrupts) > 0 {
-				return places[i].ID, stored.Sequence, nil
+			if jsonvalue.Load([]byte(stored.JSON), &e) != nil || e.Outcome == nil {
+				continue
+			}
+			pause := &Pause{Run: places[i].ID, Event: stored.Sequence}
+			for _, wanted := range ids {
+				if at := slices.IndexFunc(e.Outcome.Interrupts, func(open Interrupt) bool { return open.ID == wanted }); at >= 0 {
+					pause.Interrupts = append(pause.Interrupts, e.Outcome.Interrupts[at])
+				}
+			}
+			if len(pause.Interrupts) == len(ids) {
+				return pause, nil
 			}
 		}
 	}
-	return "", 0, cmp.Or(err, fault.Conflict.New("no run of this thread has been interrupted"))
+	return nil, cmp.Or(err, fault.Conflict.New("no run of this thread and user has had these interrupts"))
 }
