@@ -194,8 +194,12 @@ func TestAQueryThatWouldBeIgnoredIsRefused(t *testing.T) {
 	equal(t, jsonvalue.Load([]byte(c.get("/openapi.json").body), &described), nil)
 	c.post("/api/v1/apps", `{"name":"site","agent":"a","public_key":"pk_test"}`).is(201)
 	client := c.as("").with("Toolcrib-Visitor", strings.Repeat("v", 20))
+	owner := c.browser(c.join(c.post("/api/v1/invitations", `{"role":"owner","email":"owner@example.com"}`).text("token"), password))
 	for path, methods := range described.Paths {
 		sender := c
+		if strings.Contains(fmt.Sprintf("%s", methods), `{"key":["self"]}`) {
+			sender = owner
+		}
 		if strings.HasPrefix(path, "/api/app/widget") {
 			sender = client
 		}
