@@ -198,3 +198,18 @@ agents: [{name: a, tools: [{mcp_server: lib}, mine]}]`).is(200)
 		c.apply(`mcp_servers: [{name: bad, url: "${API}", headers: [` + header + `]}]`).is(422).says("headers[0]")
 	}
 }
+
+func TestAnAgentsChoiceOfResourcesHoldsInItsWorkflows(t *testing.T) {
+	t.Parallel()
+	c, _ := withLibrary(t, storetest.SQLite(t), overNewest, "")
+	c.rpc("resources/list", `{}`).says("doc://lib/pay")
+	c.apply(`
+tools: [{name: open, type: workflow}]
+workflows:
+  - name: open
+    input_schema: {type: object, properties: {uri: {type: string}}}
+    steps: [{name: read, tool: lib_resources, inputs: {uri: args.uri}}]
+agents: [{name: a, tools: [open, {mcp_server: lib, except: [payroll]}]}]`).is(200)
+	c.call("open", `{"uri":"doc://lib/guide"}`).succeeded()
+	c.call("open", `{"uri":"doc://lib/pay"}`).has("status", "failed").says("no such resource")
+}

@@ -45,6 +45,9 @@ func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment 
 		Tool: t, Spec: spec, Bound: jsonvalue.Object{}, declarations: new(sync.Map),
 		Policies: slices.Clip(t.Policies), Shapings: slices.Clip(t.Shapings), Claims: slices.Clip(t.Claims), Labels: t.Labels,
 	}
+	for _, entry := range around {
+		a.Spec.Patterns = a.Spec.And(entry.Patterns)
+	}
 	var faults fault.Fields
 	for _, entry := range append([]AttachmentSpec{spec}, around...) {
 		if a.off = a.off || entry.Enabled != nil && !*entry.Enabled; t.Unusable == "" {

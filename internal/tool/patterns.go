@@ -14,10 +14,24 @@ const maxPatterns = 1000
 type Patterns struct {
 	Only   []string `json:"only,omitempty" doc:"With mcp_server: just the tools, prompts and resources whose names match. * is any text."`
 	Except []string `json:"except,omitempty" doc:"With mcp_server: none whose name matches."`
+
+	// outer must take a thing too.
+	outer *Patterns
+}
+
+// And returns patterns that take what both do.
+func (p Patterns) And(outer Patterns) Patterns {
+	if p.outer != nil {
+		outer = p.outer.And(outer)
+	}
+	if !outer.TakeAll() {
+		p.outer = &outer
+	}
+	return p
 }
 
 // TakeAll reports whether there are no patterns.
-func (p Patterns) TakeAll() bool { return len(p.Only)+len(p.Except) == 0 }
+func (p Patterns) TakeAll() bool { return len(p.Only)+len(p.Except) == 0 && p.outer == nil }
 
 // Take judges a thing by all the names that it has.
 func (p Patterns) Take(names ...string) bool {
@@ -27,7 +41,8 @@ func (p Patterns) Take(names ...string) bool {
 			return name != "" && (matched || name == pattern)
 		})
 	}
-	return (len(p.Only) == 0 || slices.ContainsFunc(p.Only, matches)) && !slices.ContainsFunc(p.Except, matches)
+	return (len(p.Only) == 0 || slices.ContainsFunc(p.Only, matches)) && !slices.ContainsFunc(p.Except, matches) &&
+		(p.outer == nil || p.outer.Take(names...))
 }
 
 // withoutSlashes lets * reach across the parts of a URI.
