@@ -213,3 +213,34 @@ agents: [{name: a, tools: [open, {mcp_server: lib, except: [payroll]}]}]`).is(20
 	c.call("open", `{"uri":"doc://lib/guide"}`).succeeded()
 	c.call("open", `{"uri":"doc://lib/pay"}`).has("status", "failed").says("no such resource")
 }
+
+func TestNothingGetsAroundAWholeServersControls(t *testing.T) {
+	t.Parallel()
+	c, _ := withLibrary(t, storetest.SQLite(t), overNewest, "")
+	complete := func() reply {
+		return c.rpc("completion/complete", `{"ref":{"type":"ref/prompt","name":"greet"},"argument":{"name":"who","value":"an"}}`)
+	}
+	complete().says("ann@")
+	attach := func(entries string) {
+		c.apply(`
+tools: [{name: flow, type: workflow}]
+workflows: [{name: flow, steps: [{name: look, tool: search}], output: "'Done'"}]
+agents: [{name: a, tools: [flow, ` + entries + "]}]").is(200)
+	}
+	for _, entry := range []string{`inputs: {who: bob}`, `controls: {rules: [{when: "args.who != 'bob'", then: deny}]}`} {
+		attach(`{mcp_server: lib}, {name: lib_prompt_greet, ` + entry + `}`)
+		complete().has("result.completion.values", "[]")
+	}
+
+	c.rpc("tools/call", `{"name":"flow"}`).says("Done")
+	step := c.get("/api/v1/calls?tool=search").text("items.0.id")
+	c.rpc("tools/call", `{"name":"toolcrib_outcome","arguments":{"call":"`+step+`"}}`).says("you made no call")
+
+	attach(`{mcp_server: lib, output: {guardrail: {check: {url: "${API}/check"}}}}`)
+	c.call("book", `{}`).failed("GUARDRAIL_BLOCKED").has("question", "")
+	contains(t, c.upstream.to("/check")[0].Body, "Which seat")
+
+	attach(`{mcp_server: lib, controls: {approval: staff}}, {name: search, pinned: true}`)
+	c.call("search", `{}`).asks("staff")
+	c.call("flow", `{}`).asks("staff")
+}

@@ -156,6 +156,6 @@ tools: [{name: mine, http: {url: "${API}/mine/{id}"}, auth: {type: connection, n
 		ask("first").has("calls.0.status", "succeeded")
 		c.call("mine", `{"id":"1"}`, `"user":{"id":"42","user_pool":"customers"}`).succeeded()
 		c.delete("/api/v1/users/42?user_pool=customers").is(200).has("erased.grants", "1")
-		c.delete("/api/v1/users/42").is(200).has("erased.grants", "1")
+		c.delete("/api/v1/users/42?user_pool=default").is(200).has("erased.grants", "1")
 	})
 }

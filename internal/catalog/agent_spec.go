@@ -76,7 +76,7 @@ type Response struct {
 type AttachmentSpec struct {
 	Name      string `json:"name,omitzero"`
 	Toolbox   string `json:"toolbox,omitzero" doc:"In place of name: attaches each tool that is in the toolbox now."`
-	MCPServer string `json:"mcp_server,omitzero" doc:"In place of name: all that has been accepted of the server. An entry by name goes before it."`
+	MCPServer string `json:"mcp_server,omitzero" doc:"In place of name: all that has been accepted of the server. An entry by name adds to it."`
 	tool.Patterns
 	Enabled      *bool         `json:"enabled,omitzero" doc:"True unless set."`
 	When         string        `json:"when,omitzero" doc:"CEL over auth, channel and now. Unless it holds, the tool is withheld."`
@@ -85,6 +85,9 @@ type AttachmentSpec struct {
 	SecretInputs []string      `json:"secret_inputs,omitempty" doc:"The bound inputs that are write-only. The server adds those that the tool keeps secret."`
 	Controls     Tightening    `json:"controls,omitzero"`
 	Output       Narrowing     `json:"output,omitzero"`
+
+	// under is the entry of the tool's whole server, which holds too.
+	under []AttachmentSpec
 }
 
 // Narrowing shapes what the tool's own output settings have let through, and so cannot show more.

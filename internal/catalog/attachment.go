@@ -45,11 +45,15 @@ func Attach(t *Tool, spec AttachmentSpec, around ...AttachmentSpec) *Attachment 
 		Tool: t, Spec: spec, Bound: jsonvalue.Object{}, declarations: new(sync.Map),
 		Policies: slices.Clip(t.Policies), Shapings: slices.Clip(t.Shapings), Claims: slices.Clip(t.Claims), Labels: t.Labels,
 	}
-	for _, entry := range around {
+	var entries []AttachmentSpec
+	for _, entry := range append([]AttachmentSpec{spec}, around...) {
+		entries = append(append(entries, entry), entry.under...)
+	}
+	for _, entry := range entries[1:] {
 		a.Spec.Patterns = a.Spec.And(entry.Patterns)
 	}
 	var faults fault.Fields
-	for _, entry := range append([]AttachmentSpec{spec}, around...) {
+	for _, entry := range entries {
 		if a.off = a.off || entry.Enabled != nil && !*entry.Enabled; t.Unusable == "" {
 			faults.Nest("when", a.restrict(entry.When))
 			faults.Nest("inputs", a.bind(entry))

@@ -68,6 +68,7 @@ func (s *Snapshot) spread(entries []AttachmentSpec) (spread []AttachmentSpec) {
 	}
 	for _, entry := range entries {
 		if entry.MCPServer == "" {
+			entry.under = s.covering(entries, entry.Name)
 			spread = append(spread, entry)
 			continue
 		}
@@ -79,6 +80,19 @@ func (s *Snapshot) spread(entries []AttachmentSpec) (spread []AttachmentSpec) {
 		}
 	}
 	return spread
+}
+
+// covering lists the servers' entries that take a tool, as they hold for it.
+func (s *Snapshot) covering(entries []AttachmentSpec, name string) (covering []AttachmentSpec) {
+	t := s.Lookup(Tools, name)
+	for _, entry := range entries {
+		if t != nil && sourceIn(t) != nil && sourceIn(t).Server == entry.MCPServer {
+			if single, taken := entry.forOne(t); taken {
+				covering = append(covering, single)
+			}
+		}
+	}
+	return covering
 }
 
 // forOne is a server's entry as it holds for one of its tools. That of the resources keeps the patterns, to judge each URI by.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
+	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/tool/schema"
@@ -31,14 +32,17 @@ const (
 var dismissed = tool.QuestionAnswer{Action: tool.Dismiss}
 
 // fitToShow is a question after the tool's output controls, or nil if it may not be put.
-func (c *call) fitToShow(question tool.ServerQuestion) *tool.ServerQuestion {
+func (c *call) fitToShow(ctx context.Context, question tool.ServerQuestion) *tool.ServerQuestion {
 	link, err := url.Parse(question.URL)
 	if question.Schema == nil && (err != nil || link.Host == "" || link.Scheme != "https" && link.Scheme != "http") {
 		return nil
 	}
 	said := c.tool.Masked(c.scrub(tool.Result{Content: jsonvalue.Encode(question), JSON: true}))
 	shown := new(tool.ServerQuestion)
-	if len(said) > maxQuestion || jsonvalue.Load(said, shown) != nil {
+	blocks := func(shaping catalog.Shaping) bool {
+		return c.guard(ctx, shaping, tool.Result{Content: said, JSON: true}) != nil
+	}
+	if len(said) > maxQuestion || jsonvalue.Load(said, shown) != nil || slices.ContainsFunc(c.tool.Shapings, blocks) {
 		return nil
 	}
 	shown.ID, shown.Status, shown.Server = id.New("question"), tool.QuestionOpen, question.Server
@@ -53,7 +57,7 @@ func (c *call) askUser(ctx context.Context, asking *tool.Asking) error {
 		return c.concludeFailure(ctx, &tool.Failure{Code: tool.UpstreamError,
 			Message: fmt.Sprintf("the server asked more than %d questions", maxQuestions)})
 	}
-	question := c.fitToShow(asking.Question)
+	question := c.fitToShow(ctx, asking.Question)
 	if question == nil {
 		c.warn("a question of the server's was dismissed, as it is blocked, too long, or leads to no web page")
 		return c.goOnWith(ctx, asking, dismissed)

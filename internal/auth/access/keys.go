@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-
 	"github.com/toolcrib/toolcrib/internal/auth/jwt"
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/store"

@@ -50,7 +50,7 @@ func (s *Builtins) fetchOutcome(ctx context.Context, caller *tool.Caller, argume
 	}
 	row, err := s.Records.Call(caller.Organisation, ask.Call)
 	if fault.NotFound.Has(err) || err == nil && (row.Credential != caller.Credential || row.Person() != caller.User.Person() ||
-		row.Ref() != caller.Agent || row.Channel != tool.ChannelMCP) {
+		row.Ref() != caller.Agent || row.Channel != tool.ChannelMCP || row.Parent != "") {
 		return tool.Result{}, tool.InvalidArguments.Errorf("you made no call with this id")
 	} else if err != nil {
 		return tool.Result{}, err

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"net/http"
@@ -99,7 +100,8 @@ func (n *news) keep(ctx context.Context, wants func() ([]string, error), changed
 	defer cancel()
 	defer context.AfterFunc(n.Stopping, cancel)()
 	return n.Signals.Watch(ctx, n.topic(subscriptions), func() (bool, error) {
-		if _, err := n.authenticate(unheard{}, n.http); err != nil {
+		// A client whose user has changed groups opens the stream again, as who they are now.
+		if now, err := n.authenticate(unheard{}, n.http); err != nil || !bytes.Equal(now.User.Claims, n.caller.User.Claims) {
 			return true, nil
 		}
 		agent, err := n.Catalog.AgentOf(n.caller)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/model"
 	"github.com/toolcrib/toolcrib/internal/outbound"

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/control/policy"
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	mcpclient "github.com/toolcrib/toolcrib/internal/mcp/client"
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
@@ -57,8 +58,10 @@ func (b Browser) Resources(ctx context.Context, t *catalog.Attachment, templates
 }
 
 // Complete returns the values that a server suggests for an argument, or nil.
+// No rule can judge a suggestion, so a tool that keeps some values from its caller has none.
 func (b Browser) Complete(ctx context.Context, t *catalog.Attachment, params jsonvalue.Object) (completion jsonvalue.Raw, _ *tool.Error) {
-	if !t.Unvetted() {
+	hasRules := slices.ContainsFunc(t.Policies, func(p *policy.Policy) bool { return len(p.Rules) > 0 })
+	if !t.Unvetted() || hasRules || t.MayAsk() || len(t.Bound) > 0 || !t.Spec.TakeAll() {
 		return nil, nil
 	}
 	failure := b.ask(ctx, t, func(ctx context.Context, peer mcpclient.Peer) *tool.Failure {
