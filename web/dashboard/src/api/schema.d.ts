@@ -3938,7 +3938,7 @@ export interface components {
             except?: string[];
             /** @description Fixed values or claims, which the model neither sees nor overrides. */
             inputs?: unknown;
-            /** @description In place of name: all that has been accepted of the server. An entry by name goes before it. */
+            /** @description In place of name: all that has been accepted of the server. An entry by name adds to it. */
             mcp_server?: string;
             name?: string;
             /** @description With mcp_server: just the tools, prompts and resources whose names match. * is any text. */
