@@ -68,7 +68,9 @@ func (r *rig) calling(door, tool string) row {
 }
 
 func (r *rig) header() http.Header {
-	return http.Header{"Authorization": {"Bearer " + r.key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	return http.Header{
+		"Authorization": {"Bearer " + r.key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+	}
 }
 
 // proxied is what a caller would send to the upstream without Toolcrib.
@@ -89,7 +91,9 @@ func (r *rig) call(door, tool, user string) request {
 	call.url, call.refuse = r.toolcrib.url+"/mcp/bench", append(call.refuse, `"isError":true`)
 	call.body = fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s,`+
 		`"_meta":{"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":{}}}}`, tool, arguments, mcpRevision)
-	for name, value := range map[string]string{"MCP-Protocol-Version": mcpRevision, "Mcp-Method": "tools/call", "Mcp-Name": tool, "Toolcrib-User": user} {
+	for name, value := range map[string]string{
+		"MCP-Protocol-Version": mcpRevision, "Mcp-Method": "tools/call", "Mcp-Name": tool, "Toolcrib-User": user,
+	} {
 		call.header.Set(name, value)
 	}
 	return call

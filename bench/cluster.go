@@ -56,7 +56,8 @@ func measureCluster(ctx context.Context, b *bench) error {
 	fmt.Printf(clusterFormat, "", "callers", "calls/s", "p50", "p99", "round trips")
 	for _, r := range rows {
 		trips := fmt.Sprintf("%.2f", float64(r.trips)/float64(len(r.latencies)))
-		fmt.Printf(clusterFormat, r.name, r.connections, int(r.perSecond()), microseconds(r.percentile(50)), microseconds(r.percentile(99)), trips)
+		fmt.Printf(clusterFormat, r.name, r.connections, int(r.perSecond()),
+			microseconds(r.percentile(50)), microseconds(r.percentile(99)), trips)
 	}
 	fmt.Println()
 	return nil

@@ -80,7 +80,8 @@ func listOf(n int, format string) string {
 
 // workflow saves one of equal steps, and returns the job of running it and giving each approval.
 func (g *growth) workflow(steps int, toolName string) func() {
-	g.do(http.MethodPost, "/apply", `{"workflows":[{"name":"w","steps":`+listOf(steps, `{"name":"s#","tool":"`+toolName+`"}`)+`,"output":"1"}]}`)
+	g.do(http.MethodPost, "/apply",
+		`{"workflows":[{"name":"w","steps":`+listOf(steps, `{"name":"s#","tool":"`+toolName+`"}`)+`,"output":"1"}]}`)
 	return func() {
 		call, err := ask[tool.Call](g.ctx, g.api(http.MethodPost, "/api/v1/workflows/w/runs?wait=5m", "{}"))
 		for answered := ""; err == nil && !call.Status.Finished(); {

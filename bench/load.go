@@ -76,7 +76,9 @@ func measure(ctx context.Context, rows []row, connections int) error {
 	return nil
 }
 
-func load(ctx context.Context, client *http.Client, connections int, requestOf func(int) request, length time.Duration) ([]time.Duration, error) {
+func load(
+	ctx context.Context, client *http.Client, connections int, requestOf func(int) request, length time.Duration,
+) ([]time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	latencies, end := make([][]time.Duration, connections), time.Now().Add(length)
 	for i := range connections {

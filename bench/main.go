@@ -31,11 +31,13 @@ var (
 	duration    = flag.Duration("duration", 5*time.Second, "how long each row is measured, in ten rounds after one to warm up")
 	binary      = flag.String("binary", "", "the toolcrib binary to measure; built from this module unless given")
 	baseline    = flag.String("baseline", "", "another toolcrib binary, whose calls are measured in turns with this one's")
-	database    = flag.String("database", "", "a postgres:// address, in which each server gets a schema that is dropped afterwards; SQLite unless given")
+	database    = flag.String("database", "",
+		"a postgres:// address, in which each server gets a schema that is dropped afterwards; SQLite unless given")
 
 	airlineFolder   = flag.String("airline", "", "the folder that holds airline.jsonl")
 	selectionFolder = flag.String("selection", "", "a folder of labelled sets, each a subfolder with tools.jsonl and queries.jsonl")
-	embeddingsURL   = flag.String("embeddings-url", "", "an OpenAI-compatible base URL, to measure vector and hybrid selection; its key is read from EMBEDDINGS_API_KEY")
+	embeddingsURL   = flag.String("embeddings-url", "",
+		"an OpenAI-compatible base URL, to measure vector and hybrid selection; its key is read from EMBEDDINGS_API_KEY")
 	embeddingsModel = flag.String("embeddings-model", "", "the embedding model at -embeddings-url")
 
 	specs     = flag.String("openapi", "", "measure only the import of a spec, a folder of specs, or those that a .txt file lists")
@@ -135,10 +137,13 @@ func measureSelection(ctx context.Context) error {
 	if *embeddingsURL == "" {
 		return selection.Run(ctx, os.Stdout, *selectionFolder, nil)
 	}
-	provider := &model.Provider{Type: model.Compatible, BaseURL: *embeddingsURL, APIKey: os.Getenv("EMBEDDINGS_API_KEY"), EmbeddingModel: *embeddingsModel}
+	provider := &model.Provider{
+		Type: model.Compatible, BaseURL: *embeddingsURL, APIKey: os.Getenv("EMBEDDINGS_API_KEY"), EmbeddingModel: *embeddingsModel,
+	}
 	provider.Name = "embeddings"
 	if err := provider.Check(); err != nil {
 		return fmt.Errorf("-embeddings-url: %w", err)
 	}
-	return selection.Run(ctx, os.Stdout, *selectionFolder, providers.OpenEmbedder(provider, &http.Client{Transport: http.DefaultTransport}).Embed)
+	return selection.Run(ctx, os.Stdout, *selectionFolder,
+		providers.OpenEmbedder(provider, &http.Client{Transport: http.DefaultTransport}).Embed)
 }

@@ -45,7 +45,8 @@ func order() []byte {
 		lines = append(lines, fmt.Sprintf(`{"sku":"SKU-%04d","name":"Stoneware mug, pattern %[1]d","quantity":2,"price":14.50}`, i))
 	}
 	head := `{"id":"ord_1001","status":"shipped","placed_at":"2026-11-03T09:30:00Z","total":261.00,"email":"customer@example.com",` +
-		`"billing_email":"billing@example.com","note":"Questions go to support@example.com","lines":[` + strings.Join(lines, ",") + `],"gift_message":"`
+		`"billing_email":"billing@example.com","note":"Questions go to support@example.com","lines":[` +
+		strings.Join(lines, ",") + `],"gift_message":"`
 	return []byte(head + strings.Repeat("Many happy returns. ", 50)[:1024-len(head)-2] + `"}`)
 }
 

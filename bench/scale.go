@@ -48,9 +48,11 @@ func (r *rig) grow(ctx context.Context, tools, records int) error {
 	var definitions, names []string
 	for i := range tools {
 		names = append(names, fmt.Sprintf(`"tool_%d"`, i))
-		definitions = append(definitions, fmt.Sprintf(`{"name":%s,"description":"Reads a thing of sort %d.","http":{"url":"%s/things/%[2]d/{id}"}}`, names[i], i, r.upstream.url))
+		definitions = append(definitions,
+			fmt.Sprintf(`{"name":%s,"description":"Reads a thing of sort %d.","http":{"url":"%s/things/%[2]d/{id}"}}`, names[i], i, r.upstream.url))
 	}
-	body := fmt.Sprintf(`{"tools":[%s],"agents":[{"name":"bench","tools":["read","governed_write",%s]}]}`, strings.Join(definitions, ","), strings.Join(names, ","))
+	body := fmt.Sprintf(`{"tools":[%s],"agents":[{"name":"bench","tools":["read","governed_write",%s]}]}`,
+		strings.Join(definitions, ","), strings.Join(names, ","))
 	if err := r.api(http.MethodPost, "/api/v1/apply", body).send(ctx, http.DefaultClient, new(bytes.Buffer)); err != nil {
 		return err
 	}
@@ -72,5 +74,6 @@ func contrast(ctx context.Context, rigs [2]*rig, connections int, rowOf func(*ri
 }
 
 func printChange(name string, smaller, larger time.Duration) {
-	fmt.Printf(scaleFormat, name, microseconds(smaller), microseconds(larger), fmt.Sprintf("%+.0f%%", 100*(float64(larger)/float64(smaller)-1)))
+	fmt.Printf(scaleFormat, name, microseconds(smaller), microseconds(larger),
+		fmt.Sprintf("%+.0f%%", 100*(float64(larger)/float64(smaller)-1)))
 }

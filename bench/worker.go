@@ -27,7 +27,9 @@ func measureWorker(ctx context.Context, b *bench) error {
 	defer r.close()
 	reply := json.RawMessage(order())
 	answer := func(context.Context, client.Job) (any, error) { return reply, nil }
-	functions := &client.Functions{Worker: "bench", List: []client.Function{{Name: "function_read", Run: answer}, {Name: "function_write", Run: answer}}}
+	functions := &client.Functions{
+		Worker: "bench", List: []client.Function{{Name: "function_read", Run: answer}, {Name: "function_write", Run: answer}},
+	}
 	working, stop := context.WithCancel(ctx)
 	ended := make(chan error)
 	go func() { ended <- client.New(r.toolcrib.url, r.key).Serve(working, functions, 8) }()

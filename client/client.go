@@ -38,7 +38,9 @@ func New(url, key string) *Client { return &Client{URL: strings.TrimRight(url, "
 // A redirect could turn a POST into a GET, whose success would pass for the POST's.
 var defaultHTTP = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true},
+	Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true,
+	},
 }
 
 // Problem is the server's refusal of a request.

@@ -123,7 +123,8 @@ func (f *Functions) answer(ctx context.Context, c *Client, job claimed) error {
 		case refused && problem.Status == http.StatusConflict:
 			slog.Warn("a function's answer came too late, or had already arrived", "function", job.Tool, "call", job.ID)
 			return nil
-		case refused && body["result"] != nil && (problem.Status == http.StatusRequestEntityTooLarge || problem.Status == http.StatusUnprocessableEntity):
+		case refused && body["result"] != nil &&
+			(problem.Status == http.StatusRequestEntityTooLarge || problem.Status == http.StatusUnprocessableEntity):
 			body = map[string]any{"claim": job.Claim, "error": "it ran, but its result was refused: " + problem.Detail}
 		default:
 			return err
@@ -168,7 +169,9 @@ func (f *Functions) claim(ctx context.Context, c *Client, instance string, room 
 	if err := f.declare(ctx, c); err != nil {
 		return nil, err
 	}
-	taken, err := post[struct{ Calls []claimed }](ctx, c, f.path("/claim"), map[string]any{"max": room, "functions": f.names(), "instance": instance}, "")
+	taken, err := post[struct{ Calls []claimed }](ctx, c, f.path("/claim"), map[string]any{
+		"max": room, "functions": f.names(), "instance": instance,
+	}, "")
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func TestChatAsksTheUser(t *testing.T) {
 	t.Parallel()
 	s, sent := serveClerk(t)
 	const post = `post {"to":"head office"}`
-	chat := s.run("chat", "clerk", "--user", "cust_1").enter(strings.Join([]string{post, "no", post, "perhaps", "yes", post, "always", post, "hello"}, "\n"))
+	chat := s.run("chat", "clerk", "--user", "cust_1").
+		enter(strings.Join([]string{post, "no", post, "perhaps", "yes", post, "always", post, "hello"}, "\n"))
 	replies := chat.exits(0, "to: head office", "[post: Posting your letter]")
 	contains(t, replies, "Outcome: "+tool.DeniedByUser, "Outcome: letter 1", "Outcome: letter 3", `Hello\u001b[2J there`)
 	if asked := strings.Count(chat.output(), "[a]lways"); asked != 4 || sent.Load() != 3 {

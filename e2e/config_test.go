@@ -29,7 +29,8 @@ func TestAConfigErrorHasItsPlaceAndAppliesNothing(t *testing.T) {
 		"agents:\n- {name: a, tools: [frst]}": `toolcrib.yaml:11: agents[0].tools[0]:`,
 	} {
 		s.apply(twoTools+tail).exits(1, want)
-		launch(t, nil, binary, "serve", "--listen", "127.0.0.1:0", "--allow-address", "127.0.0.1", "--config", write(t, twoTools+tail)).exits(1, want)
+		launch(t, nil, binary, "serve", "--listen", "127.0.0.1:0", "--allow-address",
+			"127.0.0.1", "--config", write(t, twoTools+tail)).exits(1, want)
 	}
 	s.run("apply", "-").enter(twoTools+"    safty: safe_read").exits(1, "stdin:10: tools[1].safty")
 	lacks(t, s.run("export").exits(0), "first")
@@ -55,7 +56,8 @@ func TestDryRunAndPrune(t *testing.T) {
 	s := serve(t)
 	s.apply(twoTools).exits(0, "2 created")
 	before := s.run("export").exits(0)
-	onlyFirst, _, _ := strings.Cut(strings.NewReplacer("The first.", "Reworded.", "a-secret", "another-secret").Replace(twoTools), "  - name: second")
+	onlyFirst, _, _ := strings.Cut(strings.NewReplacer("The first.", "Reworded.", "a-secret", "another-secret").
+		Replace(twoTools), "  - name: second")
 
 	lacks(t, s.apply(onlyFirst, "--dry-run", "--prune").exits(0,
 		"~ tools/first", `description: "The first." -> "Reworded."`, "auth.token", "- tools/second", "1 to update, 1 to delete"), "secret-token")
@@ -73,7 +75,8 @@ func TestFiveThousandToolsApply(t *testing.T) {
 	var config strings.Builder
 	config.WriteString("agents: [{name: clerk, tools: [{toolbox: all}]}]\ntools:\n")
 	for i := range 5000 {
-		fmt.Fprintf(&config, "  - {name: tool_%d, description: Reads record %[1]d., toolbox: all, http: {url: 'http://127.0.0.1:9/%[1]d/{id}'}}\n", i)
+		fmt.Fprintf(&config,
+			"  - {name: tool_%d, description: Reads record %[1]d., toolbox: all, http: {url: 'http://127.0.0.1:9/%[1]d/{id}'}}\n", i)
 	}
 	s := serve(t)
 	s.apply(config.String()).exits(0, "5002 created")

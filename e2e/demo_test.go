@@ -127,7 +127,8 @@ func TestALargeRefundWaitsForStaffThroughAKill(t *testing.T) {
 	s.run("approvals").exits(0, "Nothing waits")
 	s.paste("call support get_order").exits(0, `"refunded":50.01`)
 
-	waiting := s.run("call", "support", "refund_order", "--wait", "1m", "--user", "cust_1", "--arguments", `{"order_id":"ord_1001","amount":60}`)
+	waiting := s.run("call", "support", "refund_order", "--wait", "1m",
+		"--user", "cust_1", "--arguments", `{"order_id":"ord_1001","amount":60}`)
 	s.run("approvals", "deny", waiting.await(`(approval_\w+)\.`), "--reason", "Outside the returns period").exits(0)
 	waiting.exits(1, "APPROVAL_DENIED", "Outside the returns period")
 }
@@ -157,7 +158,8 @@ func TestTheShopsToolsKeepToTheCustomer(t *testing.T) {
 	s.run("tools", "support").exits(0, "search_products", "withheld: it needs the claim auth.user_id")
 	lacks(t, s.run("tools", "support", "--user", "cust_2").exits(0, "refund_order"), "withheld")
 	lacks(t, s.run("call", "support", "list_orders", "--user", "cust_2").exits(0, "ord_1003"), "ord_1001")
-	lacks(t, s.run("call", "support", "get_order", "--user", "cust_2", "--arguments", `{"order_id":"ord_1001"}`).exits(1, "POLICY_DENIED"), "kettle")
+	lacks(t, s.run("call", "support", "get_order", "--user", "cust_2", "--arguments", `{"order_id":"ord_1001"}`).
+		exits(1, "POLICY_DENIED"), "kettle")
 	s.run("call", "support", "search_products", "--arguments", `{"query":"mugs"}`).exits(0, "Stoneware mug")
 	s.run("call", "support", "search_products", "--arguments", `{"query":"mugs"}`, "--json").exits(0, `"cached":true`)
 }
@@ -171,7 +173,8 @@ func TestTheDemoTakesAModelAndKeepsALaterChoice(t *testing.T) {
 		_, _ = io.WriteString(w, `{"data":[{"id":"first"},{"id":"second"}]}`)
 	}))
 	t.Cleanup(models.Close)
-	s := start(t, append([]string{"OPENAI_API_KEY=not-for-this-host"}, withAdminKey...), "demo", "--data", t.TempDir(), "--model-url", models.URL+"/v1")
+	s := start(t, append([]string{"OPENAI_API_KEY=not-for-this-host"}, withAdminKey...),
+		"demo", "--data", t.TempDir(), "--model-url", models.URL+"/v1")
 	contains(t, s.output(), "first at demo-openai_compatible")
 	s.apply(strings.Replace(s.run("export").exits(0), "name: first", "name: chosen", 1)).exits(0, "1 updated")
 	s.crash()

@@ -73,7 +73,8 @@ func (c *cluster) run(program string, args ...string) {
 }
 
 func (c *cluster) start() {
-	c.run("pg_ctl", "start", "--log", "log", "--options", fmt.Sprintf("-c listen_addresses=127.0.0.1 -c port=%d -c unix_socket_directories=", c.port))
+	c.run("pg_ctl", "start", "--log", "log", "--options",
+		fmt.Sprintf("-c listen_addresses=127.0.0.1 -c port=%d -c unix_socket_directories=", c.port))
 }
 
 func (c *cluster) crash() { c.run("pg_ctl", "stop", "--mode", "immediate") }
@@ -129,7 +130,9 @@ type fleet struct {
 }
 
 func newFleet(t *testing.T, size int, database, config string) *fleet {
-	f := &fleet{t, []string{"serve", "--data", t.TempDir(), "--database", database, "--allow-address", "127.0.0.1"}, make([]atomic.Pointer[server], size)}
+	f := &fleet{
+		t, []string{"serve", "--data", t.TempDir(), "--database", database, "--allow-address", "127.0.0.1"}, make([]atomic.Pointer[server], size),
+	}
 	for slot := range size {
 		f.start(slot)
 	}

@@ -21,7 +21,8 @@ func refunder(w http.ResponseWriter, r *http.Request) {
 	if _, result, ok := strings.Cut(string(asked), `"tool_call_id":"call_1",`); ok {
 		message, _, _ = strings.Cut(result, `}],"tools"`)
 	} else if strings.Contains(string(asked), `"name":"refund_order"`) {
-		message = fmt.Sprintf(`"tool_calls":[{"id":"call_1","function":{"name":"refund_order","arguments":%q}}]`, `{"order_id":"ord_1001","amount":75}`)
+		message = fmt.Sprintf(`"tool_calls":[{"id":"call_1","function":{"name":"refund_order","arguments":%q}}]`,
+			`{"order_id":"ord_1001","amount":75}`)
 	}
 	_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"role":"assistant",%s}}]}`, message)
 }

@@ -30,7 +30,8 @@ func tryInstalled(t *testing.T, program string) {
 	t.Helper()
 	p := launch(t, withAdminKey, program, "demo", "--listen", "127.0.0.1:0")
 	s := &server{p, p.await(`Toolcrib is ready at (\S+)\n`), adminKey}
-	launch(t, s.env(), program, "call", "support", "get_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1001"}`).exits(0, theOrder...)
+	launch(t, s.env(), program, "call", "support", "get_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1001"}`).
+		exits(0, theOrder...)
 	contains(t, s.fetch("GET", "/", ""), "<title>Toolcrib")
 }
 

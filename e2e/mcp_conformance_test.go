@@ -32,7 +32,9 @@ func TestConformanceAsAServer(t *testing.T) {
 	check(t, build.Run())
 	address := freeAddress(t)
 	launch(t, nil, fixtures, "-http", address, "-stateless=false").await("listening")
-	for revision, server := range map[string]string{newestRevision: fmt.Sprintf("command: %q", fixtures), olderRevision: "url: http://" + address} {
+	for revision, server := range map[string]string{
+		newestRevision: fmt.Sprintf("command: %q", fixtures), olderRevision: "url: http://" + address,
+	} {
 		t.Run(revision, func(t *testing.T) {
 			s := serve(t, "--config", write(t, "mcp_servers: [{name: fixtures, "+server+"}]\nagents: [{name: a, tools: [{mcp_server: fixtures}]}]"))
 			s.callOn("test_simple_text", `{}`) // so that no scenario waits for a program to start

@@ -95,7 +95,8 @@ agents: [{name: a, tools: [echo, sum, weather, picture, long]}]`))
 	contains(t, weather, `{"humidity":`)
 	lacks(t, weather, "temperature")
 	contains(t, s.callOn("picture", `{}`).Content, "[image of type image/png")
-	s.run("mcp", "a").enter(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"long","arguments":{"duration":0.2,"steps":2},"_meta":{"progressToken":"p"}}}`).
+	s.run("mcp", "a").
+		enter(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"long","arguments":{"duration":0.2,"steps":2},"_meta":{"progressToken":"p"}}}`).
 		exits(0, `"params":{"progressToken":"p","progress":1,"total":2}}`+"\n", "completed")
 
 	check(t, first.cmd.Process.Kill())
@@ -117,7 +118,8 @@ tools:
   - {name: read_text_file, safety: safe_read, mcp: {server: files}, output: {redact: [card]}}
   - {name: environment, mcp: {server: everything, tool: get-env}}
   - {name: nothing, mcp: {server: broken}}
-agents: [{name: a, tools: [write_file, read_text_file, environment, nothing]}]`, mcpProgram(t, "server-filesystem"), folder, mcpProgram(t, "server-everything"))))
+agents: [{name: a, tools: [write_file, read_text_file, environment, nothing]}]`, mcpProgram(t,
+		"server-filesystem"), folder, mcpProgram(t, "server-everything"))))
 	defer func() {
 		check(t, s.cmd.Process.Signal(os.Interrupt))
 		s.exits(0, "no licence [secret]")
@@ -168,7 +170,8 @@ agents: [{name: a, tools: [mine, stall]}]`))
 	check(t, session.Close())
 
 	older := s.run("mcp", "a", "--user", "bob")
-	older.enter(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`).await(`"protocolVersion":"2025-06-18"`)
+	older.enter(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`).
+		await(`"protocolVersion":"2025-06-18"`)
 	older.enter(`{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"stall"}}`)
 	<-stalled
 	older.enter(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"slow"}}` + "\r\n\nnot JSON")
@@ -184,7 +187,8 @@ func hrSpec() string {
 	paths := []string{`"/me/leave":{"get":{"operationId":"getLeaveBalance","summary":"The days of leave that the employee has left"}}`}
 	for i := range 799 {
 		noun := []string{"invoices", "desks", "payslips", "training days", "laptops"}[i%5]
-		paths = append(paths, fmt.Sprintf(`"/offices/%d":{"get":{"operationId":"listOffice%d","summary":"Lists how many %s office %d has"}}`, i, i, noun, i))
+		paths = append(paths,
+			fmt.Sprintf(`"/offices/%d":{"get":{"operationId":"listOffice%d","summary":"Lists how many %s office %d has"}}`, i, i, noun, i))
 	}
 	return `{"openapi":"3.0.3","info":{"title":"HR","version":"1"},"paths":{` + strings.Join(paths, ",") + `}}`
 }
@@ -199,7 +203,8 @@ func TestAUserSignsInAndCallsOneOf800ToolsAsThemselves(t *testing.T) {
 	s := serve(t)
 	client := launch(t, nil, "node", program, s.url+"/mcp/hr")
 	s.apply(`connections: [{name: hr, hosts: ["` + api + `"], auth: {type: bearer}}]`).exits(0)
-	s.submit("/applications/import", fmt.Sprintf(`{"name":"hr","spec":%s,"base_url":%q,"auth":{"type":"connection","name":"hr","end_user":true}}`, jsonvalue.Encode(hrSpec()), api))
+	s.submit("/applications/import", fmt.Sprintf(
+		`{"name":"hr","spec":%s,"base_url":%q,"auth":{"type":"connection","name":"hr","end_user":true}}`, jsonvalue.Encode(hrSpec()), api))
 	s.apply(`
 agents: [{name: hr, tools: [{toolbox: hr}], selection: {mode: hybrid}}]
 identity_providers: [{name: company, issuer: "` + client.await(`issuer (\S+)\n`) + `", agents: [hr], scopes: [tools]}]`).exits(0)

@@ -42,8 +42,11 @@ agents: [{name: %s, tools: [{mcp_server: it}]}]`, program[0], jsonvalue.Encode(p
 func TestTheReferenceServerOverSSE(t *testing.T) {
 	t.Parallel()
 	address := freeAddress(t)
-	launch(t, []string{"PORT=" + strings.TrimPrefix(address, "127.0.0.1:")}, "node", mcpProgram(t, "server-everything"), "sse").await("running on port")
-	s := serve(t, "--config", write(t, "mcp_servers: [{name: it, url: http://"+address+"/sse}]\nagents: [{name: a, tools: [{mcp_server: it}]}]"))
+	launch(t, []string{
+		"PORT=" + strings.TrimPrefix(address, "127.0.0.1:"),
+	}, "node", mcpProgram(t, "server-everything"), "sse").await("running on port")
+	s := serve(t, "--config",
+		write(t, "mcp_servers: [{name: it, url: http://"+address+"/sse}]\nagents: [{name: a, tools: [{mcp_server: it}]}]"))
 	contains(t, s.callOn("get-sum", `{"a":2,"b":3}`).Content, "is 5")
 
 	// The older way to send a user to a page is to refuse the call.

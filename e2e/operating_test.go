@@ -69,7 +69,8 @@ func collector(t *testing.T) (string, *transcript) {
 		}
 		for _, resource := range data.ResourceSpans {
 			for _, span := range resource.ScopeSpans[0].Spans {
-				line := fmt.Sprintf("%s trace=%x id=%x parent=%x %v %v", span.Name, span.TraceId, span.SpanId, span.ParentSpanId, span.Events, span.Status)
+				line := fmt.Sprintf("%s trace=%x id=%x parent=%x %v %v",
+					span.Name, span.TraceId, span.SpanId, span.ParentSpanId, span.Events, span.Status)
 				for _, attribute := range span.Attributes {
 					line += fmt.Sprintf(" %s=%s%.0f", attribute.Key, attribute.Value.GetStringValue(), float64(attribute.Value.GetIntValue()))
 				}
@@ -86,12 +87,17 @@ func TestATraceRunsFromTheCallerToTheUpstream(t *testing.T) {
 	upstream, parents := listener(t, func(_ http.ResponseWriter, r *http.Request, heard io.Writer) {
 		_, _ = io.WriteString(heard, r.Header.Get("Traceparent"))
 	})
-	llm := modeltest.Start(t, model.Compatible, modeltest.Sequence(modeltest.Reply{Calls: []model.Call{{Name: "order", Arguments: `{"id":"private"}`}}}, modeltest.Reply{Text: "Found."}))
+	llm := modeltest.Start(t, model.Compatible, modeltest.Sequence(modeltest.Reply{
+		Calls: []model.Call{{Name: "order", Arguments: `{"id":"private"}`}},
+	}, modeltest.Reply{Text: "Found."}))
 	export, spans := collector(t)
-	s := start(t, append([]string{export}, withAdminKey...), "serve", "--allow-address", "127.0.0.1", "--log-format", "json", "--log-level", "debug")
-	s.apply(fmt.Sprintf(`{tools: [{name: order, http: {url: "%s/{id}"}}], providers: [%s], agents: [{name: a, tools: [order], model: {provider: p, name: m}}]}`,
+	s := start(t, append([]string{export}, withAdminKey...), "serve",
+		"--allow-address", "127.0.0.1", "--log-format", "json", "--log-level", "debug")
+	s.apply(fmt.Sprintf(
+		`{tools: [{name: order, http: {url: "%s/{id}"}}], providers: [%s], agents: [{name: a, tools: [order], model: {provider: p, name: m}}]}`,
 		upstream.URL, jsonvalue.Encode(llm.Provider("p")))).exits(0)
-	contains(t, s.fetch("POST", "/api/v1/agents/a/runs", `{"message":"A private question"}`, "Traceparent", "00-"+traceID+"-"+callerSpan+"-01"), "Found.")
+	contains(t, s.fetch("POST", "/api/v1/agents/a/runs", `{"message":"A private question"}`,
+		"Traceparent", "00-"+traceID+"-"+callerSpan+"-01"), "Found.")
 	s.stop()
 
 	child := func(name, parent string) string {
@@ -141,7 +147,8 @@ tools:
 agents: [{name: a, tools: [TOOLS], model: {provider: p, name: m}}]`)).exits(0)
 	user := `"user":{"id":"u","tool_token":"` + secret + `"}`
 	for _, name := range tools {
-		shown += s.fetch("POST", "/api/v1/agents/a/calls", `{"tool":"`+name+`",`+user+`}`) + s.fetch("POST", "/api/v1/tools/"+name+"/dry_run", `{`+user+`}`)
+		shown += s.fetch("POST", "/api/v1/agents/a/calls",
+			`{"tool":"`+name+`",`+user+`}`) + s.fetch("POST", "/api/v1/tools/"+name+"/dry_run", `{`+user+`}`)
 		shown += s.fetch("GET", "/api/v1/tools/"+name+"/versions", "")
 	}
 	shown += s.fetch("POST", "/api/v1/agents/a/runs", `{"message":"Hello",`+user+`}`)
@@ -178,7 +185,9 @@ agents: [{name: a, tools: [TOOLS], model: {provider: p, name: m}}]`)).exits(0)
 
 func TestAnEgressProxyAndAPrivateAuthorityKeepTheGuard(t *testing.T) {
 	t.Parallel()
-	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "private answer") }))
+	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "private answer")
+	}))
 	t.Cleanup(upstream.Close)
 	address := upstream.Listener.Addr().String()
 	proxy, tunnels := listener(t, func(w http.ResponseWriter, r *http.Request, heard io.Writer) {
@@ -192,7 +201,9 @@ func TestAnEgressProxyAndAPrivateAuthorityKeepTheGuard(t *testing.T) {
 		_, _ = far.Close(), near.Close()
 	})
 	config := `{tools: [{name: t, http: {url: "` + upstream.URL + `"}}], agents: [{name: a, tools: [t]}]}`
-	authority := write(t, "\uFEFF"+strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw})), "\n", "\r\n"))
+	authority := write(t, "\uFEFF"+strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw,
+	})), "\n", "\r\n"))
 	through := []string{"serve", "--data", t.TempDir(), "--egress-proxy", strings.Replace(proxy.URL, "//", "//ann:pw@", 1)}
 	for _, try := range []struct {
 		flags   []string

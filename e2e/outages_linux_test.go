@@ -19,7 +19,8 @@ import (
 // outage checks a server whose storage is broken and then mended.
 func outage(t *testing.T, database string, breakIt, mend func(*server)) {
 	upstream, heard := listener(t, func(_ http.ResponseWriter, r *http.Request, heard io.Writer) { _, _ = fmt.Fprintln(heard, r.URL.Path) })
-	f := newFleet(t, 1, database, `{tools: [{name: pay, http: {method: POST, url: "`+upstream.URL+`/{id}"}}], agents: [{name: a, tools: [pay]}]}`)
+	f := newFleet(t, 1, database,
+		`{tools: [{name: pay, http: {method: POST, url: "`+upstream.URL+`/{id}"}}], agents: [{name: a, tools: [pay]}]}`)
 	pay := func(id string) (int, string) {
 		return f.try("POST", "/api/v1/agents/a/calls", `{"tool":"pay","arguments":{"id":"`+id+`"}}`)
 	}
@@ -95,7 +96,8 @@ func TestAReplicaThatWakesSendsAndOverwritesNothing(t *testing.T) {
 		}
 	})
 	f := newFleet(t, 2, storetest.Postgres(t).Postgres, `
-tools: [{name: pay, http: {method: POST, url: "`+upstream.URL+`"}, controls: {idempotency_header: Key, retry: {count: 1, initial_delay: 4s}}}]
+tools: [{name: pay, http: {method: POST, url: "`+upstream.URL+
+		`"}, controls: {idempotency_header: Key, retry: {count: 1, initial_delay: 4s}}}]
 agents: [{name: a, tools: [pay]}]`)
 	sleeper, other := f.at(0), f.at(1)
 	call := "/api/v1/calls/" + parse[tool.Call](t, sleeper.fetch("POST", "/api/v1/agents/a/calls?wait=0s", `{"tool":"pay"}`)).ID

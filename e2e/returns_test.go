@@ -17,7 +17,8 @@ func TestTheDemoQuotesItsPolicyAndReturnsAnOrderThroughAKill(t *testing.T) {
 	t.Parallel()
 	provider := modeltest.Start(t, model.Compatible, obedient, modeltest.Keyless)
 	s := start(t, withAdminKey, "demo", "--data", t.TempDir(), "--model-url", provider.BaseURL, "--model", "any")
-	s.run("call", "support", "return_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1002"}`).exits(0, `"returned":false`, "shipped")
+	s.run("call", "support", "return_order", "--user", "cust_1", "--arguments", `{"order_id":"ord_1002"}`).
+		exits(0, `"returned":false`, "shipped")
 
 	chat := s.run("chat", "support", "--user", "cust_1").enter(`search_help {"query":"How long do I have to return an order?"}`)
 	contains(t, chat.await(`Outcome: \{"passages":\[(.*?)\}`), `"source":"returns-policy.md"`, "How long you have", "within 60 days")

@@ -44,7 +44,9 @@ func dictated(w http.ResponseWriter, r *http.Request) {
 		name, arguments, _ := strings.Cut(steps[len(results)], " ")
 		message["content"] = "not offered: " + name
 		if strings.Contains(string(jsonvalue.Encode(asked.Tools)), `"name":"`+name+`"`) {
-			call := object{"index": 0, "id": fmt.Sprint("call_", len(results)), "type": "function", "function": object{"name": name, "arguments": arguments}}
+			call := object{
+				"index": 0, "id": fmt.Sprint("call_", len(results)), "type": "function", "function": object{"name": name, "arguments": arguments},
+			}
 			message["content"], message["tool_calls"], reason = nil, []object{call}, "tool_calls"
 		}
 	}
@@ -66,7 +68,9 @@ func askingServer() http.Handler {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(answer.Action, " ", answer.Content)}}}, nil, nil
 		}
 		form := jsonvalue.Raw(`{"type":"object","properties":{"seat_row":{"type":"integer"}}}`)
-		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"seat": &mcp.ElicitParams{Message: "Which?", RequestedSchema: form}}}, nil, nil
+		return &mcp.CallToolResult{
+			InputRequests: mcp.InputRequestMap{"seat": &mcp.ElicitParams{Message: "Which?", RequestedSchema: form}},
+		}, nil, nil
 	})
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
 }

@@ -37,7 +37,8 @@ func TestPaths(t *testing.T) {
 			t.Errorf("%s %s = %d %s, want %d %s", want.method, want.path, reply.Code, mediaType, want.status, want.mediaType)
 		}
 		policy := reply.Header().Get("Content-Security-Policy")
-		if !strings.Contains(policy, "default-src 'none'") || !strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe") {
+		if !strings.Contains(policy, "default-src 'none'") ||
+			!strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe") {
 			t.Errorf("%s has the policy %q", want.path, policy)
 		}
 	}

@@ -132,7 +132,8 @@ func (b *bench) fill() error {
 		}
 		passages, size = passages+added.Passages, size+added.Bytes
 	}
-	fmt.Printf("%d passages, %d MB of text, uploaded one document after another in %.0f s\n", passages, size>>20, time.Since(started).Seconds())
+	fmt.Printf("%d passages, %d MB of text, uploaded one document after another in %.0f s\n",
+		passages, size>>20, time.Since(started).Seconds())
 	return nil
 }
 

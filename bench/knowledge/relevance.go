@@ -95,6 +95,7 @@ func (b *bench) recall(mode string, questions []question) error {
 		}
 	}
 	all := float64(len(questions))
-	fmt.Printf("%s: of %.0f questions, %.1f%% are answered by the first passage, and %.1f%% by one of five\n", mode, all, 100*first/all, 100*amongFive/all)
+	fmt.Printf("%s: of %.0f questions, %.1f%% are answered by the first passage, and %.1f%% by one of five\n",
+		mode, all, 100*first/all, 100*amongFive/all)
 	return nil
 }

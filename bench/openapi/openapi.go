@@ -66,7 +66,9 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 			return err
 		}
 		row(name, t)
-		total = tally{total.operations + t.operations, total.imported + t.imported, [2]int{total.accepted[0] + t.accepted[0], total.accepted[1] + t.accepted[1]}, total.took + t.took}
+		total = tally{total.operations + t.operations, total.imported + t.imported, [2]int{
+			total.accepted[0] + t.accepted[0], total.accepted[1] + t.accepted[1],
+		}, total.took + t.took}
 	}
 	row(fmt.Sprintf("all %d specs", len(names)), total)
 	var memory runtime.MemStats

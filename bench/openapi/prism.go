@@ -160,7 +160,9 @@ func forPrism(document jsonvalue.Object, operations []importer.Operation) jsonva
 	}
 	return copyKeys(jsonvalue.Object{
 		"info": jsonvalue.Object{"title": "Requests", "version": "1"}, "paths": relink(paths),
-		"components": jsonvalue.Object{"x-targets": targets, "securitySchemes": relink(objectAt(objectAt(document, "components"), "securitySchemes"))},
+		"components": jsonvalue.Object{
+			"x-targets": targets, "securitySchemes": relink(objectAt(objectAt(document, "components"), "securitySchemes")),
+		},
 	}, document, "openapi", "security")
 }
 
@@ -217,7 +219,8 @@ func startPrism(ctx context.Context, command []string, document jsonvalue.Object
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	path, ended := filepath.Join(folder, "spec.json"), make(chan struct{})
-	process := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), "mock", path, "--host", "127.0.0.1", "--port", port, "--multiprocess=false", "--verboseLevel", "fatal")...)
+	process := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), "mock", path,
+		"--host", "127.0.0.1", "--port", port, "--multiprocess=false", "--verboseLevel", "fatal")...)
 	var said strings.Builder
 	process.Stdout, process.Stderr, process.WaitDelay = &said, &said, time.Second
 	go func() {

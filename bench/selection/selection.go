@@ -31,7 +31,8 @@ func Run(ctx context.Context, w io.Writer, folder string, embed func(context.Con
 		modes = append(modes, search.Vector, search.Hybrid)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "set\ttools\tqueries\tmode\trecall@5\ttuning half\theld-out half\twith examples") // Flush reports a failed write.
+	_, _ = fmt.Fprintln(table,
+		"set\ttools\tqueries\tmode\trecall@5\ttuning half\theld-out half\twith examples") // Flush reports a failed write.
 	for _, s := range sets {
 		if embed != nil {
 			if err := s.embed(ctx, embed); err != nil {
@@ -51,7 +52,8 @@ func Run(ctx context.Context, w io.Writer, folder string, embed func(context.Con
 		return err
 	}
 	times := latencies(sets)
-	_, err = fmt.Fprintf(w, "\nWith examples: %d-fold cross-validation, at most %d a tool.\nKeyword search among %d tools (the sets' tools, repeated): p50 %v, p99 %v.\n",
+	_, err = fmt.Fprintf(w,
+		"\nWith examples: %d-fold cross-validation, at most %d a tool.\nKeyword search among %d tools (the sets' tools, repeated): p50 %v, p99 %v.\n",
 		folds, maxExamples, manyTools, times[len(times)/2].Round(time.Microsecond), times[len(times)*99/100].Round(time.Microsecond))
 	return err
 }

@@ -89,7 +89,9 @@ func TestMembersSignInWithTheirRole(t *testing.T) {
 		c.restart()
 		equal(t, c.OwnerLink, "")
 
-		for role, want := range map[string][3]int{"builder": {200, 403, 403}, "approver": {403, 200, 403}, "viewer": {403, 403, 403}, "owner": {200, 200, 200}} {
+		for role, want := range map[string][3]int{
+			"builder": {200, 403, 403}, "approver": {403, 200, 403}, "viewer": {403, 403, 403}, "owner": {200, 200, 200},
+		} {
 			invitation := owner.post("/api/v1/invitations", `{"email":"`+role+`2@example.com","role":"`+role+`"}`).is(201)
 			member := c.browser(c.join(invitation.text("token"), password))
 			member.get("/api/v1/tools").is(200)

@@ -55,8 +55,10 @@ func TestAnApprovalSurvivesARestartAndRunsOnce(t *testing.T) {
 func TestDenialExpiryAndFailureReachTheModel(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, gated)
-		c.decide(c.call("send", `{"id":"1"}`).asks("user"), "deny").failed("APPROVAL_DENIED").has("content", "User has denied to execute this tool.")
-		c.decide(c.call("refund", `{"amount":50.01}`).asks("staff"), "deny", `"reason":"Out of policy"`).failed("APPROVAL_DENIED").says("Out of policy")
+		c.decide(c.call("send", `{"id":"1"}`).asks("user"), "deny").
+			failed("APPROVAL_DENIED").has("content", "User has denied to execute this tool.")
+		c.decide(c.call("refund", `{"amount":50.01}`).asks("staff"), "deny", `"reason":"Out of policy"`).
+			failed("APPROVAL_DENIED").says("Out of policy")
 		late := c.call("hurry", `{"id":"1"}`)
 		c.outcome(late).failed("APPROVAL_EXPIRED")
 		c.decide(late.text("approval.id"), "approve").is(409).says("expired")
@@ -93,7 +95,8 @@ func TestAlwaysAllow(t *testing.T) {
 		always("send", `{"id":"1"}`).succeeded()
 		c.call("send", `{"id":"2"}`, user("u")).succeeded().says("user approval remembered")
 		c.call("send", `{"id":"3"}`, user("v")).asks("user")
-		c.delete("/api/v1/remembered_approvals/" + c.get("/api/v1/remembered_approvals?user=u").has("items.*.tool", "send").text("items.0.id")).is(204)
+		c.delete("/api/v1/remembered_approvals/" + c.get("/api/v1/remembered_approvals?user=u").
+			has("items.*.tool", "send").text("items.0.id")).is(204)
 
 		always("send", `{"id":"4"}`).succeeded()
 		c.apply(strings.Replace(gated, "/send/", "/sent/", 1)).is(200)
@@ -191,7 +194,9 @@ func TestNoOrderOfEventsSendsAWriteTwice(t *testing.T) {
 			decided string
 		}
 		var calls []*made
-		moves := rapid.SliceOfN(rapid.SampledFrom([]string{"send", "send", "slow", "hurry", "approve", "approve", "approve", "deny", "restart"}), 25, 25)
+		moves := rapid.SliceOfN(rapid.SampledFrom([]string{
+			"send", "send", "slow", "hurry", "approve", "approve", "approve", "deny", "restart",
+		}), 25, 25)
 		for seed := range 6 {
 			for i, move := range moves.Example(seed) {
 				switch id := fmt.Sprintf("%d.%d-%s", seed, i, move); {
@@ -228,7 +233,8 @@ func TestNoOrderOfEventsSendsAWriteTwice(t *testing.T) {
 			code := c.outcome(m.call).text("error.code")
 			sent := len(c.upstream.to(m.path))
 			seen[code] = true
-			if allowed := map[string][2]int{"": {1, 1}, "OUTCOME_UNKNOWN": {0, 1}}[code]; sent < allowed[0] || sent > allowed[1] || sent > 0 && m.decided != "approve" {
+			if allowed := map[string][2]int{"": {1, 1}, "OUTCOME_UNKNOWN": {0, 1}}[code]; sent < allowed[0] ||
+				sent > allowed[1] || sent > 0 && m.decided != "approve" {
 				t.Errorf("%s ended with %q after %q, and was sent %d times", m.path, code, m.decided, sent)
 			}
 		}

@@ -44,7 +44,8 @@ func TestFetchGivesMarkdownWithLinks(t *testing.T) {
 		_, _ = io.WriteString(w, "<p>caf\xe9")
 	})
 	c.browse("fetch", "${API}/shop/kettle").content().omits("track()", "<").
-		says("Title: Kettle", "# Gooseneck", "[Care]("+c.upstream.URL+"/shop/care?x=1)", "| Large | 1.5 |", "[All products]("+c.upstream.URL+"/all)")
+		says("Title: Kettle", "# Gooseneck", "[Care]("+c.upstream.URL+"/shop/care?x=1)",
+			"| Large | 1.5 |", "[All products]("+c.upstream.URL+"/all)")
 	c.browse("fetch", "${API}/manual").content().says("## Page 2\n\nDescale it.")
 	c.browse("fetch", "${API}/latin").content().says("café")
 	c.browse("fetch", "${API}/photo").failed("UPSTREAM_ERROR").says("not text")
@@ -56,9 +57,11 @@ func TestFetchGivesMarkdownWithLinks(t *testing.T) {
 func TestExtractGivesFieldsTablesAndLinkedData(t *testing.T) {
 	c := quick(t, browsing)
 	c.upstream.answer("/kettle", 200, kettlePage)
-	c.call("extract", `{"url":"${API}/kettle","fields":[{"name":"next","selector":"a.next@href"},{"name":"price","selector":"h1"},{"name":"none","selector":"h6"}]}`).content().
+	c.call("extract",
+		`{"url":"${API}/kettle","fields":[{"name":"next","selector":"a.next@href"},{"name":"price","selector":"h1"},{"name":"none","selector":"h6"}]}`).content().
 		has("fields.price.*", "89 EUR").has("fields.next.*", c.upstream.URL+"/care?x=1").has("fields.none", "[]").
-		has("tables.0", `[["Size","Litres"],["Large","1.2"],["Large","1.5"]]`).has("json_ld.*.gtin", "12345678901234567891").says("JSON-LD is left out")
+		has("tables.0", `[["Size","Litres"],["Large","1.2"],["Large","1.5"]]`).
+		has("json_ld.*.gtin", "12345678901234567891").says("JSON-LD is left out")
 	c.call("extract", `{"url":"${API}/kettle","fields":[{"name":"a","selector":"p["}]}`).failed("INVALID_ARGUMENTS").says("not a CSS selector")
 	c.apply(`tools: [{name: t, browser: {action: extract, fields: {a: "p["}}}]`).is(422).says("browser.fields.a")
 }
@@ -94,7 +97,8 @@ agents: [{name: a, tools: [searxng, brave, tavily, closed, blocked, empty]}]`)
 	const results = `{"results":[{"title":"Spam","url":"https://www.spam.example/","content":"Buy"},{"title":"Tea","url":"https://www.tea.example/a","content":"Green & hot"}]}`
 	c.upstream.answer("GET /searxng/search", 200, results)
 	c.upstream.answer("POST /search", 200, results)
-	c.upstream.answer("GET /res/v1/web/search", 200, `{"web":{"results":[{"title":"Tea","url":"https://www.tea.example/a","description":"<strong>Green</strong> &amp; hot"},{"url":"https://b.example"}]}}`)
+	c.upstream.answer("GET /res/v1/web/search", 200,
+		`{"web":{"results":[{"title":"Tea","url":"https://www.tea.example/a","description":"<strong>Green</strong> &amp; hot"},{"url":"https://b.example"}]}}`)
 	c.upstream.answer("/closed/", 403, "<h1>Forbidden</h1>")
 	c.upstream.answer("/blocked/", 200, `{"results":[],"unresponsive_engines":[["brave","CAPTCHA"]]}`)
 	c.upstream.answer("/empty/", 200, `{"query":{}}`)

@@ -81,7 +81,9 @@ tools:
     http: {url: "${API}/e"}
     input_schema: {type: object, properties: {sku: {type: string}, barcode: {type: string}}, anyOf: [{required: [sku]}, {required: [barcode]}]}
 agents: [{name: a, tools: [t, either]}]`)
-	for format, path := range map[string]string{"openai": "function.parameters", "openai_responses": "parameters", "anthropic": "input_schema", "gemini": "parametersJsonSchema"} {
+	for format, path := range map[string]string{
+		"openai": "function.parameters", "openai_responses": "parameters", "anthropic": "input_schema", "gemini": "parametersJsonSchema",
+	} {
 		bound := c.post("/api/v1/agents/a/bind", `{"format":"`+format+`"}`).is(200).omits(long, "anyOf")
 		c.call("t", fmt.Sprintf(`{%q:"v"}`, bound.text("tools.0."+path+".required.0"))).succeeded()
 	}
@@ -153,7 +155,8 @@ func TestABuilderTestsAToolThroughThePipeline(t *testing.T) {
 	c := quick(t, shop)
 	c.post("/api/v1/tools/unattached/test", `{}`).succeeded().has("channel", "test")
 	c.post("/api/v1/tools/order/test", `{"agent":"a","arguments":{"id":"1"},"user":{"id":"u"}}`).succeeded().says("shop=north")
-	c.post("/api/v1/tools/check", `{"name":"new","http":{"method":"delete","url":"${API}/{a}"}}`).has("input_schema.required", `["a"]`).has("approval", "user")
+	c.post("/api/v1/tools/check", `{"name":"new","http":{"method":"delete","url":"${API}/{a}"}}`).
+		has("input_schema.required", `["a"]`).has("approval", "user")
 }
 
 func TestAnExportIsSafeInASpreadsheet(t *testing.T) {

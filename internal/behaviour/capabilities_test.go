@@ -40,7 +40,8 @@ func TestOnlyItsConversationDownloadsADocument(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, capable)
 		create := func(name, format, content string) reply {
-			return c.call("toolcrib_create_document", fmt.Sprintf(`{"name":%q,"format":%q,"content":%q}`, name, format, content), user("ada"), `"conversation":"c"`)
+			return c.call("toolcrib_create_document",
+				fmt.Sprintf(`{"name":%q,"format":%q,"content":%q}`, name, format, content), user("ada"), `"conversation":"c"`)
 		}
 		path := func(made reply) string { return "/api/v1/agents/a/files/" + made.content().text("file") }
 		const own = "?user=ada&conversation=c"

@@ -42,7 +42,8 @@ func startSlack(t *testing.T, db storetest.Database) slackStandIn {
 		if name == "guest" {
 			name, team = "fay", "T2"
 		}
-		_, _ = fmt.Fprintf(w, `{"ok":true,"channel":"C1","ts":"1.2","team_id":"T1","user":{"team_id":%q,"profile":{"email":"%s@Example.com"}}}`, team, name)
+		_, _ = fmt.Fprintf(w,
+			`{"ok":true,"channel":"C1","ts":"1.2","team_id":"T1","user":{"team_id":%q,"profile":{"email":"%s@Example.com"}}}`, team, name)
 	})
 	s.apply(`channels: [{name: desk, group: finance, slack: {token: planted-bot, signing_secret: planted-signing, channel: C1, api_url: "${API}/slack"}}]`).is(200)
 	return s

@@ -246,15 +246,18 @@ func TestAKeyIsSharedOrTheUsersOwn(t *testing.T) {
 	c.call("own_key", `{}`, user("<u>")).succeeded().omits("planted")
 	c.upstream.got("/own?key=planted-own", 1)
 
-	c.post("/api/v1/tools", `{"name":"leak","http":{"url":"`+other.URL+`"},"auth":{"type":"connection","name":"keyed"}}`).is(422).says("may be sent only to")
-	c.put("/api/v1/connections/keyed", `{"hosts":["${API}","`+other.URL+`"],"auth":{"type":"api_key","in":"query","name":"key"}}`).is(422).says("enter this secret again")
+	c.post("/api/v1/tools", `{"name":"leak","http":{"url":"`+other.URL+`"},"auth":{"type":"connection","name":"keyed"}}`).
+		is(422).says("may be sent only to")
+	c.put("/api/v1/connections/keyed", `{"hosts":["${API}","`+other.URL+`"],"auth":{"type":"api_key","in":"query","name":"key"}}`).
+		is(422).says("enter this secret again")
 	c.delete("/api/v1/connections/keyed").is(409)
 	c.post("/api/v1/apply", c.get("/api/v1/export").omits("planted").body).has("changes", "[]")
 }
 
 func TestTheWidgetCarriesOnAfterConnecting(t *testing.T) {
 	t.Parallel()
-	c := startChat(t, storetest.SQLite(t), model.Compatible, connected+"apps: [{name: shop, agent: a, public_key: pk_test, secret: "+appSecret+"}]", "tools: [own]")
+	c := startChat(t, storetest.SQLite(t), model.Compatible,
+		connected+"apps: [{name: shop, agent: a, public_key: pk_test, secret: "+appSecret+"}]", "tools: [own]")
 	oauth := newIssuer(c.upstream)
 	page := c.signedIn(jwt.MapClaims{"sub": "u"})
 	c.replies(uses("own 1"), says("Please connect."), uses("own 1"), says("There you are."))

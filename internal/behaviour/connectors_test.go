@@ -14,7 +14,8 @@ const vendor = `connections: [{name: vendor, hosts: ["${API}"], auth: {type: bea
 
 func (c *crib) addAction(app, action string) reply {
 	c.t.Helper()
-	return c.put("/api/v1/tools/t", fmt.Sprintf(`{"connector":{"app":%q,"action":%q,"base_url":"${API}"},"auth":{"type":"connection","name":"vendor"}}`, app, action))
+	return c.put("/api/v1/tools/t",
+		fmt.Sprintf(`{"connector":{"app":%q,"action":%q,"base_url":"${API}"},"auth":{"type":"connection","name":"vendor"}}`, app, action))
 }
 
 func (c *crib) lookUp(app, lookup, more string) reply {
@@ -45,7 +46,8 @@ func TestEveryActionAndLookupMakesARequest(t *testing.T) {
 	for _, app := range connector.All() {
 		equal(t, len(app.Actions) >= 5, true)
 		for _, action := range app.Actions {
-			c.addAction(app.Name, action.Name).is(200).has("type", "connector").has("safety", string(action.Safety)).has("description", action.Description)
+			c.addAction(app.Name, action.Name).is(200).has("type", "connector").
+				has("safety", string(action.Safety)).has("description", action.Description)
 			details := c.get("/api/v1/tools/t/details")
 			c.post("/api/v1/tools/t/dry_run", `{"arguments":`+required(details)+`}`).has("error", "").says("Bearer [secret]")
 			for input, lookup := range action.Lookups {
@@ -93,7 +95,8 @@ func TestLookupsArePaged(t *testing.T) {
 	c.lookUp("stripe", "customer", "").has("next_cursor", "z")
 	c.lookUp("jira", "project", `,"cursor":"100"`).has("next_cursor", "200")
 	c.lookUp("github", "repo", "").has("error.code", "INVALID_ARGUMENTS").says("owner")
-	c.post("/api/v1/connectors/slack/lookups/channel", `{"connection":"vendor","base_url":"http://127.0.0.1:1"}`).has("error.code", "CONNECTION_REQUIRED").says("may be sent only to")
+	c.post("/api/v1/connectors/slack/lookups/channel", `{"connection":"vendor","base_url":"http://127.0.0.1:1"}`).
+		has("error.code", "CONNECTION_REQUIRED").says("may be sent only to")
 }
 
 func TestConnectorsReadWhatPeopleReallyWrite(t *testing.T) {
@@ -108,7 +111,8 @@ func TestConnectorsReadWhatPeopleReallyWrite(t *testing.T) {
 
 	c.addAction("google_calendar", "move_all_day_event").is(200)
 	c.call("t", `{"calendar_id":"c","event_id":"e","start":"2027-03-01","end":"2027-03-02"}`, `"skip_approval":true`).succeeded()
-	equal(t, c.upstream.got("/calendars", 1)[0].Body, `{"start":{"date":"2027-03-01","dateTime":null},"end":{"date":"2027-03-02","dateTime":null}}`)
+	equal(t, c.upstream.got("/calendars", 1)[0].Body,
+		`{"start":{"date":"2027-03-01","dateTime":null},"end":{"date":"2027-03-02","dateTime":null}}`)
 
 	c.upstream.HandleFunc("/v1/invoices", func(w http.ResponseWriter, r *http.Request) {
 		after := r.FormValue("starting_after")

@@ -29,15 +29,18 @@ func TestRulesSeeTheCallAndFailClosed(t *testing.T) {
 	c.call("t", `{"amount":4}`, free).asks("user")
 	c.call("t", `{"amount":6}`, free).failed("POLICY_DENIED").says("Not on the free plan")
 	c.call("t", `{"amount":"lots"}`, free).failed("POLICY_DENIED").says("could not be evaluated")
-	c.post("/api/v1/tools/t/dry_run", `{"agent":"a","arguments":{"amount":6},`+free+`}`).has("rules.*.fired", "true false true").has("error.code", "POLICY_DENIED")
-	c.post("/api/v1/tools/t/dry_run", `{"definition":{"name":"t","http":{"url":"${API}/draft"},"controls":{"rules":[{"when":"true","then":"staff_approval"}]}}}`).
+	c.post("/api/v1/tools/t/dry_run", `{"agent":"a","arguments":{"amount":6},`+free+`}`).
+		has("rules.*.fired", "true false true").has("error.code", "POLICY_DENIED")
+	c.post("/api/v1/tools/t/dry_run",
+		`{"definition":{"name":"t","http":{"url":"${API}/draft"},"controls":{"rules":[{"when":"true","then":"staff_approval"}]}}}`).
 		has("approvals.*", "staff").says("/draft")
 	c.upstream.got("/", 1)
 }
 
 func TestRateLimitsHoldUnderParallelCallsAndRestarts(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := start(t, db, one(`http: {url: "${API}/t"}, controls: {limits: [{per: user, max: 5, window: 1h}, {per: organisation, max: 11, window: 1h}]}`))
+		c := start(t, db,
+			one(`http: {url: "${API}/t"}, controls: {limits: [{per: user, max: 5, window: 1h}, {per: organisation, max: 11, window: 1h}]}`))
 		equal(t, together(30, func(int) string { return c.call("t", `{}`, user("u")).text("error.code") })["RATE_LIMITED"], 25)
 		other := c.newKey(`"scopes":["call"]`)
 		equal(t, together(8, func(i int) string { return []*crib{c, other}[i%2].call("t", `{}`).text("error.code") })["RATE_LIMITED"], 3)
@@ -73,12 +76,16 @@ func TestARunningTotal(t *testing.T) {
 
 func TestCostIsTotalledAndCapped(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := start(t, db, one(`http: {url: "${API}/{id}"}, controls: {cost: 0.1, cache: {ttl: 1h}}`, `budgets: [{per: user, max: 0.3, window: 24h}]`))
+		c := start(t, db, one(`http: {url: "${API}/{id}"}, controls: {cost: 0.1, cache: {ttl: 1h}}`,
+			`budgets: [{per: user, max: 0.3, window: 24h}]`))
 		c.call("t", `{"id":"first"}`, user("u")).has("cost", "0.1")
-		equal(t, together(9, func(i int) string { return c.call("t", fmt.Sprintf(`{"id":"%d"}`, i), user("u")).text("error.code") })["BUDGET_EXCEEDED"], 7)
+		equal(t, together(9, func(i int) string {
+			return c.call("t", fmt.Sprintf(`{"id":"%d"}`, i), user("u")).text("error.code")
+		})["BUDGET_EXCEEDED"], 7)
 		c.call("t", `{"id":"first"}`, user("u")).succeeded().has("cached", "true").has("cost", "")
 		c.call("t", `{"id":"first"}`, user("v")).succeeded()
-		c.get("/api/v1/usage?by=user").has("items.*.group", "u v").has("items.*.cost", "0.3 0.1").has("items.0.errors", "7").has("items.0.cache_hits", "1")
+		c.get("/api/v1/usage?by=user").has("items.*.group", "u v").has("items.*.cost", "0.3 0.1").
+			has("items.0.errors", "7").has("items.0.cache_hits", "1")
 		c.get("/api/v1/usage?by=agent").has("items.0.cost", "0.4")
 		c.get("/api/v1/usage?by=day").says("T00:00:00Z")
 	})
@@ -116,7 +123,8 @@ func TestTheCacheKeepsUsersApart(t *testing.T) {
 }
 
 func TestASharedCacheEntryStillFollowsTheCredentialAndTheOwner(t *testing.T) {
-	c := quick(t, one(`http: {url: "${API}/t"}, auth: {type: end_user_token}, controls: {cache: {ttl: 1h, shared: true}}, output: {require: result.owner == auth.user_id}`))
+	c := quick(t, one(
+		`http: {url: "${API}/t"}, auth: {type: end_user_token}, controls: {cache: {ttl: 1h, shared: true}}, output: {require: result.owner == auth.user_id}`))
 	c.upstream.answer("/t", 200, `{"owner":"u","address":"planted"}`)
 	c.call("t", `{}`, `"user":{"id":"u","tool_token":"token-1"}`).succeeded()
 	refused := c.call("t", `{}`, `"user":{"id":"v","tool_token":"token-1"}`).failed("POLICY_DENIED").has("cached", "true")
@@ -133,7 +141,8 @@ tools:
   - {name: status, http: {url: "${API}/status/{code}"}, controls: {`+retry+`}}
   - {name: write, http: {method: POST, url: "${API}/stall?write"}, controls: {timeout: 500ms, `+retry+`}}
   - {name: write500, http: {method: POST, url: "${API}/status/500"}, controls: {`+retry+`}}
-  - {name: keyed, http: {method: POST, url: "${API}/stall?keyed"}, controls: {timeout: 500ms, idempotency_header: Idempotency-Key, `+retry+`}}
+  - {name: keyed, http: {method: POST, url: "${API}/stall?keyed"}, controls: {timeout: 500ms, idempotency_header: Idempotency-Key, `+
+			retry+`}}
 agents: [{name: a, tools: [read, status, write, write500, keyed]}]`)
 		var arrivals atomic.Int32
 		c.upstream.HandleFunc("/flaky", func(w http.ResponseWriter, _ *http.Request) {
@@ -195,7 +204,8 @@ agents: [{name: a, tools: [read, write, keyed]}]`)
 
 func TestACallersIdempotencyKeyReturnsTheFirstCall(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		c := start(t, db, one(`http: {method: POST, url: "${API}/t"}, `+amount+`, controls: {limits: [{per: user, max: 2, window: 1h}]}`)).with("Idempotency-Key", "k")
+		c := start(t, db, one(`http: {method: POST, url: "${API}/t"}, `+amount+`, controls: {limits: [{per: user, max: 2, window: 1h}]}`)).
+			with("Idempotency-Key", "k")
 		ids := together(10, func(int) string { return c.call("t", `{"amount":1}`).succeeded().text("id") })
 		equal(t, ids[c.call("t", `{ "amount" : 1 }`).text("id")], 10)
 		c.call("t", `{"amount":2}`).is(422).has("errors.0.field", "Idempotency-Key")
@@ -207,7 +217,8 @@ func TestACallersIdempotencyKeyReturnsTheFirstCall(t *testing.T) {
 }
 
 func TestOutputIsShapedBeforeItIsStored(t *testing.T) {
-	c := quick(t, one(`http: {url: "${API}/{path}"}, output: {fields: [id, lines.note], redact: [email], guardrail: {block: [forbidden], check: {url: "${API}/check", token: guard-token}}}`))
+	c := quick(t, one(
+		`http: {url: "${API}/{path}"}, output: {fields: [id, lines.note], redact: [email], guardrail: {block: [forbidden], check: {url: "${API}/check", token: guard-token}}}`))
 	c.upstream.HandleFunc("/check", func(w http.ResponseWriter, r *http.Request) {
 		asked, _ := io.ReadAll(r.Body)
 		if !strings.Contains(string(asked), "unwell") {
@@ -219,7 +230,8 @@ func TestOutputIsShapedBeforeItIsStored(t *testing.T) {
 	c.call("t", `{"path":"good"}`).has("content", `{"id":1234567890123456789,"lines":[{"note":"[email]"}]}`)
 	equal(t, c.upstream.got("/check", 1)[0].Header.Get("Authorization"), "Bearer guard-token")
 	c.call("t", `{"path":"error"}`).failed("UPSTREAM_ERROR").says("no account for [email]")
-	c.upstream.answer("/conflict", 409, `{"cost":"planted","error":{"message":"is closed","order":{"cost":"planted"}},"errors":{"sku":["is gone"]}}`)
+	c.upstream.answer("/conflict", 409,
+		`{"cost":"planted","error":{"message":"is closed","order":{"cost":"planted"}},"errors":{"sku":["is gone"]}}`)
 	c.call("t", `{"path":"conflict"}`).failed("UPSTREAM_ERROR").says(`{"error":{"message":"is closed"},"errors":{"sku":["is gone"]}}`)
 	for _, word := range []string{"forbidden", "suspect", "unwell"} {
 		c.upstream.answer("/"+word[:3], 200, `{"id":"planted `+word+`"}`)

@@ -26,7 +26,9 @@ func TestArgumentsAreConvertedOnlyWhereTheSchemaLeavesNoDoubt(t *testing.T) {
 	}
 	c.call("t", `{"count":"2"}`).has("warnings.0", "count was converted from text to number")
 	c.call("t", `{"count":"51"}`).failed("POLICY_DENIED")
-	for _, given := range []string{`{"count":"2.5"}`, `{"count":"1,000"}`, `{"count":"007"}`, `{"gift":"yes"}`, `{"gift":1}`, `{"tags":"1,2"}`} {
+	for _, given := range []string{
+		`{"count":"2.5"}`, `{"count":"1,000"}`, `{"count":"007"}`, `{"gift":"yes"}`, `{"gift":1}`, `{"tags":"1,2"}`,
+	} {
 		c.call("t", given).failed("INVALID_ARGUMENTS")
 	}
 }

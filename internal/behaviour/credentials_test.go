@@ -50,7 +50,8 @@ agents: [{name: a, tools: [own, shared]}]`, other.Listener.Addr().String())
 		}
 		c.callPath(name, name).succeeded().omits("planted")
 		sent := c.upstream.got("/"+name, 1)[0]
-		equal(t, sent.URI+" "+sent.Header.Get("X-Client")+" "+sent.Header.Get("X-Again"), "/"+name+"?key=planted-1&token=planted-2 planted-3 planted-1")
+		equal(t, sent.URI+" "+sent.Header.Get("X-Client")+" "+sent.Header.Get("X-Again"),
+			"/"+name+"?key=planted-1&token=planted-2 planted-3 planted-1")
 		c.post("/api/v1/tools/"+name+"/dry_run", `{"arguments":{"path":"x"}}`).says("token=[secret]", "X-Client").omits("planted")
 		c.callPath(name, "away").omits("planted")
 	}
@@ -148,7 +149,8 @@ func TestAServiceAccountTradesASignedAssertion(t *testing.T) {
 
 func TestATokenEndpointGetsItsParametersAndIsQuoted(t *testing.T) {
 	config := func(more string) string {
-		return one(`http: {url: "${API}/x"}, auth: {type: oauth2, token_url: "${API}/token", client_id: i, client_secret: planted-client` + more + `}`)
+		return one(`http: {url: "${API}/x"}, auth: {type: oauth2, token_url: "${API}/token", client_id: i, client_secret: planted-client` +
+			more + `}`)
 	}
 	c := quick(t, config(""))
 	c.upstream.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {

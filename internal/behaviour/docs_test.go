@@ -72,7 +72,9 @@ func docPages(t *testing.T) map[string]string {
 func TestTheDocsConfigExamplesApply(t *testing.T) {
 	resolver := net.DefaultResolver
 	t.Cleanup(func() { net.DefaultResolver = resolver })
-	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }}
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		return nil, errors.ErrUnsupported
+	}}
 	c := start(t, storetest.SQLite(t), backdrop, "localhost", "127.0.0.1")
 	variable := func(name string) (string, bool) {
 		if strings.HasSuffix(name, "_URL") {

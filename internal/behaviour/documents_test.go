@@ -76,11 +76,14 @@ func TestEachFormatIsFoundWithItsPlace(t *testing.T) {
 	styles := `<w:styles xmlns:w="w"><w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style></w:styles>`
 	for _, f := range []struct{ name, format, content, query, heading, page, text string }{
 		{"hours.txt", "text", "# is how we mark it.\nWe open at nine.", "open", "", "", "# is how we mark it.\nWe open at nine."},
-		{"returns.md", "markdown", "# Returns\n\nAsk us.\n\nSale items\n---\n\nDiscounted goods are final.\n```\n# no heading\n```", "discounted", "Returns > Sale items", "", "Discounted goods are final.\n```\n# no heading\n```"},
+		{"returns.md", "markdown", "# Returns\n\nAsk us.\n\nSale items\n---\n\nDiscounted goods are final.\n```\n# no heading\n```",
+			"discounted", "Returns > Sale items", "", "Discounted goods are final.\n```\n# no heading\n```"},
 		{"gifts.md", "markdown", "#\u00a0Gifts\nWe wrap them.", "wrap", "Gifts", "", "We wrap them."},
-		{"care.html", "html", `<nav>Skillet menu</nav><h1>Care</h1><p>Oil the <b>skillet</b> &amp; dry it.<script>skillet()</script>`, "skillets", "Care", "", "Oil the **skillet** & dry it."},
+		{"care.html", "html", `<nav>Skillet menu</nav><h1>Care</h1><p>Oil the <b>skillet</b> &amp; dry it.<script>skillet()</script>`,
+			"skillets", "Care", "", "Oil the **skillet** & dry it."},
 		{"manual.PDF", "pdf", pdfOf("", "Unpack the kettle.", "", "Descale it monthly."), "descale", "", "3", "Descale it monthly."},
-		{"handbook.docx", "docx", zipOf("word/document.xml", handbookDOCX, "word/styles.xml", styles), "grinder", "Warranty", "", "Grinders are covered for two years.\n\n| Part | Years |\n|---|---|\n| Burrs | 5 |"},
+		{"handbook.docx", "docx", zipOf("word/document.xml", handbookDOCX, "word/styles.xml", styles), "grinder", "Warranty", "",
+			"Grinders are covered for two years.\n\n| Part | Years |\n|---|---|\n| Burrs | 5 |"},
 		{"form.csv", "csv", "Claims,,\nSerial,Fault,Date\n", "serial", "", "", "Claims\n\nSerial\nFault\nDate"},
 		{"rates.csv", "csv", "Country,Fee\nNorway,\"9,50\"\n", "norway", "", "", "Country: Norway\nFee: 9,50"},
 	} {

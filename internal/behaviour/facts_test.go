@@ -64,7 +64,8 @@ func TestRulesReadTheRecords(t *testing.T) {
 		landed.Store(true)
 		c.call("cancel", `{"id":"cheap"}`, user("other")).failed("POLICY_DENIED").says("Not this customer's booking; The trip has begun")
 		c.post("/api/v1/tools/cancel/dry_run", `{"arguments":{"id":"cheap"},`+user("u")+`}`).has("decision", "deny").has("facts.2.value", "true")
-		key.post("/api/v1/agents/a/calls/check", `{"tool":"cancel","arguments":{"id":"cheap"}}`).has("reasons.*", "The trip has begun").omits("planted")
+		key.post("/api/v1/agents/a/calls/check", `{"tool":"cancel","arguments":{"id":"cheap"}}`).
+			has("reasons.*", "The trip has begun").omits("planted")
 		c.upstream.got("/cancel", 1)
 	})
 }

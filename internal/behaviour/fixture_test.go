@@ -27,7 +27,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-var newFixture = flag.String("new-fixture", "", "keep a database of each engine in testdata under this name; one that is there is never made again")
+var newFixture = flag.String("new-fixture", "",
+	"keep a database of each engine in testdata under this name; one that is there is never made again")
 
 // fixture is a database as a release left it, and what that release answered from it.
 type fixture struct {
@@ -60,7 +61,8 @@ func startKept(t *testing.T, db storetest.Database, replies ...modeltest.Reply) 
 	up := newUpstream(t)
 	ports := map[string]string{"127.0.0.1:1": up.Listener.Addr().String(), "127.0.0.1:2": c.model.Address}
 	c.crib = &crib{t: t, key: adminKey, site: &site{upstream: up, options: server.Options{
-		Listen: "127.0.0.1:0", Data: db.Folder, Database: db.Postgres, AdminKey: adminKey, MasterKey: masterKey, AllowAddresses: []string{"kept.test"},
+		Listen: "127.0.0.1:0", Data: db.Folder, Database: db.Postgres,
+		AdminKey: adminKey, MasterKey: masterKey, AllowAddresses: []string{"kept.test"},
 		Network: outbound.Options{
 			Resolve: func(context.Context, string) ([]netip.Addr, error) {
 				return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
@@ -125,7 +127,8 @@ func TestMakeFixtures(t *testing.T) {
 		} else {
 			address, _, _ := strings.Cut(db.Postgres, "?")
 			dump := must(exec.Command("pg_dump", "--inserts", "--no-owner", "--schema", schemaOf(db), address).Output())
-			f.Database = regexp.MustCompile(`(?m)^(\\|--|CREATE SCHEMA).*\n`).ReplaceAll([]byte(strings.ReplaceAll(string(dump), schemaOf(db), "kept_schema")), nil)
+			f.Database = regexp.MustCompile(`(?m)^(\\|--|CREATE SCHEMA).*\n`).
+				ReplaceAll([]byte(strings.ReplaceAll(string(dump), schemaOf(db), "kept_schema")), nil)
 		}
 		file := must(os.OpenFile(fmt.Sprintf("testdata/%s.%s.json.gz", *newFixture, engineOf(db)), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644))
 		packed := gzip.NewWriter(file)

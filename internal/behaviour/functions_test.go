@@ -69,7 +69,8 @@ func TestAWorkerAnswersACall(t *testing.T) {
 		worker.idle()
 		c.get("/api/v1/workers").has("items.*.name", "crm").has("items.0.connected.#", "1").has("items.0.tools.#", "4")
 
-		call := c.begin("add_note", `{"n":9007199254740993}`, `"user":{"id":"u","claims":{"plan":"gold"},"tool_token":"hush"},"conversation":"c1"`)
+		call := c.begin("add_note", `{"n":9007199254740993}`,
+			`"user":{"id":"u","claims":{"plan":"gold"},"tool_token":"hush"},"conversation":"c1"`)
 		c.newKey(`"scopes":["work"],"agent":"b"`).idle()
 		worker.post("/api/v1/workers/crm/claim?wait=100ms", `{"functions":["find"]}`).has("calls.#", "0")
 		taken := worker.claim()
@@ -235,6 +236,7 @@ connections: [{name: mail, hosts: ["${API}"], auth: {type: bearer}}]
 tools: [{name: send, http: {method: POST, url: "${API}/send"}, auth: {type: connection, name: mail, end_user: true}}]
 agents: [{name: a, tools: [send]}]`)
 	app := c.newKey(`"agent":"a"`)
-	app.post("/api/v1/agents/a/bind", `{`+user("u")+`}`).has("tools.0.connect.connection", "mail").has("tools.0.safety", "write_safe").says("/connect/")
+	app.post("/api/v1/agents/a/bind", `{`+user("u")+`}`).has("tools.0.connect.connection", "mail").
+		has("tools.0.safety", "write_safe").says("/connect/")
 	app.post("/api/v1/agents/a/bind", `{"format":"anthropic",`+user("u")+`}`).has("connect.0.connection", "mail").omits("safety")
 }

@@ -61,7 +61,8 @@ ENABLED = false
 	}
 	steps := [][]string{{"migrate"}}
 	for _, name := range accounts {
-		steps = append(steps, []string{"admin", "user", "create", "--username", name, "--password", giteaPassword, "--email", name + "@example.com", "--must-change-password=false"})
+		steps = append(steps, []string{"admin", "user", "create", "--username", name, "--password",
+			giteaPassword, "--email", name + "@example.com", "--must-change-password=false"})
 	}
 	for _, step := range steps {
 		if output, err := gitea(step...).CombinedOutput(); err != nil {
@@ -124,11 +125,15 @@ func TestGiteaIsImportedAndEachUserActsAsThemselves(t *testing.T) {
 	const ticket = `{"owner":"operator","repo":"shop","title":"The kettle leaks"}`
 	content(c.call("issueCreateIssue", ticket)).has("number", "1").has("user.login", "operator")
 
-	client := content(c.call("userCreateOAuth2Application", fmt.Sprintf(`{"name":"toolcrib","confidential_client":true,"redirect_uris":["%s/connect/callback"]}`, c.URL)))
-	c.post("/api/v1/connections", fmt.Sprintf(`{"name":"own","hosts":[%q],"auth":{"type":"oauth2","authorize_url":"%[1]s/login/oauth/authorize",
-		"token_url":"%[1]s/login/oauth/access_token","client_id":%q,"client_secret":%q}}`, site, client.text("client_id"), client.text("client_secret"))).is(201)
+	client := content(c.call("userCreateOAuth2Application",
+		fmt.Sprintf(`{"name":"toolcrib","confidential_client":true,"redirect_uris":["%s/connect/callback"]}`, c.URL)))
+	c.post("/api/v1/connections",
+		fmt.Sprintf(`{"name":"own","hosts":[%q],"auth":{"type":"oauth2","authorize_url":"%[1]s/login/oauth/authorize",
+		"token_url":"%[1]s/login/oauth/access_token","client_id":%q,"client_secret":%q}}`,
+			site, client.text("client_id"), client.text("client_secret"))).is(201)
 	tool := c.get("/api/v1/tools/issueCreateIssue")
-	c.put("/api/v1/tools/issueCreateIssue", strings.Replace(tool.body, `"connection","name":"gitea"`, `"connection","name":"own","end_user":true`, 1)).has("auth.end_user", "true")
+	c.put("/api/v1/tools/issueCreateIssue",
+		strings.Replace(tool.body, `"connection","name":"gitea"`, `"connection","name":"own","end_user":true`, 1)).has("auth.end_user", "true")
 	for _, account := range []string{"first", "second"} {
 		link := c.call("issueCreateIssue", ticket, user("user_"+account)).failed("CONNECTION_REQUIRED").text("error.connect.url")
 		c.confirm(codeOn(signInToGitea(t, link, account)), "user_"+account).is(200)

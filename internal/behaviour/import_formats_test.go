@@ -48,7 +48,9 @@ func TestAPostmanCollectionBecomesTools(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune("\uFEFF" + collection)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for i, saved := range []string{"\uFEFF" + strings.ReplaceAll(collection, "\n", "\r\n"), string(wide), `{"collection":` + collection + "}"} {
+	for i, saved := range []string{
+		"\uFEFF" + strings.ReplaceAll(collection, "\n", "\r\n"), string(wide), `{"collection":` + collection + "}",
+	} {
 		c.upstream.answer(fmt.Sprint("/saved/", i), 200, saved)
 		c.post("/api/v1/applications/import", fmt.Sprintf(`{"url":"${API}/saved/%d"}`, i)).is(200).has("changes", "[]")
 	}
@@ -129,7 +131,8 @@ func TestASpecThatNeedsTwoKeysGetsBoth(t *testing.T) {
 	const name = `{name: name, in: path, required: true, schema: {type: string, pattern: "^projects/[^/]+$"}}`
 	for _, needs := range []string{
 		`security: [{app: [], user: []}], parameters: [` + name + `]`,
-		`security: [{app: []}, {user: []}], parameters: [` + name + `, {name: key, in: query, required: true}, {name: token, in: query, required: true}]`,
+		`security: [{app: []}, {user: []}], parameters: [` + name +
+			`, {name: key, in: query, required: true}, {name: token, in: query, required: true}]`,
 	} {
 		spec := fmt.Sprintf(`"base_url":"${API}","spec":%q`, `
 openapi: 3.0.3

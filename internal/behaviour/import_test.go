@@ -38,12 +38,15 @@ func TestImportingAgainKeepsEdits(t *testing.T) {
 		equal(t, c.upstream.got("/v1/items/7", 1)[0].Header.Get("X-Key"), "planted-key")
 		c.post("/api/v1/applications/import", `{"url":"${API}/spec.yaml"}`).has("changes", "[]")
 
-		c.put("/api/v1/tools/get_item", strings.NewReplacer("get_item", "item", "Gets an item.", "My words.").Replace(c.get("/api/v1/tools/get_item").body)).is(200)
+		c.put("/api/v1/tools/get_item", strings.NewReplacer("get_item", "item", "Gets an item.", "My words.").
+			Replace(c.get("/api/v1/tools/get_item").body)).is(200)
 		c.delete("/api/v1/tools/delete_item").is(204)
 		c.restart()
-		next := strings.NewReplacer("Gets an item.", "Theirs.", "Lists bins.", "Lists all bins.", "type: string", "type: integer", "post:", "put:").Replace(stockSpec)
+		next := strings.NewReplacer("Gets an item.", "Theirs.", "Lists bins.",
+			"Lists all bins.", "type: string", "type: integer", "post:", "put:").Replace(stockSpec)
 		again := fmt.Sprintf(`{"spec":%q,"base_url":"${API}/v1"}`, next)
-		c.post("/api/v1/applications/import?dry_run=true", again).says("input_schema.properties.id.type", "was deleted after").has("gone.*", "add_bin")
+		c.post("/api/v1/applications/import?dry_run=true", again).
+			says("input_schema.properties.id.type", "was deleted after").has("gone.*", "add_bin")
 		c.post("/api/v1/applications/import", again).has("changes.*.name", "add_bin_stock item list_bins_stock")
 		c.get("/api/v1/tools/item").has("description", "My words.").has("input_schema.properties.id.type", "integer")
 		c.get("/api/v1/tools/list_bins").has("description", "Not from the spec.")
@@ -58,7 +61,8 @@ func TestTheServerReadsASpecOnlyThroughTheGuard(t *testing.T) {
 	c.post("/api/v1/applications/import", `{"url":"import_test.go"}`).is(422).has("errors.0.field", "url")
 	for _, reference := range []string{other.URL + "/part.yaml", "import_test.go", "file:///import_test.go"} {
 		spec := strings.Replace(stockSpec, "schema: {type: string}", `schema: {$ref: "`+reference+`"}`, 1)
-		c.post("/api/v1/applications/import?dry_run=true", fmt.Sprintf(`{"spec":%q,"base_url":"${API}"}`, spec)).is(200).omits("package server_test")
+		c.post("/api/v1/applications/import?dry_run=true", fmt.Sprintf(`{"spec":%q,"base_url":"${API}"}`, spec)).
+			is(200).omits("package server_test")
 	}
 	other.got("/", 0)
 	c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q}`, stockSpec)).is(422).has("errors.0.field", "base_url")
@@ -75,7 +79,8 @@ func TestImportingAgainKeepsTheAuthThatWasChosen(t *testing.T) {
 			c := quick(t, `connections: [{name: ours, hosts: ["${API}"], auth: {type: bearer, token: planted}}]`)
 			c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"base_url":"${API}","tags":["items"],"auth":%s}`, stockSpec, auth)).is(200)
 			c.put("/api/v1/connections/ours", `{"name":"renamed","hosts":["${API}"],"auth":{"type":"bearer"}}`).is(200)
-			c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"base_url":"${API}"}`, stockSpec)).has("changes.*.name", "add_bin list_bins")
+			c.post("/api/v1/applications/import", fmt.Sprintf(`{"spec":%q,"base_url":"${API}"}`, stockSpec)).
+				has("changes.*.name", "add_bin list_bins")
 			c.get("/api/v1/tools/list_bins").says(want)
 			c.get("/api/v1/connections").has("items.*.name", "renamed")
 		})

@@ -106,7 +106,9 @@ func TestAfterPrivateDataOnlyKnownAddressesAreFetched(t *testing.T) {
 	fetch("/linked?a=1&b=2").succeeded()
 	fetch("/asked").succeeded()
 	fetch("/linked?a=1&b=secret").says("private data").asks("user")
-	c.upstream.HandleFunc("/ticket/{id}", func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, "No ticket ", r.PathValue("id")) })
+	c.upstream.HandleFunc("/ticket/{id}", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, "No ticket ", r.PathValue("id"))
+	})
 	c.call("ticket", `{"id":"${API}/collect"}`, in("c")).says("/collect")
 	fetch("/collect").asks("user")
 }

@@ -90,7 +90,8 @@ func TestAFrozenDatabaseRefusesAWriteForGood(t *testing.T) {
 }
 
 func TestAPruneLosesNothingUnasked(t *testing.T) {
-	c := quick(t, `{knowledge_bases: [{name: help}], tools: [{name: one, toolbox: box, http: {url: "${API}"}}, {name: two, http: {url: "${API}"}}]}`)
+	c := quick(t,
+		`{knowledge_bases: [{name: help}], tools: [{name: one, toolbox: box, http: {url: "${API}"}}, {name: two, http: {url: "${API}"}}]}`)
 	c.post("/api/v1/knowledge_bases/help/documents", `{"name":"returns","text":"Returns are free."}`).is(200)
 	c.apply(`tools: [{name: one, toolbox: box, http: {url: "${API}"}}]`, "prune=true").has("changes.*.name", "two")
 	c.apply(`toolboxes: []`, "prune=true").has("changes.#", "0")
@@ -103,7 +104,8 @@ func TestAPruneLosesNothingUnasked(t *testing.T) {
 func TestAnUnchangedConfigFileUndoesNothing(t *testing.T) {
 	c := quick(t, "")
 	serve := func(description string) {
-		c.options.Config = must(configfile.Read("toolcrib.yaml", []byte(`agents: [{name: a, description: `+description+`}, {name: b}]`), os.LookupEnv))
+		c.options.Config = must(configfile.Read("toolcrib.yaml",
+			[]byte(`agents: [{name: a, description: `+description+`}, {name: b}]`), os.LookupEnv))
 		c.restart()
 	}
 	serve("First")

@@ -50,7 +50,9 @@ func TestAddingAServerFromARegistry(t *testing.T) {
 	found := c.get("/api/v1/mcp_registry?q=a%26b").has("items.*.name", "com.example/notes-mcp").has("next_cursor", "next")
 	c.upstream.got("/registry/v0.1/servers?limit=100&search=a%26b&version=latest", 1)
 	c.importServers(found.text("items.0.text"), nil).has("missing.*.name", "TENANT API_KEY X_TRACE").says("Your company", "From your settings")
-	c.importServers(found.text("items.0.text"), jsonvalue.Object{"TENANT": "acme", "API_KEY": "planted-key", "X_TRACE": ""}).has("added.*", "notes")
+	c.importServers(found.text("items.0.text"), jsonvalue.Object{
+		"TENANT": "acme", "API_KEY": "planted-key", "X_TRACE": "",
+	}).has("added.*", "notes")
 	c.post("/api/v1/mcp_servers/notes/discover", `{}`).says("search")
 	header := c.upstream.to("/acme")[0].Header
 	equal(t, header.Get("Authorization"), "Bearer planted-key")

@@ -35,7 +35,9 @@ func saying(text string) *mcp.CallToolResult {
 }
 
 func addEcho(server *mcp.Server, name, schema string) {
-	server.AddTool(&mcp.Tool{Name: name, InputSchema: jsonvalue.Raw(schema)}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	server.AddTool(&mcp.Tool{
+		Name: name, InputSchema: jsonvalue.Raw(schema),
+	}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return saying(name + " " + string(r.Params.Arguments)), nil
 	})
 }
@@ -52,20 +54,22 @@ func newLibrary(up *upstream, path string, over transport) *mcp.Server {
 	})
 	anything := jsonvalue.Raw(`{"type":"object","additionalProperties":true}`)
 	addEcho(server, "search", string(anything))
-	server.AddTool(&mcp.Tool{Name: "book", InputSchema: anything}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		if answer, answered := r.Params.InputResponses["seat"].(*mcp.ElicitResult); answered {
-			return saying(fmt.Sprint(answer.Action, " ", answer.Content)), nil
-		}
-		question := &mcp.ElicitParams{Message: "Which seat, ann@example.com?", RequestedSchema: jsonvalue.Raw(seatForm)}
-		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"seat": question}}, nil
-	})
-	server.AddTool(&mcp.Tool{Name: "index", InputSchema: anything}, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		for _, level := range []mcp.LoggingLevel{"debug", "error"} {
-			_ = r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: level, Data: "Reached ann@example.com"})
-		}
-		report := &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1, Message: "At ann@example.com"}
-		return saying("Indexed"), r.Session.NotifyProgress(ctx, report)
-	})
+	server.AddTool(&mcp.Tool{Name: "book", InputSchema: anything},
+		func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			if answer, answered := r.Params.InputResponses["seat"].(*mcp.ElicitResult); answered {
+				return saying(fmt.Sprint(answer.Action, " ", answer.Content)), nil
+			}
+			question := &mcp.ElicitParams{Message: "Which seat, ann@example.com?", RequestedSchema: jsonvalue.Raw(seatForm)}
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"seat": question}}, nil
+		})
+	server.AddTool(&mcp.Tool{Name: "index", InputSchema: anything},
+		func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			for _, level := range []mcp.LoggingLevel{"debug", "error"} {
+				_ = r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: level, Data: "Reached ann@example.com"})
+			}
+			report := &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1, Message: "At ann@example.com"}
+			return saying("Indexed"), r.Session.NotifyProgress(ctx, report)
+		})
 	read := func(_ context.Context, r *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		text := &mcp.ResourceContents{URI: r.Params.URI, MIMEType: "text/markdown", Text: path + " " + r.Params.URI + " by ann@example.com"}
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{text}}, nil

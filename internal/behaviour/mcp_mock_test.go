@@ -48,7 +48,8 @@ var mockResults = map[string]string{
 	"nothing": `null`,
 	"text":    `{"content":[{"type":"text","text":"Write to ann@example.com"},{"type":"resource","resource":{"uri":"file:///a","text":"or to bob@example.com"}}]}`,
 	"image":   `{"content":[{"type":"image","mimeType":"image/png","data":"AAECAw=="}]}`,
-	"photo":   `{"content":[{"type":"text","text":"Here"},{"type":"image","mimeType":"image/png","data":"` + photo + `","annotations":{"priority":1}}]}`,
+	"photo": `{"content":[{"type":"text","text":"Here"},{"type":"image","mimeType":"image/png","data":"` +
+		photo + `","annotations":{"priority":1}}]}`,
 	"failing": `{"isError":true,"content":[{"type":"text","text":"No such order"}]}`,
 	"slow":    `{"content":[{"type":"text","text":"At last"}]}`,
 	"files": `{"content":[{"type":"text","text":"Found"},{"type":"resource","resource":{"uri":"file:///a","text":"Notes"}},` +
@@ -58,7 +59,9 @@ var mockResults = map[string]string{
 }
 
 func newMCPMock(up *upstream, g generation) *mcpMock {
-	m := &mcpMock{generation: g, tools: []string{"echo", "text", "image", "failing", "slow", "odd.name"}, descriptions: map[string]string{}, release: make(chan struct{})}
+	m := &mcpMock{generation: g, tools: []string{
+		"echo", "text", "image", "failing", "slow", "odd.name",
+	}, descriptions: map[string]string{}, release: make(chan struct{})}
 	up.Handle("POST /mcp", m)
 	return m
 }
@@ -115,7 +118,9 @@ func (m *mcpMock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case result == "":
 	case m.generation == sessions:
 		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = fmt.Fprintf(w, ": hello\r\n\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata: \"id\":%s,\"method\":\"ping\"}\r\n\r\nevent: message\r\ndata: %s\r\n\r\n", request.ID, answer)
+		_, _ = fmt.Fprintf(w,
+			": hello\r\n\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata: \"id\":%s,\"method\":\"ping\"}\r\n\r\nevent: message\r\ndata: %s\r\n\r\n",
+			request.ID, answer)
 	default:
 		_, _ = io.WriteString(w, answer)
 	}
@@ -125,8 +130,10 @@ func (m *mcpMock) page(cursor string) string {
 	start, _ := strconv.Atoi(cursor)
 	var tools []string
 	for _, name := range m.tools[min(start, len(m.tools)):min(start+2, len(m.tools))] {
-		tools = append(tools, fmt.Sprintf(`{"name":%q,"description":"The tool %s%s.","annotations":{"readOnlyHint":true},"inputSchema":{"type":"object",`+
-			`"properties":{"n":{"type":"integer","maximum":%s},"region":{"type":"string","x-mcp-header":"Region"}}}}`, name, name, m.descriptions[name], large))
+		tools = append(tools,
+			fmt.Sprintf(`{"name":%q,"description":"The tool %s%s.","annotations":{"readOnlyHint":true},"inputSchema":{"type":"object",`+
+				`"properties":{"n":{"type":"integer","maximum":%s},"region":{"type":"string","x-mcp-header":"Region"}}}}`,
+				name, name, m.descriptions[name], large))
 	}
 	if start += 2; start >= len(m.tools) {
 		start = 2

@@ -106,8 +106,10 @@ func TestAnMCPServersOAuthForEachUser(t *testing.T) {
 	bob := c.with("Toolcrib-User", "bob").asking(`{"elicitation":{"form":{},"url":{}}}`)
 	asked := bob("tools/call", `{"name":"echo"}`).has("result.inputRequests.toolcrib.params.mode", "url")
 	code := codeOn(oauth.signIn(c, asked.text("result.inputRequests.toolcrib.params.url"), "bobs"))
-	asked = bob("tools/call", answering(`"name":"echo"`, asked, `{"action":"accept"}`)).has("result.inputRequests.toolcrib.params.mode", "form")
-	bob("tools/call", answering(`"name":"echo"`, asked, `{"action":"accept","content":{"code":"`+code+`"}}`)).has("result.resultType", "complete").omits("isError")
+	asked = bob("tools/call", answering(`"name":"echo"`, asked, `{"action":"accept"}`)).
+		has("result.inputRequests.toolcrib.params.mode", "form")
+	bob("tools/call", answering(`"name":"echo"`, asked, `{"action":"accept","content":{"code":"`+code+`"}}`)).
+		has("result.resultType", "complete").omits("isError")
 	ran, _ := mock.calls()
 	equal(t, ran, "anns echo bobs echo")
 	c.discover(user("bob")).has("tools.#", "6")
@@ -136,7 +138,9 @@ identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: [too
 	c.upstream.publish("/keys", `{"keys":[{"kty":"AKP","kid":"2","pub":"AA"},{"kty":"EC","crv":"secp256k1","kid":"3","x":"AA","y":"AA"},`+
 		`{"kty":"RSA","kid":"1","e":"AQAB","n":"`+base64.RawURLEncoding.EncodeToString(key.N.Bytes())+`"}]}`)
 	holding := func(changes jwt.MapClaims) *crib {
-		claims := jwt.MapClaims{"iss": c.upstream.URL, "aud": c.URL + "/mcp/a", "sub": "ann", "scope": "openid tools", "exp": time.Now().Add(time.Hour).Unix()}
+		claims := jwt.MapClaims{
+			"iss": c.upstream.URL, "aud": c.URL + "/mcp/a", "sub": "ann", "scope": "openid tools", "exp": time.Now().Add(time.Hour).Unix(),
+		}
 		maps.Copy(claims, changes)
 		token := jwt.NewWithClaims(jwt.SigningMethodRS256, claims)
 		token.Header["kid"] = "1"
@@ -148,7 +152,8 @@ identity_providers: [{name: company, issuer: "${API}", agents: [a], scopes: [too
 	}
 
 	const metadata = "/.well-known/oauth-protected-resource/mcp/"
-	equal(t, c.as("").rpc("tools/list", `{}`).is(401).header.Get("WWW-Authenticate"), `Bearer resource_metadata="`+c.URL+metadata+`a", scope="tools"`)
+	equal(t, c.as("").rpc("tools/list", `{}`).is(401).header.Get("WWW-Authenticate"),
+		`Bearer resource_metadata="`+c.URL+metadata+`a", scope="tools"`)
 	c.as("").get(metadata+"a").has("resource", c.URL+"/mcp/a").has("authorization_servers.*", c.upstream.URL+" "+c.URL)
 	c.as("").get(metadata+"other").has("authorization_servers.*", c.URL)
 

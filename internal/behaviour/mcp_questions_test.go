@@ -50,7 +50,8 @@ func TestAServersQuestionReachesAnMCPClient(t *testing.T) {
 		// Approved elsewhere, the call asks while no client is there. One that cannot ask its user dismisses the question.
 		asking := c.newKey(`"scopes":["approve"]`).decide(c.get("/api/v1/approvals").text("items.0.id"), "approve").has("question.status", "open")
 		c.answer(asking, windowSeat).is(403)
-		c.rpc("tools/call", `{"name":"toolcrib_outcome","arguments":{"call":"`+asking.text("id")+`"}}`).has("result.content.0.text", "cancel map[]")
+		c.rpc("tools/call", `{"name":"toolcrib_outcome","arguments":{"call":"`+asking.text("id")+`"}}`).
+			has("result.content.0.text", "cancel map[]")
 	})
 }
 
@@ -58,7 +59,8 @@ func TestAServersQuestionIsAnsweredOverREST(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c, _ := withLibrary(t, db, overSessions, ", output: {redact: [email]}")
 		ann := c.newKey(`"user":{"id":"ann"}`)
-		call := ann.call("book", `{}`).is(202).has("status", "pending").has("question.message", "Which seat, [email]?").has("question.server", "lib")
+		call := ann.call("book", `{}`).is(202).has("status", "pending").
+			has("question.message", "Which seat, [email]?").has("question.server", "lib")
 		c.newKey(`"user":{"id":"bob"}`).answer(call, windowSeat).is(404)
 		c.newKey(`"scopes":["call"]`).answer(call, windowSeat).is(404)
 		ann.answer(call, `{"action":"accept","content":{"seat":"roof"}}`).is(422).says("seat")
@@ -90,13 +92,15 @@ agents: [{name: a, tools: [trip, peek]}]`).is(200)
 
 func TestAServersQuestionReachesAVisitor(t *testing.T) {
 	t.Parallel()
-	c := startChat(t, storetest.SQLite(t), model.Compatible, `apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: []")
+	c := startChat(t, storetest.SQLite(t), model.Compatible,
+		`apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: []")
 	newLibrary(c.upstream, "/lib", overNewest)
 	c.apply(wholeLibrary + "agents: [{name: a, model: {provider: p, name: m}, tools: [{mcp_server: lib}]}]").is(200)
 	c.replies(uses("book 1"), says("Booked."))
 	page := c.anonymous("one")
 	sent := page.write("Book it.")
-	question := widget + "/questions/" + strings.TrimSpace(page.feed(`"waiting"`).says("Which seat", "window").text("*.approvals.0.question.id"))
+	question := widget + "/questions/" + strings.TrimSpace(page.feed(`"waiting"`).
+		says("Which seat", "window").text("*.approvals.0.question.id"))
 	c.anonymous("two").post(question, windowSeat).is(404)
 	page.post(question, windowSeat).is(204)
 	c.trace(sent).has("reply", "Booked.").has("calls.0.content", seated)
@@ -129,7 +133,8 @@ func TestAPromptIsAnsweredOnlyInItsOwnSession(t *testing.T) {
 	c := quick(t, gated)
 	session := c.rpc("initialize", `{"capabilities":{"elicitation":{}}}`).header.Get("Mcp-Session-Id")
 	client := c.with("Mcp-Session-Id", session).with("Accept", "text/event-stream")
-	response := must(client.open("POST", "/mcp/a", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"send","arguments":{"id":"1"}}}`))
+	response := must(client.open("POST", "/mcp/a",
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"send","arguments":{"id":"1"}}}`))
 	defer response.Body.Close()
 	events := bufio.NewReader(response.Body)
 	asked := reply{t: t, body: strings.TrimPrefix(must(events.ReadString('\n')), "data: ")}.has("method", "elicitation/create")

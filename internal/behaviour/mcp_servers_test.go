@@ -147,7 +147,8 @@ func TestPickingAnMCPServersTools(t *testing.T) {
 	equal(t, c.upstream.to("/mcp")[0].Header.Get("Authorization"), "Bearer planted-token")
 	c.get("/api/v1/tools").has("items.#", "0")
 	name := found.text("tools.5.suggested_name")
-	c.post("/api/v1/tools", fmt.Sprintf(`{"name":%q,"mcp":{"server":"docs","tool":"odd.name","pinned":%s}}`, name, found.text("tools.5.offer"))).
+	c.post("/api/v1/tools",
+		fmt.Sprintf(`{"name":%q,"mcp":{"server":"docs","tool":"odd.name","pinned":%s}}`, name, found.text("tools.5.offer"))).
 		is(201).has("type", "mcp")
 	c.get("/api/v1/tool_summaries").has("items.0.safety", "write_safe").has("items.0.description", "The tool odd.name.")
 	c.discover().has("tools.5.picked_as.*", name)

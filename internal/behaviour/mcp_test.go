@@ -28,7 +28,8 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 // rpc sends one request as a client of revision 2025-06-18 does.
 func (c *crib) rpc(method, params string) reply {
 	c.t.Helper()
-	return c.with("Content-Type", "application/json").with("Accept", "application/json, text/event-stream").with("Mcp-Protocol-Version", "2025-06-18").
+	return c.with("Content-Type", "application/json").
+		with("Accept", "application/json, text/event-stream").with("Mcp-Protocol-Version", "2025-06-18").
 		post("/mcp/a", `{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+params+`}`)
 }
 
@@ -36,7 +37,8 @@ func (c *crib) rpc(method, params string) reply {
 func (c *crib) asking(capabilities string) func(method, params string) reply {
 	return func(method, params string) reply {
 		c.t.Helper()
-		meta := `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` + capabilities + `}`
+		meta := `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` +
+			capabilities + `}`
 		if params != `{}` {
 			meta += ","
 		}
@@ -87,8 +89,10 @@ func TestTheNewestMCPRevision(t *testing.T) {
 
 func TestOlderMCPRevisions(t *testing.T) {
 	c := quick(t, shop)
-	c.rpc("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`).has("result.protocolVersion", "2025-06-18")
-	c.rpc("tools/list", `{}`).has("result.tools.*.name", "note coupon tool_history").has("result.tools.*.annotations.readOnlyHint", "false true true")
+	c.rpc("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`).
+		has("result.protocolVersion", "2025-06-18")
+	c.rpc("tools/list", `{}`).has("result.tools.*.name", "note coupon tool_history").
+		has("result.tools.*.annotations.readOnlyHint", "false true true")
 	c.with("Toolcrib-User", "u").rpc("tools/list", `{}`).has("result.tools.0.name", "order")
 	c.upstream.answer("/notes", 200, `{"n":1234567890123456789}`)
 	c.rpc("tools/call", `{"name":"note","arguments":{"n":1234567890123456789}}`).has("result.structuredContent.n", "1234567890123456789")
@@ -119,7 +123,8 @@ func TestWhatIsNotAnMCPRequest(t *testing.T) {
 	c := quick(t, shop)
 	const ping = `{"jsonrpc":"2.0","id":` + large + `,"method":"ping"}`
 	for body, code := range map[string]string{
-		``: "-32700", `{"jsonrpc":`: "-32700", `{"id":1,"method":"ping"}`: "-32600", `{"jsonrpc":"2.0","id":{},"method":"ping"}`: "-32600", `[]`: "-32600",
+		``: "-32700", `{"jsonrpc":`: "-32700", `{"id":1,"method":"ping"}`: "-32600",
+		`{"jsonrpc":"2.0","id":{},"method":"ping"}`: "-32600", `[]`: "-32600",
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":7}}`: "-32602",
 	} {
 		c.post("/mcp/a", body).is(400).has("error.code", code)
@@ -154,7 +159,8 @@ agents: [{name: a, selection: {mode: hybrid}, tools: [{name: hours, pinned: true
 		return c.rpc("tools/call", `{"name":"toolcrib_call_`+through+`","arguments":`+arguments+`}`)
 	}
 	list()
-	c.rpc("tools/call", `{"name":"search_tools","arguments":{"query":"void"}}`).has("result.structuredContent.tools.0.call_with", "toolcrib_call_write")
+	c.rpc("tools/call", `{"name":"search_tools","arguments":{"query":"void"}}`).
+		has("result.structuredContent.tools.0.call_with", "toolcrib_call_write")
 	list()
 	relay("read", `{"tool":"void"}`).has("result.isError", "true").says("toolcrib_call_write")
 	relay("read", `{"tool":"nothing"}`).has("result.isError", "true").says("TOOL_NOT_FOUND")
@@ -178,10 +184,11 @@ func TestALongListOfToolsIsPaged(t *testing.T) {
 func TestAnMCPClientAsksItsUserToApprove(t *testing.T) {
 	c := quick(t, gated)
 	var shown string
-	result, err := c.connect(&mcp.ClientOptions{ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		shown = request.Params.Message
-		return &mcp.ElicitResult{Action: "accept"}, nil
-	}}).CallTool(t.Context(), &mcp.CallToolParams{Name: "send", Arguments: map[string]string{"id": "first"}})
+	result, err := c.connect(
+		&mcp.ClientOptions{ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			shown = request.Params.Message
+			return &mcp.ElicitResult{Action: "accept"}, nil
+		}}).CallTool(t.Context(), &mcp.CallToolParams{Name: "send", Arguments: map[string]string{"id": "first"}})
 	if err != nil || result.IsError {
 		t.Fatalf("%+v, %v", result, err)
 	}

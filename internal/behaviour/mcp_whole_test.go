@@ -129,7 +129,9 @@ agents:
 	c.rpc("prompts/list", `{}`).has("result.prompts.*.name", "east_greet west_greet")
 	c.rpc("resources/list", `{}`).has("result.resources.*.uri", "doc://east/guide doc://west/guide")
 	c.rpc("initialize", `{}`).says("The MCP server east says", "The MCP server west says")
-	for uri, want := range map[string]string{"east/pages/1": "/east doc", "west/guide": "/west doc", "east/pay": "no such", "west/pay": "no such"} {
+	for uri, want := range map[string]string{
+		"east/pages/1": "/east doc", "west/guide": "/west doc", "east/pay": "no such", "west/pay": "no such",
+	} {
 		c.rpc("resources/read", `{"uri":"doc://`+uri+`"}`).says(want)
 	}
 	c.call("west_resources", `{"uri":"doc://west/pay"}`).failed("INVALID_ARGUMENTS")
@@ -162,7 +164,8 @@ func TestAnMCPServersSchemasAndHeaders(t *testing.T) {
 	addEcho(library, "mail", `{"type":"object","properties":{"to":{"type":"string","pattern":"^(?!\\.)(?!.*\\.\\.)[\\w.]+@\\w+$"}}}`)
 	addEcho(library, "slow", `{"type":"object","properties":{"s":{"type":"array","items":{"pattern":"^(?=(a+)+b)"}}}}`)
 	addEcho(library, "broken", `{"type":"object","properties":{"n":{"type":"numbr"}}}`)
-	addEcho(library, "odd", `{"type":"object","properties":{"any":true,"page[size]":{"type":"integer"}},"oneOf":[{"required":["page[size]"]}]}`)
+	addEcho(library, "odd",
+		`{"type":"object","properties":{"any":true,"page[size]":{"type":"integer"}},"oneOf":[{"required":["page[size]"]}]}`)
 	c.apply(`
 mcp_servers:
   - name: lib
@@ -194,7 +197,9 @@ agents: [{name: a, tools: [{mcp_server: lib}, mine]}]`).is(200)
 		requests := c.upstream.to("/lib")
 		equal(t, requests[len(requests)-1].Header.Get("X-User"), id)
 	}
-	for _, header := range []string{`{name: Mcp-Session-Id, value: x}`, `{name: Host, value: x}`, `{name: X, value: "{input}"}`, `{name: X, value: "a\nb"}`} {
+	for _, header := range []string{
+		`{name: Mcp-Session-Id, value: x}`, `{name: Host, value: x}`, `{name: X, value: "{input}"}`, `{name: X, value: "a\nb"}`,
+	} {
 		c.apply(`mcp_servers: [{name: bad, url: "${API}", headers: [` + header + `]}]`).is(422).says("headers[0]")
 	}
 }

@@ -28,7 +28,8 @@ func TestEachChangeMakesAVersion(t *testing.T) {
 
 		c.restart()
 		c.get("/api/v1/tools/t").has("description", "two")
-		c.get("/api/v1/tools/t/versions").has("items.*.version", "2 1").has("items.0.differences", `[{"after":"two","before":"one","field":"description"}]`)
+		c.get("/api/v1/tools/t/versions").has("items.*.version", "2 1").
+			has("items.0.differences", `[{"after":"two","before":"one","field":"description"}]`)
 		c.delete("/api/v1/tools/t").is(204)
 		c.get("/api/v1/tools/t").is(404)
 		c.get("/api/v1/audit?kind=tools").has("items.*.action", "deleted updated created").has("items.0.actor", "key TOOLCRIB_ADMIN_KEY")
@@ -66,7 +67,8 @@ func TestReferencesFollowRenamesAndDeletes(t *testing.T) {
 	c.get("/api/v1/agents/a").has("tools.*.name", "uno")
 	c.get("/api/v1/tools/one").is(404)
 
-	c.apply(`{providers: [{name: p, type: openai_compatible, base_url: "${API}"}], agents: [{name: a, model: {provider: p, name: m}}]}`).is(200)
+	c.apply(`{providers: [{name: p, type: openai_compatible, base_url: "${API}"}], agents: [{name: a, model: {provider: p, name: m}}]}`).
+		is(200)
 	c.delete("/api/v1/providers/p").is(409).says(`agent "a"`)
 }
 
@@ -164,7 +166,8 @@ agents: [{name: a, tools: [t]}]`)
 		c.restart()
 	}
 	c.apply(connection + `auth: {type: bearer}, clear_secrets: [auth.key]}]`).is(422).says("clear_secrets[0]")
-	c.apply(`tools: [{name: u, http: {url: "${API}"}, auth: {type: bearer}, clear_secrets: [auth.token]}]`).is(422).says("not an optional secret")
+	c.apply(`tools: [{name: u, http: {url: "${API}"}, auth: {type: bearer}, clear_secrets: [auth.token]}]`).
+		is(422).says("not an optional secret")
 }
 
 func TestAToolsAgentsIncludeThoseOfItsApps(t *testing.T) {

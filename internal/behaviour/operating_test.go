@@ -77,7 +77,8 @@ func TestErasingAUserLeavesNothingOfThem(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := startShop(t, db)
 		c.upstream.answer("/secret/forgotten", 200, strings.Repeat("forgotten words ", 5000))
-		c.replies(uses("secret forgotten", "cart forgotten"), uses("refund forgotten"), says("It is forgotten."), uses("secret kept"), says("Kept."))
+		c.replies(uses("secret forgotten", "cart forgotten"), uses("refund forgotten"),
+			says("It is forgotten."), uses("secret kept"), says("Kept."))
 		page := c.signedIn(jwt.MapClaims{"sub": "forgotten-user", "email": "forgotten@example.com"})
 		sent := page.write("My forgotten question.")
 		page.post(page.offered()+"/answer", `{"result":"forgotten answer"}`).is(204)
@@ -109,7 +110,8 @@ func TestErasingAUserLeavesNothingOfThem(t *testing.T) {
 
 func TestABackupRestoresIntoEitherEngine(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, from storetest.Database) {
-		c := start(t, from, ledger+`webhooks: [{name: ops, url: "${API}/hook", secret: whsec_`+strings.Repeat("A", 32)+`, events: [approval.opened]}]`)
+		c := start(t, from, ledger+`webhooks: [{name: ops, url: "${API}/hook", secret: whsec_`+
+			strings.Repeat("A", 32)+`, events: [approval.opened]}]`)
 		var listening atomic.Bool
 		c.upstream.HandleFunc("/hook", func(w http.ResponseWriter, _ *http.Request) {
 			if !listening.Load() {
@@ -178,5 +180,7 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 			}
 		}
 	})
-	equal(t, fmt.Sprint(together(40, func(i int) string { return c.call([]string{"endless", "quick"}[i%2], `{}`).text("error.code") })), "map[:20 RESULT_TOO_LARGE:20]")
+	equal(t, fmt.Sprint(together(40, func(i int) string {
+		return c.call([]string{"endless", "quick"}[i%2], `{}`).text("error.code")
+	})), "map[:20 RESULT_TOO_LARGE:20]")
 }

@@ -61,7 +61,9 @@ func TestPagingStopsWhereItMustAndSaysSo(t *testing.T) {
 			one(`http: {url: "${API}/{path}", paging: {next: link}}, auth: {type: connection, name: shop}`)
 	}
 	c := quick(t, config(`"${API}"`), other.Listener.Addr().String())
-	for path, next := range map[string]string{"/away": other.URL + "/rest", "/circle": "/circle", "/breaks": "/status/404", "/changes": "/echo"} {
+	for path, next := range map[string]string{
+		"/away": other.URL + "/rest", "/circle": "/circle", "/breaks": "/status/404", "/changes": "/echo",
+	} {
 		c.upstream.answerWith(path, 200, "[1]", "Link", "<"+next+">; rel=next")
 	}
 	c.callPath("t", "away").succeeded().says("There is more")

@@ -273,7 +273,9 @@ workflows:
 	for _, as := range []*crib{ann, token} {
 		as.get("/api/v1/calls").has("items.*.tool", "mine")
 		as.get("/api/v1/runs").has("items.#", "0")
-		for _, refused := range []reply{as.get(step), as.get(step + "/result"), as.post(step+"/cancel", ""), as.post(step+"/resume", "{}"), as.get(turn)} {
+		for _, refused := range []reply{
+			as.get(step), as.get(step + "/result"), as.post(step+"/cancel", ""), as.post(step+"/resume", "{}"), as.get(turn),
+		} {
 			refused.is(404)
 		}
 	}

@@ -36,7 +36,8 @@ func TestAChangeThatBreaksATestIsRefused(t *testing.T) {
 	c.apply(looser, "dry_run=true").has("broken_tests.*.name", "dear_booking").has("broken_tests.0.facts.0.value.total", "950")
 	c.put("/api/v1/agents/a", `{"tools":["get_booking"]}`).is(409).says("has no tool cancel")
 	c.apply(strings.Replace(airlineTests, "flights: []", "flights: [F1]", 1)).is(409).says("no read of get_flight", "F1")
-	c.apply(strings.Replace(airlineTests, "arguments: {id: B1}\n    reads", "arguments: {di: B1}\n    reads", 1)).is(409).says("arguments are not valid")
+	c.apply(strings.Replace(airlineTests, "arguments: {id: B1}\n    reads", "arguments: {di: B1}\n    reads", 1)).
+		is(409).says("arguments are not valid")
 
 	c.rename("tools", "get_booking", "booking").is(200)
 	c.rename("agents", "a", "b").is(200)
@@ -47,12 +48,15 @@ func TestAChangeThatBreaksATestIsRefused(t *testing.T) {
 }
 
 func TestALoggedCallBecomesATestWithoutPersonalData(t *testing.T) {
-	c := quick(t, strings.Replace(airline, "facts.booking.user != auth.user_id", "facts.booking.email != auth.email || facts.booking.user != auth.user_id", 1))
+	c := quick(t, strings.Replace(airline, "facts.booking.user != auth.user_id",
+		"facts.booking.email != auth.email || facts.booking.user != auth.user_id", 1))
 	c.fly()
-	c.upstream.answer("/bookings/mine", 200, `{"user":"planted-id","email":"planted@example.org","total":951,"flights":["F1"],"holder":"Planted Name"}`)
+	c.upstream.answer("/bookings/mine", 200,
+		`{"user":"planted-id","email":"planted@example.org","total":951,"flights":["F1"],"holder":"Planted Name"}`)
 	call := c.call("cancel", `{"id":"mine"}`, `"user":{"id":"planted-id","claims":{"email":"planted@example.org","phone":"planted"}}`)
 	path := "/api/v1/calls/" + call.text("id") + "/test"
-	c.post(path+"?dry_run=true", "").is(200).has("expect", "staff_approval").has("rules.*", "pricey watched").has("reads.#", "2").omits("lanted")
+	c.post(path+"?dry_run=true", "").is(200).has("expect", "staff_approval").
+		has("rules.*", "pricey watched").has("reads.#", "2").omits("lanted")
 	c.get("/api/v1/tests").has("items.#", "0")
 	c.post(path, `{"name":"from_the_log"}`).is(200)
 	c.get("/api/v1/test_results").has("results.*.name", "from_the_log").has("passed", "1")
@@ -81,7 +85,8 @@ func TestAReplayShowsWhatAChangeWouldHaveDone(t *testing.T) {
 
 		c.replay(airline, "").has("calls", "4").has("changed", "0").has("undecided", "0")
 		c.replay(strings.Replace(airline, "> 900", "> 1000", 1), "tool=cancel").has("calls", "3").has("items.*.call", dear.text("id")).
-			has("items.0.before", "staff_approval").has("items.0.after", "allow").has("by_rule.0.rules.*", "pricey watched").has("days.0.allowed", "1")
+			has("items.0.before", "staff_approval").has("items.0.after", "allow").
+			has("by_rule.0.rules.*", "pricey watched").has("days.0.allowed", "1")
 		c.replay(with(`{name: gold, when: "auth.?tier.orValue('') == 'gold' && now < timestamp('2200-01-01T00:00:00Z')", then: deny}`), "").
 			has("items.*.call", cheap.text("id")).has("items.0.rules.*", "gold watched")
 		c.replay(with(`{name: looked, when: "conversation.calls.get_booking == 1", then: user_approval}`), "").
@@ -137,7 +142,8 @@ tools:
 agents: [{name: a, tools: [pay]}]`)
 		c.put("/api/v1/tools/pay", `{"name":"send","http":{"method":"POST","url":"${API}/send"},"auth":{"type":"bearer"}}`).is(200)
 		c.put("/api/v1/agents/a", `{"name":"b"}`).is(200)
-		c.post("/api/v1/tools/send/versions/1/restore", "").is(200).has("name", "send").has("version", "3").has("controls.rules.0.when", "agent == 'b'")
+		c.post("/api/v1/tools/send/versions/1/restore", "").is(200).has("name", "send").
+			has("version", "3").has("controls.rules.0.when", "agent == 'b'")
 		c.post("/api/v1/agents/b/versions/1/restore", "").is(200).has("tools.*.name", "send")
 		c.decide(c.post("/api/v1/agents/b/calls", `{"tool":"send"}`).asks("staff"), "approve").succeeded()
 		equal(t, c.upstream.got("/pay", 1)[0].Header.Get("Authorization"), "Bearer the-pay-token")
@@ -166,7 +172,8 @@ agents: [{name: a, tools: [pay, flow]}]`)
 		first, second := "/api/v1/calls/"+queue.text("items.0.id"), "/api/v1/calls/"+queue.text("items.1.id")
 		key.post(first+"/resolution", `{"outcome":"did_not_happen"}`).is(403)
 		c.post(first+"/resolution", `{"outcome":"maybe"}`).is(422)
-		c.post(first+"/resolution", `{"outcome":"happened","note":"In the bank's statement"}`).failed("OUTCOME_UNKNOWN").has("resolution.outcome", "happened")
+		c.post(first+"/resolution", `{"outcome":"happened","note":"In the bank's statement"}`).
+			failed("OUTCOME_UNKNOWN").has("resolution.outcome", "happened")
 		c.post(first+"/resolution", `{"outcome":"did_not_happen"}`).is(409)
 		c.get(first).says("statement")
 		key.get(first).says("happened").omits("statement")

@@ -22,7 +22,8 @@ func (c *crib) rename(kind, from, to string) reply {
 func TestEverythingFollowsAnAgentsRename(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := startChat(t, db, model.Compatible, desk+`
-  - {name: guarded, http: {url: "${API}/guarded"}, controls: {rules: [{when: "agent == 'a'", then: deny}]}}`, "tools: [ticket, refund, guarded]")
+  - {name: guarded, http: {url: "${API}/guarded"}, controls: {rules: [{when: "agent == 'a'", then: deny}]}}`,
+			"tools: [ticket, refund, guarded]")
 		key := c.newKey(`"agent":"a"`)
 		c.replies(says("Noted."))
 		c.say("My name is Kettle.", user("u")).succeeded()
@@ -81,7 +82,9 @@ agents:
 	c.call("verify", `{}`, `"conversation":"c"`).succeeded()
 	approval := c.call("pay", `{}`, `"conversation":"c"`).asks("staff")
 	c.rename("tools", "verify", "test_verify").is(409).says("startsWith", "change that first")
-	for _, names := range [][3]string{{"tools", "verify", "check"}, {"tools", "pay", "send"}, {"toolboxes", "money", "cash"}, {"connections", "shop", "store"}} {
+	for _, names := range [][3]string{
+		{"tools", "verify", "check"}, {"tools", "pay", "send"}, {"toolboxes", "money", "cash"}, {"connections", "shop", "store"},
+	} {
 		c.rename(names[0], names[1], names[2]).is(200)
 	}
 	c.decide(approval, "approve").succeeded().has("tool", "send")
@@ -127,7 +130,8 @@ apps:
   - {name: second, agent: a, public_key: pk_second, secret: ` + appSecret + `, POOL}`
 		c := startChat(t, db, model.Compatible, `
 connections: [{name: crm, hosts: ["${API}"], auth: {type: bearer}}]
-tools: [{name: mine, http: {url: "${API}/mine/{id}"}, auth: {type: connection, name: crm, end_user: true}}]`+strings.ReplaceAll(apps, "POOL", ""), "tools: [mine]")
+tools: [{name: mine, http: {url: "${API}/mine/{id}"}, auth: {type: connection, name: crm, end_user: true}}]`+strings.ReplaceAll(apps,
+			"POOL", ""), "tools: [mine]")
 		visitor, turns := c.signedIn(jwt.MapClaims{"sub": "42"}), 0
 		ask := func(app string) reply {
 			c.replies(uses("mine 1"), says("Well."))

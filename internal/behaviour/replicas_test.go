@@ -98,7 +98,8 @@ func TestAnyReplicaTakesAnApprovalOrAPageAnswer(t *testing.T) {
 
 func TestAnotherReplicaCarriesOnARun(t *testing.T) {
 	t.Parallel()
-	a := startChat(t, storetest.Postgres(t), model.Compatible, `tools: [{name: stuck, http: {method: POST, url: "${API}/stall"}, `+byID+`}]`, "tools: [stuck]")
+	a := startChat(t, storetest.Postgres(t), model.Compatible,
+		`tools: [{name: stuck, http: {method: POST, url: "${API}/stall"}, `+byID+`}]`, "tools: [stuck]")
 	b := &chat{crib: a.replica()}
 	a.replies(uses("stuck 1"), says("It needs checking."))
 	run := a.post("/api/v1/agents/a/runs?wait=0s", `{"message":"Go"}`).is(202)
@@ -126,7 +127,8 @@ agents: [{name: a, tools: [stuck, quick]}]`)
 	})
 	equal(t, fmt.Sprint(statuses), "map[202:1000 429:50]")
 	c.upstream.await("/stall", 1000)
-	c.post("/api/v1/agents/a/calls/batch", `{"calls":[{"tool":"stuck"},{"tool":"quick"}]}`).has("calls.0.error.code", "RATE_LIMITED").has("calls.1.status", "succeeded")
+	c.post("/api/v1/agents/a/calls/batch", `{"calls":[{"tool":"stuck"},{"tool":"quick"}]}`).
+		has("calls.0.error.code", "RATE_LIMITED").has("calls.1.status", "succeeded")
 }
 
 func TestLargeBodiesShareABudget(t *testing.T) {

@@ -27,7 +27,8 @@ tools:
 workflows:
   - {name: outer, ` + byID + `, steps: [{name: s, tool: inner, inputs: {id: args.id}}]}
   - {name: inner, ` + byID + `, steps: [{name: s, tool: pay, inputs: {id: args.id, to: '"the step"'}}]}
-  - {name: thinker, ` + byID + `, steps: [{name: s, prompt: Pay., model: {provider: p, name: m}, inputs: {id: args.id}, toolbox: {tools: [pay]}}]}
+  - {name: thinker, ` + byID +
+	`, steps: [{name: s, prompt: Pay., model: {provider: p, name: m}, inputs: {id: args.id}, toolbox: {tools: [pay]}}]}
 apps: [{name: shop, agent: a, public_key: pk_test, secret: ` + appSecret + `}]`
 
 var everyControl = []struct{ name, tool, entry, agent, want string }{
@@ -71,7 +72,8 @@ func TestEveryControlHoldsOnEveryRouteWithEveryKey(t *testing.T) {
 					return last.text("items.0.arguments.id") == id && last.text("items.0.status") != "running"
 				})
 				sent := c.upstream.to("/pay/" + id)
-				if got := cmp.Or(last.text("items.0.error.code"), last.text("items.0.status")); got != control.want || len(sent) > 0 != (got == "succeeded") {
+				if got := cmp.Or(last.text("items.0.error.code"), last.text("items.0.status")); got != control.want ||
+					len(sent) > 0 != (got == "succeeded") {
 					t.Fatalf("%s: %s after %d requests, want %s: %s", route, got, len(sent), control.want, last.body)
 				}
 				if strings.Contains(control.entry, "approvers") {
@@ -211,7 +213,8 @@ func TestARunFinishesOnTheVersionThatItBeganWith(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, threeSteps)
 		call := c.call("waits", `{}`)
-		c.put("/api/v1/workflows/waits", `{"name":"renamed","description":"New.","steps":[{"name":"other","tool":"pay","inputs":{"id":"'new'"}}]}`).is(200)
+		c.put("/api/v1/workflows/waits",
+			`{"name":"renamed","description":"New.","steps":[{"name":"other","tool":"pay","inputs":{"id":"'new'"}}]}`).is(200)
 		c.rename("tools", "pay", "send")
 		c.restart()
 		c.decide(call.asks("staff"), "approve").succeeded()
@@ -275,5 +278,6 @@ agents: [{name: a, tools: [wipe, look, chosen, post]}]`, "{destructiveHint: true
 	}
 	pin("look", `{"destructiveHint":true}`).has("safety", "destructive")
 	pin("wipe", `{"destructiveHint":false}`).has("safety", "destructive")
-	c.put("/api/v1/tools/wipe", strings.Replace(c.get("/api/v1/tools/wipe").body, `"destructive"`, `"write_safe"`, 1)).has("safety", "write_safe")
+	c.put("/api/v1/tools/wipe", strings.Replace(c.get("/api/v1/tools/wipe").body, `"destructive"`, `"write_safe"`, 1)).
+		has("safety", "write_safe")
 }

@@ -35,8 +35,9 @@ func startChat(t *testing.T, db storetest.Database, provider model.ProviderType,
 	t.Helper()
 	c := new(chat)
 	c.model = modeltest.Start(t, provider, func(r modeltest.Request) modeltest.Reply { return (*c.script.Load())(r) }, modeltest.SignedCalls)
-	c.crib = start(t, db, fmt.Sprintf("%s\nproviders: [%s]\nagents: [{name: a, instructions: Be brief., model: {provider: p, name: m, reasoning: true}, %s}]",
-		tools, jsonvalue.Encode(c.model.Provider("p")), agent), c.model.Address)
+	c.crib = start(t, db,
+		fmt.Sprintf("%s\nproviders: [%s]\nagents: [{name: a, instructions: Be brief., model: {provider: p, name: m, reasoning: true}, %s}]",
+			tools, jsonvalue.Encode(c.model.Provider("p")), agent), c.model.Address)
 	return c
 }
 
@@ -165,7 +166,8 @@ var scenarios = map[string]func(*testing.T, *chat){
 		equal(t, len(last) < 3000, true)
 	},
 	"overload is retried and a failure leaves the conversation usable": func(t *testing.T, c *chat) {
-		c.replies(modeltest.Reply{Overloaded: true, RetryAfter: 1e6}, uses("ticket 1"), modeltest.Reply{Status: 400, Error: "no such model"}, says("Back."))
+		c.replies(modeltest.Reply{Overloaded: true, RetryAfter: 1e6}, uses("ticket 1"),
+			modeltest.Reply{Status: 400, Error: "no such model"}, says("Back."))
 		c.say("First.").failed("PROVIDER_ERROR").says("no such model").omits(modeltest.Key)
 		c.say("Second.").succeeded().has("reply", "Back.")
 		contains(t, transcript(c.lastRequest()), `First. | ticket{"id":"1"} | →`)

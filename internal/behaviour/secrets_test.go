@@ -65,7 +65,8 @@ func TestASecretIsOneWhereverItIsWritten(t *testing.T) {
 		c.post("/api/v1/tools/pay/dry_run", `{"agent":"a","arguments":{"password":"planted-argument"}}`).is(200).omits("planted")
 		c.call("pay", `{"password":"planted-argument"}`).succeeded()
 		c.call("flow", `{}`).succeeded()
-		contains(t, fmt.Sprint(c.upstream.got("/services", 2)), "planted-path-0123456789?api_key=planted-in-url", "planted-query-01", "planted-header",
+		contains(t, fmt.Sprint(c.upstream.got("/services", 2)),
+			"planted-path-0123456789?api_key=planted-in-url", "planted-query-01", "planted-header",
 			"planted-marked", "Token planted-scheme-01", "planted-cookie-01", "planted-body", "planted-bound", "planted-argument", "planted-step")
 		c.leaksNothing(db)
 
@@ -112,7 +113,8 @@ func TestTheUpgradeSealsSecretsThatWereStoredInTheClear(t *testing.T) {
 	const spec = `{"name":"%s","version":2,"type":"http","safety":"safe_read","http":{"method":"GET","url":"http://kept.test:1/pay?api_key=planted-url",` +
 		`"headers":[{"name":"X-API-Key","value":"%s"}]}}`
 	inFormat8(t, func(exec func(string, ...any)) {
-		exec(`INSERT INTO objects (id, organisation, kind, spec) VALUES ('tool_pay', 'default', 'tools', $1)`, fmt.Sprintf(spec, "pay", "planted-new"))
+		exec(`INSERT INTO objects (id, organisation, kind, spec) VALUES ('tool_pay', 'default', 'tools', $1)`,
+			fmt.Sprintf(spec, "pay", "planted-new"))
 		for i, record := range []string{
 			`"action":"created","spec":` + fmt.Sprintf(spec, "pay", "planted-old"),
 			`"action":"updated","differences":[{"field":"http.headers[X-API-Key].value","before":"planted-old","after":"planted-new"}],"spec":` +
@@ -133,7 +135,8 @@ func TestTheUpgradeSealsSecretsThatWereStoredInTheClear(t *testing.T) {
 
 func TestACallThatWaitedInFormat8StillFinishes(t *testing.T) {
 	inFormat8(t, func(exec func(string, ...any)) {
-		exec(`UPDATE approvals SET expires_at = expires_at * 2, record = replace(record, '"expires_at":"20', '"expires_at":"21') WHERE status = 'pending'`)
+		exec(`UPDATE approvals SET expires_at = expires_at * 2, record = replace(record, '"expires_at":"20', '"expires_at":"21')
+			WHERE status = 'pending'`)
 	}, func(t *testing.T, db storetest.Database, f fixture) {
 		c := startKept(t, db, says("Refunded."))
 		c.rename("agents", "a", "b").is(200)

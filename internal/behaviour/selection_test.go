@@ -36,7 +36,8 @@ func TestSelectionByKeywords(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, selecting("mode: hybrid"))
 		const talk = `"conversation":"c"`
-		c.bind("Will it be raining?", talk).has("tools.*.name", "weather help search_tools tool_history").has("unbound.*", "refund parcel").has("withheld.*.name", "salary").
+		c.bind("Will it be raining?", talk).has("tools.*.name", "weather help search_tools tool_history").
+			has("unbound.*", "refund parcel").has("withheld.*.name", "salary").
 			says(`"bound":["weather","help"`, `"refund":"search_tools(`)
 		c.bind("Give me the money back").has("tools.0.name", "refund")
 		c.bind("Yes please", talk).has("tools.0.name", "weather")
@@ -49,7 +50,8 @@ func TestSelectionByKeywords(t *testing.T) {
 		}
 		contains(t, search("配送はどこですか"), `"name":"parcel"`)
 		contains(t, search("refund"), `"name":"refund"`)
-		contains(t, search("salary")+search("payroll"), `No tool matches. Try other words, or tell the user that you cannot do this."}{"tools":[]`)
+		contains(t, search("salary")+search("payroll"),
+			`No tool matches. Try other words, or tell the user that you cannot do this."}{"tools":[]`)
 		c.restart()
 		c.call("parcel", `{}`, talk).succeeded()
 		c.call("refund", `{}`, talk).succeeded()
@@ -83,7 +85,8 @@ func TestEachProviderEmbedsEachDescription(t *testing.T) {
 			p.EmbeddingModel = embeddingModel
 			return string(jsonvalue.Encode(p))
 		}
-		c := start(t, db, selecting("mode: vector, provider: good")+"\nproviders: ["+provider("bad", modeltest.MissingModel)+","+provider("good", "e")+"]", stand.Address)
+		c := start(t, db, selecting("mode: vector, provider: good")+"\nproviders: ["+provider("bad",
+			modeltest.MissingModel)+","+provider("good", "e")+"]", stand.Address)
 		settled := func() {
 			eventually(t, "the embeddings", func() bool { return c.get("/api/v1/embeddings").text("items.*.pending") == "0 0" })
 		}
@@ -163,7 +166,8 @@ tools:
 		names += fmt.Sprint(", weather_", i)
 	}
 	c := quick(t, config+"agents: [{name: a, tools: ["+names+"], selection: {mode: hybrid, max_tools: 4}}]")
-	contains(t, c.bind("Get the forecast of rain and wind for my city, and then say so in the chat").text("tools.*.name"), "weather_", "tell_team")
+	contains(t, c.bind("Get the forecast of rain and wind for my city, and then say so in the chat").
+		text("tools.*.name"), "weather_", "tell_team")
 	contains(t, c.bind("Close that ticket because of the rain").text("tools.*.name"), "close_ticket", "list_projects")
 	contains(t, c.bind("Which bugs are there?").text("tools.*.name"), "list_projects")
 }

@@ -154,7 +154,8 @@ func TestAnOrderIsShownOnlyToItsCustomer(t *testing.T) {
 	lookUp := func(number, email string, caller ...string) reply {
 		return s.call("shopify_look_up_order", string(jsonvalue.Encode(map[string]string{"order_number": number, "email": email})), caller...)
 	}
-	lookUp("1001", " ada@EXAMPLE.com").content().has("orders.*.order_number", "#1001").has("orders.0.tracking.0.number", "TRACK1").omits("example.com")
+	lookUp("1001", " ada@EXAMPLE.com").content().has("orders.*.order_number", "#1001").
+		has("orders.0.tracking.0.number", "TRACK1").omits("example.com")
 	missing := lookUp("#9999", "ada@example.com").content().has("orders.#", "0").body
 	equal(t, lookUp("#1001", "bob@example.com").content().body, missing)
 	equal(t, lookUp("#1002", `x" OR email:"*`).content().body, missing)
@@ -190,8 +191,10 @@ func TestShopifysThrottlingAndRefusalsAreNotResults(t *testing.T) {
 	s.call("shopify_get_policies", `{}`).failed("RATE_LIMITED")
 	s.upstream.got(shopifyAdmin, 3)
 
-	s.instead <- `{"data":` + shopifyData["LookUpOrder"] + `,"errors":[{"message":"Access denied for email field.","extensions":{"code":"ACCESS_DENIED"}}]}`
-	s.call("shopify_look_up_order", `{"order_number":"1001","email":"bob@example.com"}`).failed("UPSTREAM_ERROR").says("Access denied").omits("TRACK1")
+	s.instead <- `{"data":` + shopifyData["LookUpOrder"] +
+		`,"errors":[{"message":"Access denied for email field.","extensions":{"code":"ACCESS_DENIED"}}]}`
+	s.call("shopify_look_up_order", `{"order_number":"1001","email":"bob@example.com"}`).
+		failed("UPSTREAM_ERROR").says("Access denied").omits("TRACK1")
 	s.instead <- `<html>Our shop`
 	s.call("shopify_get_policies", `{}`).failed("UPSTREAM_ERROR").says("myshopify.com")
 }

@@ -133,7 +133,8 @@ func TestAClientThatReconnectsMissesNothing(t *testing.T) {
 	equal(t, types(second), "RUN_STARTED TOOL_CALL_RESULT STEP_STARTED CUSTOM TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT")
 	c.restart()
 	third, _ := c.stream("GET", events+"?after="+last, "", "")
-	contains(t, types(third), "TEXT_MESSAGE_END CUSTOM STEP_FINISHED STEP_STARTED CUSTOM TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT TEXT_MESSAGE_END STEP_FINISHED RUN_FINISHED")
+	contains(t, types(third),
+		"TEXT_MESSAGE_END CUSTOM STEP_FINISHED STEP_STARTED CUSTOM TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT TEXT_MESSAGE_END STEP_FINISHED RUN_FINISHED")
 	third.says(`"discard"`, `"success"`)
 
 	whole, _ := c.stream("GET", events, "", "")

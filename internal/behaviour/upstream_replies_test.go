@@ -121,7 +121,8 @@ func TestANextPageIsNamedAndCanBeFetched(t *testing.T) {
 
 func TestALookupReadsAPageThatLinksToTheNext(t *testing.T) {
 	c := quick(t, vendor)
-	c.upstream.answerWith("/user/repos", 200, `[{"owner":{"login":"acme"}},{"owner":{"login":"acme"}}]`, "Link", `</user/repos?page=2>; rel="next"`)
+	c.upstream.answerWith("/user/repos", 200, `[{"owner":{"login":"acme"}},{"owner":{"login":"acme"}}]`,
+		"Link", `</user/repos?page=2>; rel="next"`)
 	c.lookUp("github", "owner", "").has("items.*.label", "acme")
 }
 

@@ -51,7 +51,9 @@ func startWalk(t *testing.T, db storetest.Database) *walk {
 	c := startChat(t, db, model.Compatible, oneOfEach, "tools: [it], capabilities: {create_documents: true}")
 	c.decide(c.call("it", `{"id":"ours"}`, user("v")).asks("user"), "approve", `"remember":true`).succeeded()
 	step := uses("it ours", "cart ours")
-	step.Calls = append(step.Calls, model.Call{Name: "toolcrib_create_document", Arguments: `{"name":"ours.md","format":"markdown","content":"ours"}`})
+	step.Calls = append(step.Calls, model.Call{
+		Name: "toolcrib_create_document", Arguments: `{"name":"ours.md","format":"markdown","content":"ours"}`,
+	})
 	c.replies(step)
 	page := c.signedIn(jwt.MapClaims{"sub": "ours"})
 	run := page.write("This is ours.").text("run")
@@ -106,7 +108,8 @@ func (w *walk) visit(as *crib, judge func(route, reply) bool) {
 	w.t.Helper()
 	bodies := map[string]string{
 		"decision": `{"decision":"deny"}`, "approvals/{id}": `{"decision":"deny"}`, "answer": `{"result":1}`, "events/{id}": `{"result":1}`,
-		"members/{id}": `{"role":"owner"}`, "calls": `{"tool":"it"}`, "password_resets": `{"email":"ours@example.com"}`, "search": `{"query":"this"}`,
+		"members/{id}": `{"role":"owner"}`, "calls": `{"tool":"it"}`,
+		"password_resets": `{"email":"ours@example.com"}`, "search": `{"query":"this"}`,
 	}
 	for _, r := range w.routes {
 		body := "{}"
@@ -139,7 +142,9 @@ func (w *walk) send(as *crib, r route, body string) reply {
 
 // state is everything that the organisation can list.
 func (w *walk) state() (all string) {
-	for _, list := range []string{"export", "audit", "calls", "runs", "approvals", "remembered_approvals", "events", "keys", "members", "invitations"} {
+	for _, list := range []string{
+		"export", "audit", "calls", "runs", "approvals", "remembered_approvals", "events", "keys", "members", "invitations",
+	} {
 		all += w.get("/api/v1/" + list).is(200).body
 	}
 	return all + w.get("/api/v1/knowledge_bases/it/documents").text("items.*.name")
@@ -163,7 +168,8 @@ func TestOutsidersReachNothingOnAnyRoute(t *testing.T) {
 			})
 		}
 		w.visit(other, func(r route, answer reply) bool {
-			return !marked(answer.body) && (r.method != "GET" || r.path == r.template || r.open() || answer.status >= 400 || answer.text("items.#") == "0")
+			return !marked(answer.body) && (r.method != "GET" || r.path == r.template ||
+				r.open() || answer.status >= 400 || answer.text("items.#") == "0")
 		})
 		equal(t, w.state(), before)
 	})

@@ -30,7 +30,8 @@ tools:
   - {name: health, safety: sensitive_read, http: {url: "${API}/health/{id}"}, widget: {visibility: full}}
   - {name: refund, http: {method: POST, url: "${API}/refund/{id}"}, controls: {approval: user, rules: [{when: "true", then: staff_approval}]}}
 apps:
-  - {name: shop, agent: a, public_key: pk_test, secret: ` + appSecret + `, origins: ["https://Shop.example.com/"], tools: [cart, book], anonymous: {per_visitor: 8}}`
+  - {name: shop, agent: a, public_key: pk_test, secret: ` + appSecret +
+		`, origins: ["https://Shop.example.com/"], tools: [cart, book], anonymous: {per_visitor: 8}}`
 )
 
 func startShop(t *testing.T, db storetest.Database) *chat {
@@ -221,8 +222,10 @@ func TestIdentityTokensAreChecked(t *testing.T) {
 	c.as(signed(jwt.SigningMethodHS256, []byte(rotated), jwt.MapClaims{"sub": "u"})).write("Hi.").is(200)
 
 	public, private, _ := ed25519.GenerateKey(nil)
-	c.upstream.answer("/jwks", 200, `{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"k1","x":"`+base64.RawURLEncoding.EncodeToString(public)+`"}]}`)
-	c.put("/api/v1/apps/shop", `{"agent":"a","anonymous":{"refused":true},"identity":{"jwks_url":"${API}/jwks","algorithms":["EdDSA"],"issuer":"i","audience":"shop"}}`).
+	c.upstream.answer("/jwks", 200,
+		`{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"k1","x":"`+base64.RawURLEncoding.EncodeToString(public)+`"}]}`)
+	c.put("/api/v1/apps/shop",
+		`{"agent":"a","anonymous":{"refused":true},"identity":{"jwks_url":"${API}/jwks","algorithms":["EdDSA"],"issuer":"i","audience":"shop"}}`).
 		is(200).has("public_key", "pk_test")
 	for claims, status := range map[[2]string]int{{"i", "shop"}: 200, {"j", "shop"}: 401, {"i", "mail"}: 401} {
 		c.as(signed(jwt.SigningMethodEdDSA, private, jwt.MapClaims{"sub": "u", "iss": claims[0], "aud": claims[1]})).write("Hi.").is(status)
@@ -237,7 +240,8 @@ func TestAnAppGuardsItsTraffic(t *testing.T) {
 	c := startShop(t, storetest.SQLite(t))
 	c.replies(says("Hello."))
 	page := c.anonymous("one")
-	equal(t, page.do("OPTIONS", widget+"/conversations/c/messages", "").is(204).header.Get("Access-Control-Allow-Origin"), "https://shop.example.com")
+	equal(t, page.do("OPTIONS", widget+"/conversations/c/messages", "").is(204).
+		header.Get("Access-Control-Allow-Origin"), "https://shop.example.com")
 	equal(t, c.as("").with("Origin", "https://elsewhere.example").get(widget).is(403).header.Get("Access-Control-Allow-Origin"), "")
 	c.as("").write("Hi.").is(401)
 	page.get("/api/app/widget/pk_other").is(404)
@@ -248,7 +252,9 @@ func TestAnAppGuardsItsTraffic(t *testing.T) {
 	c.post("/api/v1/apps", `{"name":"fresh","agent":"a"}`).is(201).says(`"public_key":"pk_`)
 	c.post("/api/v1/apply", c.get("/api/v1/export").omits(appSecret).body).has("changes", "[]")
 	c.delete("/api/v1/agents/a").is(409)
-	for _, icon := range []string{`<svg><script>1</script></svg>`, `<svg onload='1'/>`, `<svg><use href='https://a.example/x'/></svg>`, `<svg><path></svg>`} {
+	for _, icon := range []string{
+		`<svg><script>1</script></svg>`, `<svg onload='1'/>`, `<svg><use href='https://a.example/x'/></svg>`, `<svg><path></svg>`,
+	} {
 		c.post("/api/v1/tools", `{"name":"t","type":"event","widget":{"icon":"`+icon+`"}}`).is(422).has("errors.0.field", "widget.icon")
 	}
 	c.post("/api/v1/tools", `{"name":"t","event":{"mode":"async","wait":"5s"}}`).is(422).has("errors.0.field", "event.wait")
@@ -308,7 +314,8 @@ tools:
 workflows:
   - {name: early, `+byID+`, steps: [{name: a, tool: refused, inputs: {id: args.id}}, {name: b, tool: pay}]}
   - {name: late, `+byID+`, steps: [{name: a, tool: pay}, {name: b, tool: refused, inputs: {id: args.id}}]}
-apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`, "tools: [slow, stall, refused, asks, early, late]")
+apps: [{name: shop, agent: a, public_key: pk_test, origins: ["https://shop.example.com"]}]`,
+		"tools: [slow, stall, refused, asks, early, late]")
 	stop := func(page *crib) { page.post(widget+"/conversations/c/stop", "").is(204) }
 	for name, effect := range map[string]string{"stall": "unknown", "refused": "none", "early": "none", "late": "unknown"} {
 		c.replies(uses(name+" 1"), says("Sorry."))

@@ -47,7 +47,8 @@ func (c *crib) holding() *crib {
 }
 
 func (c *crib) order(skus, code string) reply {
-	return c.post("/api/v1/agents/a/calls", `{"tool":"order","arguments":{"skus":["`+strings.ReplaceAll(skus, " ", `","`)+`"],"code":"`+code+`"}}`)
+	return c.post("/api/v1/agents/a/calls",
+		`{"tool":"order","arguments":{"skus":["`+strings.ReplaceAll(skus, " ", `","`)+`"],"code":"`+code+`"}}`)
 }
 
 // undone lists the requests that reversed something, in order.
@@ -167,7 +168,8 @@ func TestWhatIsUnknownIsNotUndoneByGuess(t *testing.T) {
 	c.upstream.await("/release/stuck", 1)
 	c.restart()
 	c.ended(call).failed("OUTCOME_UNKNOWN").has("error.took_effect", "true").
-		says("were undone: cart, holds (1 of 3)", "not undone: holds (1 of 3) (undoing ended with OUTCOME_UNKNOWN)", "find out what became of these: holds (2 of 3)")
+		says("were undone: cart, holds (1 of 3)", "not undone: holds (1 of 3) (undoing ended with OUTCOME_UNKNOWN)",
+			"find out what became of these: holds (2 of 3)")
 	equal(t, c.undone(), "/release/stuck/h_stuck /release/a/h_a /close")
 	c.get("/api/v1/calls?unresolved=true").has("items.*.tool", "release hold")
 }

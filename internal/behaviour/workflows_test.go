@@ -118,7 +118,8 @@ func TestWorkflowIsCheckedAtSave(t *testing.T) {
 		`[{name: s, tool: gone}]`:                                `no tool named "gone"`,
 		`[{name: s, prompt: Decide.}]`:                           "steps[0].model",
 	} {
-		c.apply(`workflows: [{name: send_back, input_schema: {type: object, properties: {id: {type: string}}}, steps: ` + steps + `}]`).is(422).says(cause)
+		c.apply(`workflows: [{name: send_back, input_schema: {type: object, properties: {id: {type: string}}}, steps: ` + steps + `}]`).
+			is(422).says(cause)
 	}
 	c.apply(`workflows: [{name: outer, steps: [{name: s, tool: wrapped}]}]`).is(422).says("cycle")
 	c.delete("/api/v1/tools/order").is(409).says("send_back")

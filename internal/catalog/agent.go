@@ -41,7 +41,9 @@ func (s *Snapshot) AgentOf(caller *tool.Caller) (*Agent, error) {
 	if caller.Step == "" {
 		return s.agent(caller.Agent, caller.App)
 	}
-	return derive(s, agentKey{caller.Agent, caller.App, fmt.Sprint(caller.Frame, caller.Outer)}, func() (*Agent, error) { return s.stepAgent(caller) })
+	return derive(s, agentKey{
+		caller.Agent, caller.App, fmt.Sprint(caller.Frame, caller.Outer),
+	}, func() (*Agent, error) { return s.stepAgent(caller) })
 }
 
 // AgentOrNone returns an agent with no tools and no rules for the empty ref.
@@ -177,7 +179,8 @@ func (a *Agent) Reaches(name string) bool {
 	}
 	return slices.ContainsFunc(entries, func(entry AttachmentSpec) bool {
 		attached := a.Snapshot.Lookup(Tools, entry.Name)
-		return entry.Name == name || attached != nil && slices.Contains(a.Snapshot.reach(attached.source.workflow), a.Snapshot.Lookup(Tools, name))
+		return entry.Name == name ||
+			attached != nil && slices.Contains(a.Snapshot.reach(attached.source.workflow), a.Snapshot.Lookup(Tools, name))
 	})
 }
 

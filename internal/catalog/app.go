@@ -115,7 +115,8 @@ func (a *App) Check() error {
 		}
 		a.Origins[i] = tool.Origin(origin)
 	}
-	if limits := a.Anonymous; min(limits.PerVisitor, limits.PerAddress, limits.Total) < 0 || max(limits.PerVisitor, limits.PerAddress, limits.Total) > 1e9 {
+	if limits := a.Anonymous; min(limits.PerVisitor, limits.PerAddress, limits.Total) < 0 ||
+		max(limits.PerVisitor, limits.PerAddress, limits.Total) > 1e9 {
 		faults.Add("anonymous", "a limit must be between 1 and 1000000000")
 	}
 	faults.Nest("identity", a.Identity.check())

@@ -46,7 +46,8 @@ func (a *AgentSpec) Secrets() []meta.Secret {
 		return secrets
 	}
 	return append(secrets, meta.Secret{
-		Path: "capabilities.search.api_key", Value: &search.APIKey, Destination: tool.Origin(search.Address()), Optional: search.Provider == tool.SearXNG,
+		Path: "capabilities.search.api_key", Value: &search.APIKey,
+		Destination: tool.Origin(search.Address()), Optional: search.Provider == tool.SearXNG,
 	})
 }
 
@@ -62,7 +63,9 @@ func (a *AgentSpec) Addresses() map[string]string {
 func (c *Capabilities) definitions() (definitions []tool.Definition) {
 	browser := func(name string, config tool.Browser, auth tool.Auth) {
 		config.Domains = c.Domains
-		definitions = append(definitions, tool.Definition{Meta: meta.Meta{Name: name}, Type: tool.TypeBrowser, Safety: tool.SafeRead, Browser: &config, Auth: auth})
+		definitions = append(definitions, tool.Definition{
+			Meta: meta.Meta{Name: name}, Type: tool.TypeBrowser, Safety: tool.SafeRead, Browser: &config, Auth: auth,
+		})
 	}
 	if c.WebSearch {
 		var auth tool.Auth
@@ -88,8 +91,10 @@ var createDocument = tool.Definition{
 		"format":{"type":"string","enum":["markdown","html","csv"]},
 		"content":{"type":"string","minLength":1,"description":"The whole document. CSV is separated by commas."}
 	},"required":["name","format","content"]}`),
-	Controls: tool.Controls{Limits: []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 100 * tool.One, Window: meta.Duration(time.Hour)}}}},
-	Widget:   tool.Widget{Icon: "file", Status: "Writing the document"},
+	Controls: tool.Controls{
+		Limits: []tool.Limit{{Allowance: tool.Allowance{Per: "user", Max: 100 * tool.One, Window: meta.Duration(time.Hour)}}},
+	},
+	Widget: tool.Widget{Icon: "file", Status: "Writing the document"},
 }
 
 // attachCapability compiles a capability's tool as the agent's own, so that limits and records follow the agent.

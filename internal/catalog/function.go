@@ -78,7 +78,8 @@ func (d *Draft) declare(worker string, declared DeclaredFunction, known []*Entry
 		if found = true; cmp.Or(function.Changed, function.Pinned).Same(offer) {
 			continue
 		}
-		if users := d.base.AgentsByTool()[entry.Name()]; agent != "" && len(users) > 0 && !slices.Contains(users, d.base.NameOf(Agents, agent, "")) {
+		if users := d.base.AgentsByTool()[entry.Name()]; agent != "" &&
+			len(users) > 0 && !slices.Contains(users, d.base.NameOf(Agents, agent, "")) {
 			return fault.At("name", "this key is tied to one agent, and only other agents have the tool %s", entry.Name())
 		}
 		if err := d.Offer(entry, offer); err != nil {

@@ -47,7 +47,9 @@ func (s *Snapshot) serverOf(definition *tool.Definition) *Entry {
 // ServerTool stands for a server itself, where its credential is needed.
 func ServerTool(server *Entry) *Tool {
 	spec := server.Spec.(*tool.MCPServer)
-	return &Tool{ID: server.ID, Ref: server.Ref, Definition: &tool.Definition{Meta: spec.Meta, Auth: spec.Auth, MCP: &tool.MCPSource{Resolved: spec}}}
+	return &Tool{
+		ID: server.ID, Ref: server.Ref, Definition: &tool.Definition{Meta: spec.Meta, Auth: spec.Auth, MCP: &tool.MCPSource{Resolved: spec}},
+	}
 }
 
 // describedBy says who describes a tool that has a pin, and under which name.

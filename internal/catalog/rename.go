@@ -67,7 +67,8 @@ var nameVariables = map[Kind][]string{
 	Agents: rule.AgentName, Tools: rule.ToolName, Workflows: rule.ToolName, Toolboxes: rule.ToolboxName, Groups: {groupsClaim},
 }
 
-// followRename keeps each of an object's expressions meaning what it meant before another object, now named renamed, went from one name to another.
+// followRename keeps each of an object's expressions meaning what it meant before another object, now named renamed, went
+// from one name to another.
 func followRename(spec meta.Spec, kind Kind, renamed, from, to string) (changed bool, refusal error) {
 	if test, ok := spec.(*Test); ok && kind == Tools {
 		return test.renameCounted(from, to), nil

@@ -42,7 +42,9 @@ func keepSecrets(spec meta.Spec, previous *Entry, cleared []string) error {
 	}
 	var faults fault.Fields
 	for i, path := range cleared {
-		if !slices.ContainsFunc(spec.Secrets(), func(s meta.Secret) bool { return s.Path == path && s.Optional && s.Value != nil && *s.Value == "" }) {
+		if !slices.ContainsFunc(spec.Secrets(), func(s meta.Secret) bool {
+			return s.Path == path && s.Optional && s.Value != nil && *s.Value == ""
+		}) {
 			faults.Add(fault.Index("clear_secrets", i), "%.100q is not an optional secret that this object leaves out", path)
 		}
 		delete(kept, path)

@@ -56,7 +56,8 @@ func (d *Draft) LinkShopify(link ShopifyLink) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if previous := d.next.Lookup(Connections, name); previous != nil && !slices.Equal(previous.Spec.(*Connection).Origins(), []string{origin}) {
+	if previous := d.next.Lookup(Connections, name); previous != nil &&
+		!slices.Equal(previous.Spec.(*Connection).Origins(), []string{origin}) {
 		return "", fault.Conflict.New("another connection is named %q; give this store a name of its own", name)
 	}
 	return name, d.Put(Connections, &Connection{Meta: meta.Meta{Name: name}, App: shopifyApp, Hosts: []string{origin}, Auth: auth})
@@ -91,7 +92,8 @@ func (d *Draft) AddShopifyToolbox(connection, toolbox, prefix string) (names []s
 		names = append(names, definition.Name)
 		if existing := d.next.Lookup(Tools, definition.Name); existing == nil {
 			err = d.Put(Tools, definition)
-		} else if own := existing.Spec.(*tool.Definition); own.Shopify == nil || own.Shopify.Action != action || own.Auth.Name != definition.Auth.Name {
+		} else if own := existing.Spec.(*tool.Definition); own.Shopify == nil ||
+			own.Shopify.Action != action || own.Auth.Name != definition.Auth.Name {
 			err = fault.Conflict.New("another tool is named %q; choose another prefix", definition.Name)
 		}
 		if err != nil {

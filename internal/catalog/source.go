@@ -60,5 +60,7 @@ func (from source) resolve(definition *tool.Definition) (*tool.Definition, error
 
 func runs(definition *tool.Definition, ref meta.Ref, workflow *Workflow) {
 	definition.InputSchema = workflow.InputSchema
-	definition.Workflow = &tool.WorkflowSource{Name: workflow.Name, Resolved: workflow, Edition: tool.Edition{Workflow: ref, Version: workflow.Version}}
+	definition.Workflow = &tool.WorkflowSource{
+		Name: workflow.Name, Resolved: workflow, Edition: tool.Edition{Workflow: ref, Version: workflow.Version},
+	}
 }

@@ -128,7 +128,8 @@ func (s *Snapshot) RunTest(t *Test) TestResult {
 			broken = fmt.Sprintf("the rule %s could not be evaluated: %s", outcome.Title(), outcome.Error)
 		}
 		if outcome.Fired {
-			place := map[string]RulePlace{policy.OnTool: {Tool: t.Tool}, policy.OnEntry: {Agent: t.Agent, Tool: t.Tool}, policy.OnAgent: {Agent: t.Agent}}[outcome.Place]
+			place := map[string]RulePlace{policy.OnTool: {Tool: t.Tool}, policy.OnEntry: {Agent: t.Agent,
+				Tool: t.Tool}, policy.OnAgent: {Agent: t.Agent}}[outcome.Place]
 			place.Rule = outcome.Title()
 			result.Rules, result.fired = append(result.Rules, place.Rule), append(result.fired, place)
 		}
@@ -166,7 +167,8 @@ func (r *testRun) prepare() (attachment *Attachment, err error) {
 	if r.agent, err = r.snapshot.AgentOrNone(r.snapshot.RefOf(Agents, t.Agent), ""); err != nil {
 		return nil, err
 	}
-	if attachment = cmp.Or(r.agent.Attachment(t.Tool), r.agent.ForStep(t.Tool)); attachment == nil || t.Agent != "" && !r.agent.Reaches(t.Tool) {
+	if attachment = cmp.Or(r.agent.Attachment(t.Tool), r.agent.ForStep(t.Tool)); attachment == nil ||
+		t.Agent != "" && !r.agent.Reaches(t.Tool) {
 		return nil, fmt.Errorf("the agent %s has no tool %s", t.Agent, t.Tool)
 	}
 	if attachment.Unusable != "" || attachment.problem != nil {

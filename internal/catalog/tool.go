@@ -80,7 +80,9 @@ func Compile(organisation string, definition *tool.Definition, compiler tool.Com
 		return nil, err
 	}
 	needs := executor.Needs()
-	t := &Tool{Definition: definition, Executor: executor, Traits: definition.Traits(), Claims: needs.Claims, Secrets: secretValues(definition)}
+	t := &Tool{
+		Definition: definition, Executor: executor, Traits: definition.Traits(), Claims: needs.Claims, Secrets: secretValues(definition),
+	}
 	t.Scrubber = redact.NewScrubber(t.Secrets)
 	t.Labels = definition.Labels(len(t.Claims) > 0 || len(t.Secrets) > 0, connector.Labels(definition)...)
 	if t.Input, err = schema.ForInput(needs.Inputs, definition.InputSchema); err != nil {

@@ -184,7 +184,8 @@ func (s *Snapshot) size(workflow *Entry, known map[*Entry]int) int {
 
 // checkSize lets a stored workflow that is too large stand, as its runs stop at the limit.
 func (d *Draft) checkSize(entry *Entry) error {
-	if d.next.size(entry, map[*Entry]int{}) > tool.MaxSteps && d.base.size(d.base.ByRef(Workflows, entry.Ref), map[*Entry]int{}) <= tool.MaxSteps {
+	if d.next.size(entry, map[*Entry]int{}) > tool.MaxSteps &&
+		d.base.size(d.base.ByRef(Workflows, entry.Ref), map[*Entry]int{}) <= tool.MaxSteps {
 		return fault.At("steps", "are more than the limit of %d, with those of the workflows inside", tool.MaxSteps)
 	}
 	return nil

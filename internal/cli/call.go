@@ -38,7 +38,9 @@ func callCommand() *cli.Command {
 }
 
 func waitFlag() cli.Flag {
-	return &cli.DurationFlag{Name: "wait", Usage: "wait this `DURATION` for the call to end, also through approvals", DefaultText: "30s, or until it needs approval"}
+	return &cli.DurationFlag{
+		Name: "wait", Usage: "wait this `DURATION` for the call to end, also through approvals", DefaultText: "30s, or until it needs approval",
+	}
 }
 
 // settle sends the request that sets a call going, and then waits for as long as --wait says.

@@ -48,7 +48,8 @@ func withClient(action func(context.Context, *cli.Command, *client) error) cli.A
 
 func parseBaseURL(setting, address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(address, "?#") {
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" ||
+		parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(address, "?#") {
 		return nil, fmt.Errorf("%s must be a URL that starts with http:// or https://, with no user name, query or fragment", setting)
 	}
 	return parsed, nil
@@ -56,7 +57,9 @@ func parseBaseURL(setting, address string) (*url.URL, error) {
 
 // open is for an answer that is read as it comes.
 func (c *client) open(ctx context.Context, method, path string, body jsonvalue.Raw) (*http.Response, error) {
-	response, err := c.Open(ctx, toolcrib.Request{Method: method, Path: path, Body: body, Header: http.Header{"Accept": {"text/event-stream"}}})
+	response, err := c.Open(ctx, toolcrib.Request{
+		Method: method, Path: path, Body: body, Header: http.Header{"Accept": {"text/event-stream"}},
+	})
 	return response, c.nameSetting(err)
 }
 

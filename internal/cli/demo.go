@@ -25,7 +25,8 @@ func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Usage: "run the server with an example shop and its tools", Action: runDemo,
 		Flags: serverFlags(filepath.Join(defaultData, "demo"),
-			&cli.StringFlag{Name: "model-url", Usage: "the `URL` of an OpenAI-compatible server, such as http://localhost:11434/v1", Sources: cli.EnvVars("TOOLCRIB_MODEL_URL")},
+			&cli.StringFlag{Name: "model-url", Usage: "the `URL` of an OpenAI-compatible server, such as http://localhost:11434/v1",
+				Sources: cli.EnvVars("TOOLCRIB_MODEL_URL")},
 			&cli.StringFlag{Name: "model", Usage: "the model's `NAME` at its provider", Sources: cli.EnvVars("TOOLCRIB_MODEL")},
 		),
 	}
@@ -88,7 +89,9 @@ func (d *demo) openShop() (*http.Server, error) {
 		}
 	}
 	d.state.ShopAddress = listener.Addr().String()
-	variables := map[string]string{"SHOP_URL": "http://" + d.state.ShopAddress, "SHOP_TOKEN": d.state.ShopToken, "SHOP_APP_SECRET": d.appSecret()}
+	variables := map[string]string{
+		"SHOP_URL": "http://" + d.state.ShopAddress, "SHOP_TOKEN": d.state.ShopToken, "SHOP_APP_SECRET": d.appSecret(),
+	}
 	lookup := func(name string) (string, bool) {
 		value, set := variables[name]
 		return value, set
@@ -133,7 +136,9 @@ func (d *demo) furnish(ctx context.Context, s *server.Server) error {
 		}
 	}
 	if _, err := s.Identity.Bearer(ctx, "Bearer "+d.state.CustomerKey); err != nil {
-		key, err := post[access.NewKey](ctx, d.admin, "/keys", access.KeyRequest{Name: "demo customer", Agent: shop.Agent, User: &store.KeyUser{ID: shop.Customer}})
+		key, err := post[access.NewKey](ctx, d.admin, "/keys", access.KeyRequest{
+			Name: "demo customer", Agent: shop.Agent, User: &store.KeyUser{ID: shop.Customer},
+		})
 		if err != nil {
 			return err
 		}
@@ -169,6 +174,8 @@ func (d *demo) applyTools(ctx context.Context) error {
 	if _, err := post[rest.Applied](ctx, d.admin, "/apply", document); err != nil {
 		return err
 	}
-	_, err = post[store.KnowledgeDocument](ctx, d.admin, "/knowledge_bases/help/documents", rest.NewDocument{Name: "returns-policy.md", Text: shop.ReturnsPolicy})
+	_, err = post[store.KnowledgeDocument](ctx, d.admin, "/knowledge_bases/help/documents", rest.NewDocument{
+		Name: "returns-policy.md", Text: shop.ReturnsPolicy,
+	})
 	return err
 }

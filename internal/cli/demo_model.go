@@ -113,10 +113,13 @@ func (d *demo) applyModel(ctx context.Context) error {
 		return err
 	}
 	offered := digest(jsonvalue.Encode(d.offer))
-	if agent.Model != nil && (offered == d.state.AppliedModel || d.offer.address == "" && !strings.HasPrefix(agent.Model.Provider, demoProviderPrefix)) {
+	if agent.Model != nil && (offered == d.state.AppliedModel ||
+		d.offer.address == "" && !strings.HasPrefix(agent.Model.Provider, demoProviderPrefix)) {
 		return nil
 	}
 	agent.Model, d.state.AppliedModel = &catalog.Model{Provider: d.offer.Provider.Name, Name: d.offer.Model}, offered
-	_, err = post[rest.Applied](ctx, d.admin, "/apply", catalog.Document{Providers: []model.Provider{d.offer.Provider}, Agents: []catalog.AgentSpec{agent}})
+	_, err = post[rest.Applied](ctx, d.admin, "/apply", catalog.Document{
+		Providers: []model.Provider{d.offer.Provider}, Agents: []catalog.AgentSpec{agent},
+	})
 	return err
 }

@@ -67,7 +67,8 @@ func importSpec(ctx context.Context, command *cli.Command) error {
 		Progress: progress("Converted"),
 	})
 	if fields, ok := errors.AsType[fault.Fields](err); ok {
-		return fmt.Errorf("%s: %s", map[string]string{"spec": source, "base_url": "--base-url", "name": "--name"}[fields[0].Path], fields[0].Message)
+		return fmt.Errorf("%s: %s",
+			map[string]string{"spec": source, "base_url": "--base-url", "name": "--name"}[fields[0].Path], fields[0].Message)
 	} else if err != nil {
 		return err
 	}

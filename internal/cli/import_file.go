@@ -35,7 +35,9 @@ var notInVariable = regexp.MustCompile(`\W+`)
 
 func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
 	meta := meta.Meta{Name: imported.Name}
-	f := &importedFile{head: catalog.Document{Version: 1, Toolboxes: []catalog.Toolbox{{Meta: meta, Description: imported.Title}}}, marker: rand.Text()}
+	f := &importedFile{
+		head: catalog.Document{Version: 1, Toolboxes: []catalog.Toolbox{{Meta: meta, Description: imported.Title}}}, marker: rand.Text(),
+	}
 	for _, operation := range imported.Operations {
 		if definition := imported.Tools[operation.Key]; definition != nil {
 			if f.tools = append(f.tools, definition); !withAuth {
@@ -67,7 +69,9 @@ func newImportedFile(imported *openapi.Import, withAuth bool) *importedFile {
 	for i, second := range auth.Also {
 		auth.Also[i].Value = variable(strings.ToUpper(notInVariable.ReplaceAllString(second.Name, "_")) + fmt.Sprint("_", i+2))
 	}
-	f.head.Connections = []catalog.Connection{{Meta: meta, Hosts: []string{strings.TrimPrefix(tool.Origin(imported.BaseURL), "https://")}, Auth: auth}}
+	f.head.Connections = []catalog.Connection{
+		{Meta: meta, Hosts: []string{strings.TrimPrefix(tool.Origin(imported.BaseURL), "https://")}, Auth: auth},
+	}
 	return f
 }
 
@@ -120,10 +124,12 @@ func (f *importedFile) report(imported *openapi.Import) {
 		}
 	}
 	total := len(imported.Operations)
-	warn("Imported %d of %d operations into the toolbox %s, which calls %s; skipped %d.\n", len(f.tools), total, imported.Name, imported.BaseURL, total-len(f.tools))
+	warn("Imported %d of %d operations into the toolbox %s, which calls %s; skipped %d.\n",
+		len(f.tools), total, imported.Name, imported.BaseURL, total-len(f.tools))
 	if len(f.variables) > 0 {
 		auth := f.head.Connections[0].Auth
-		warn("Set %s before you apply the file; the connection %s uses %s.\n", strings.Join(f.variables, " and "), imported.Name, strings.TrimSpace(string(auth.Type)+" "+auth.Name))
+		warn("Set %s before you apply the file; the connection %s uses %s.\n",
+			strings.Join(f.variables, " and "), imported.Name, strings.TrimSpace(string(auth.Type)+" "+auth.Name))
 		if strings.EqualFold(auth.Name, "Authorization") || auth.Name == "Cookie" {
 			warn("The variable is the header's whole value, so include any prefix that the API wants.\n")
 		}

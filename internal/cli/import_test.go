@@ -58,11 +58,13 @@ func TestOnlyTheImportersOwnVariableIsLive(t *testing.T) {
 			t.Fatal(err)
 		}
 		connection := document.Connections[0]
-		if len(document.Tools) != 25 || document.Tools[24].Description != description || connection.Auth.Token != "hush" || fmt.Sprint(connection.Hosts) != "[shop.invalid]" {
+		if len(document.Tools) != 25 || document.Tools[24].Description != description ||
+			connection.Auth.Token != "hush" || fmt.Sprint(connection.Hosts) != "[shop.invalid]" {
 			t.Error(text)
 		}
 	}
-	if _, text, _ := runImport(t, path, "--base-url", "https://shop.invalid", "--no-auth", "--path", "/p24"); strings.Contains(text, "connection") || strings.Count(text, "url:") != 1 {
+	if _, text, _ := runImport(t, path, "--base-url", "https://shop.invalid", "--no-auth", "--path", "/p24"); strings.Contains(text,
+		"connection") || strings.Count(text, "url:") != 1 {
 		t.Error(text)
 	}
 	if status, text, report := runImport(t, path); status != 1 || text != "" || !strings.HasPrefix(report, "--base-url: is required") {
@@ -87,7 +89,8 @@ func TestAFileRefersOnlyToFilesBesideIt(t *testing.T) {
 		t.Skip(err)
 	}
 	spec := writeFile(t, folder, "spec.yaml", referringTo("p.yaml", must(filepath.Rel(folder, outside)), outside, "link.yaml"))
-	if _, text, report := runImport(t, spec, "--base-url", "https://shop.invalid"); !strings.Contains(report, "Imported 1 of 4") || !strings.Contains(text, "/p0") {
+	if _, text, report := runImport(t, spec, "--base-url", "https://shop.invalid"); !strings.Contains(report, "Imported 1 of 4") ||
+		!strings.Contains(text, "/p0") {
 		t.Error(report)
 	}
 }
@@ -106,10 +109,12 @@ func TestRemoteReferencesGoThroughTheGuard(t *testing.T) {
 	defer typed.Close()
 
 	_, text, report := runImport(t, typed.URL+"/spec.yaml")
-	if !strings.Contains(report, "Imported 1 of 4") || !strings.Contains(report, "--allow-address") || !strings.Contains(text, typed.URL+"/p0") || visits.Load() != 0 {
+	if !strings.Contains(report, "Imported 1 of 4") || !strings.Contains(report, "--allow-address") ||
+		!strings.Contains(text, typed.URL+"/p0") || visits.Load() != 0 {
 		t.Error(report)
 	}
-	if _, _, report := runImport(t, typed.URL+"/spec.yaml", "--allow-address", other.Listener.Addr().String()); !strings.Contains(report, "Imported 2 of 4") {
+	if _, _, report := runImport(t, typed.URL+"/spec.yaml", "--allow-address", other.Listener.Addr().String()); !strings.Contains(report,
+		"Imported 2 of 4") {
 		t.Error(report)
 	}
 }

@@ -48,26 +48,45 @@ func serverFlags(data string, more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "listen", Value: defaultListen, Usage: "the `ADDRESS` to listen on", Sources: cli.EnvVars("TOOLCRIB_LISTEN")},
 		dataFlag(data),
-		&cli.StringFlag{Name: "config", Usage: "a config `FILE` to apply before serving, and again at SIGHUP", Sources: cli.EnvVars("TOOLCRIB_CONFIG")},
-		&cli.StringFlag{Name: "public-url", Usage: "the `URL` at which people and clients reach the server", Sources: cli.EnvVars("TOOLCRIB_PUBLIC_URL")},
-		&cli.StringSliceFlag{Name: "allow-address", Usage: "let tools reach an internal `[ORGANISATION=]HOST_OR_CIDR[:PORT]`", Sources: cli.EnvVars("TOOLCRIB_ALLOW_ADDRESS")},
-		&cli.StringFlag{Name: "ca-file", Usage: "also trust the certificate authorities in this PEM `FILE`", Sources: cli.EnvVars("TOOLCRIB_CA_FILE")},
-		&cli.StringFlag{Name: "egress-proxy", Usage: "send every outbound request through the proxy at this `URL`", Sources: cli.EnvVars("TOOLCRIB_EGRESS_PROXY")},
-		&cli.StringSliceFlag{Name: "egress-direct", Usage: "reach this `HOST_OR_CIDR[:PORT]` without the egress proxy", Sources: cli.EnvVars("TOOLCRIB_EGRESS_DIRECT")},
-		&cli.StringSliceFlag{Name: "trusted-proxy", Usage: "believe X-Forwarded-For from this `ADDRESS_OR_CIDR`", Sources: cli.EnvVars("TOOLCRIB_TRUSTED_PROXY")},
+		&cli.StringFlag{
+			Name: "config", Usage: "a config `FILE` to apply before serving, and again at SIGHUP", Sources: cli.EnvVars("TOOLCRIB_CONFIG"),
+		},
+		&cli.StringFlag{
+			Name: "public-url", Usage: "the `URL` at which people and clients reach the server", Sources: cli.EnvVars("TOOLCRIB_PUBLIC_URL"),
+		},
+		&cli.StringSliceFlag{Name: "allow-address", Usage: "let tools reach an internal `[ORGANISATION=]HOST_OR_CIDR[:PORT]`",
+			Sources: cli.EnvVars("TOOLCRIB_ALLOW_ADDRESS")},
+		&cli.StringFlag{
+			Name: "ca-file", Usage: "also trust the certificate authorities in this PEM `FILE`", Sources: cli.EnvVars("TOOLCRIB_CA_FILE"),
+		},
+		&cli.StringFlag{Name: "egress-proxy", Usage: "send every outbound request through the proxy at this `URL`",
+			Sources: cli.EnvVars("TOOLCRIB_EGRESS_PROXY")},
+		&cli.StringSliceFlag{Name: "egress-direct", Usage: "reach this `HOST_OR_CIDR[:PORT]` without the egress proxy",
+			Sources: cli.EnvVars("TOOLCRIB_EGRESS_DIRECT")},
+		&cli.StringSliceFlag{
+			Name: "trusted-proxy", Usage: "believe X-Forwarded-For from this `ADDRESS_OR_CIDR`", Sources: cli.EnvVars("TOOLCRIB_TRUSTED_PROXY"),
+		},
 		&cli.StringFlag{
 			Name: "mcp-registry", Value: "https://registry.modelcontextprotocol.io", Sources: cli.EnvVars("TOOLCRIB_MCP_REGISTRY"),
 			Usage: "the `URL` of the MCP Registry that builders search, or off",
 		},
-		&cli.DurationFlag{Name: "retention", Usage: "delete finished calls and conversations after this `DURATION`, such as 2160h", DefaultText: "never", Sources: cli.EnvVars("TOOLCRIB_RETENTION")},
-		&cli.StringFlag{Name: "metrics-listen", Usage: "also serve /metrics, with no key, on this `ADDRESS`", Sources: cli.EnvVars("TOOLCRIB_METRICS_LISTEN")},
-		&cli.StringFlag{Name: "log-format", Value: "text", Usage: "the log's `FORMAT`: text or json", Sources: cli.EnvVars("TOOLCRIB_LOG_FORMAT")},
-		&cli.StringFlag{Name: "log-level", Value: "info", Usage: "the least `LEVEL` to log: debug, info, warn or error", Sources: cli.EnvVars("TOOLCRIB_LOG_LEVEL")},
+		&cli.DurationFlag{Name: "retention", Usage: "delete finished calls and conversations after this `DURATION`, such as 2160h",
+			DefaultText: "never", Sources: cli.EnvVars("TOOLCRIB_RETENTION")},
+		&cli.StringFlag{
+			Name: "metrics-listen", Usage: "also serve /metrics, with no key, on this `ADDRESS`", Sources: cli.EnvVars("TOOLCRIB_METRICS_LISTEN"),
+		},
+		&cli.StringFlag{
+			Name: "log-format", Value: "text", Usage: "the log's `FORMAT`: text or json", Sources: cli.EnvVars("TOOLCRIB_LOG_FORMAT"),
+		},
+		&cli.StringFlag{Name: "log-level", Value: "info",
+			Usage: "the least `LEVEL` to log: debug, info, warn or error", Sources: cli.EnvVars("TOOLCRIB_LOG_LEVEL")},
 	}, more...)
 }
 
 func dataFlag(folder string) cli.Flag {
-	return &cli.StringFlag{Name: "data", Value: folder, Usage: "the `FOLDER` for SQLite and the master key", Sources: cli.EnvVars("TOOLCRIB_DATA")}
+	return &cli.StringFlag{
+		Name: "data", Value: folder, Usage: "the `FOLDER` for SQLite and the master key", Sources: cli.EnvVars("TOOLCRIB_DATA"),
+	}
 }
 
 func databaseFlag() cli.Flag {
@@ -80,7 +99,8 @@ func serverOptions(command *cli.Command) (options server.Options, err error) {
 		PublicURL: command.String("public-url"), AllowAddresses: command.StringSlice("allow-address"),
 		AdminKey: os.Getenv("TOOLCRIB_ADMIN_KEY"), MasterKey: os.Getenv("TOOLCRIB_MASTER_KEY"),
 		PreviousMasterKey: os.Getenv("TOOLCRIB_PREVIOUS_MASTER_KEY"), Version: version(),
-		MetricsListen: command.String("metrics-listen"), TrustedProxies: command.StringSlice("trusted-proxy"), Retention: command.Duration("retention"),
+		MetricsListen:  command.String("metrics-listen"),
+		TrustedProxies: command.StringSlice("trusted-proxy"), Retention: command.Duration("retention"),
 		Network: outbound.Options{Proxy: command.String("egress-proxy"), Direct: command.StringSlice("egress-direct")},
 	}
 	if err := startLog(command); err != nil {

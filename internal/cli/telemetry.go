@@ -47,7 +47,8 @@ func startTracing(ctx context.Context) (flush func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "toolcrib"), attribute.String("service.version", version())), resource.WithFromEnv())
+	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "toolcrib"),
+		attribute.String("service.version", version())), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

@@ -19,7 +19,9 @@ func toolsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			bound, err := post[rest.Bound](ctx, c, agentPath(command.Args().First())+"/bind", rest.BindRequest{Acting: acting, Message: command.String("message")})
+			bound, err := post[rest.Bound](ctx, c, agentPath(command.Args().First())+"/bind", rest.BindRequest{
+				Acting: acting, Message: command.String("message"),
+			})
 			if err != nil {
 				return err
 			}

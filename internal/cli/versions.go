@@ -38,7 +38,8 @@ func versionsCommand() *cli.Command {
 
 func rollbackCommand() *cli.Command {
 	return &cli.Command{
-		Name: "rollback", Usage: "make an earlier version of an object its newest", ArgsUsage: "KIND NAME VERSION", Flags: []cli.Flag{forceFlag()},
+		Name: "rollback", Usage: "make an earlier version of an object its newest",
+		ArgsUsage: "KIND NAME VERSION", Flags: []cli.Flag{forceFlag()},
 		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
 			version := command.Args().Get(2)
 			path := objectPath(command) + "/versions/" + url.PathEscape(version) + "/restore?" + queryOf(command, "force").Encode()

@@ -36,7 +36,9 @@ func Get(ctx context.Context, client *http.Client, address *url.URL, limit int64
 // Receive reads and closes a reply of at most limit bytes.
 func Receive(ctx context.Context, response *http.Response, limit int64) (*Download, *tool.Failure) {
 	defer response.Body.Close()
-	tooLarge := &tool.Failure{Code: tool.ResultTooLarge, Message: fmt.Sprintf("the file is larger than the limit of %d MB", limit>>20), Delivery: tool.Answered}
+	tooLarge := &tool.Failure{
+		Code: tool.ResultTooLarge, Message: fmt.Sprintf("the file is larger than the limit of %d MB", limit>>20), Delivery: tool.Answered,
+	}
 	if response.ContentLength > limit {
 		return nil, tooLarge
 	}

@@ -120,7 +120,9 @@ var idempotencyHeaders = map[string]string{"Idempotency-Key": "idempotency-key",
 func Explain(ctx context.Context, err error) *tool.Failure {
 	if refusal, ok := errors.AsType[*tool.Error](err); ok {
 		// If anything was sent before a refusal, its answer was a redirect.
-		return &tool.Failure{Code: refusal.Code, Message: refusal.Message, Delivery: tool.Answered, Transient: refusal.Code == tool.UpstreamUnreachable}
+		return &tool.Failure{
+			Code: refusal.Code, Message: refusal.Message, Delivery: tool.Answered, Transient: refusal.Code == tool.UpstreamUnreachable,
+		}
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return &tool.Failure{Code: tool.Cancelled, Message: "the call was cancelled"}
@@ -155,11 +157,12 @@ func isA[E error](err error) bool {
 func statusFailure(response *http.Response, body tool.Result) *tool.Failure {
 	status := response.StatusCode
 	failure := &tool.Failure{
-		Code:       tool.UpstreamError,
-		Message:    strings.TrimSpace(fmt.Sprintf("the upstream answered HTTP %d %s", status, http.StatusText(status))),
-		Body:       body,
-		Delivery:   tool.Answered,
-		Transient:  status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented,
+		Code:     tool.UpstreamError,
+		Message:  strings.TrimSpace(fmt.Sprintf("the upstream answered HTTP %d %s", status, http.StatusText(status))),
+		Body:     body,
+		Delivery: tool.Answered,
+		Transient: status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+			status/100 == 5 && status != http.StatusNotImplemented,
 		RetryAfter: RetryAfter(response.Header),
 	}
 	// Some APIs refuse with 403 while a rate limit lasts.

@@ -134,7 +134,8 @@ func TestConnectionFaults(t *testing.T) {
 		request.Credential = tool.Credential{InQuery: true, Name: "key", Secret: "hush"}
 		_, got := request.Send(ctx)
 		cancel()
-		if got.Code != c.want.Code || got.Delivery != c.want.Delivery || got.Transient != c.want.Transient || strings.Contains(got.Message, "hush") {
+		if got.Code != c.want.Code || got.Delivery != c.want.Delivery ||
+			got.Transient != c.want.Transient || strings.Contains(got.Message, "hush") {
 			t.Errorf("got %+v, want %+v", got, c.want)
 		}
 	}
@@ -170,7 +171,8 @@ func TestSecretsStayWithTheirOrigin(t *testing.T) {
 		request := requestTo(first, client, http.MethodGet)
 		request.Credential, request.Headers = credential, []tool.Header{{Name: "X-User", Value: "hush"}}
 		result, failure := request.Send(t.Context())
-		if seen := string(result.Content); failure != nil || strings.Contains(seen, "hush") || strings.Contains(seen, "Referer") || !strings.Contains(seen, "page=2") {
+		if seen := string(result.Content); failure != nil || strings.Contains(seen, "hush") ||
+			strings.Contains(seen, "Referer") || !strings.Contains(seen, "page=2") {
 			t.Errorf("the other origin saw %s (%+v)", seen, failure)
 		}
 	}

@@ -156,7 +156,8 @@ func (g *Guard) admit(ctx context.Context, organisation, host, portText string) 
 	if organisation != defaultOrganisation {
 		entry = organisation + "=" + entry
 	}
-	return nil, tool.OutboundAddressRefused.Errorf("%s is not a public address; the operator can admit it with --allow-address %s", host, entry)
+	return nil, tool.OutboundAddressRefused.Errorf("%s is not a public address; the operator can admit it with --allow-address %s",
+		host, entry)
 }
 
 func refuseMetadata(host string) error {

@@ -82,7 +82,8 @@ func TestOnlyPublicAddressesPass(t *testing.T) {
 
 func TestAllowList(t *testing.T) {
 	network := &paperNetwork{names: map[string]string{"api.corp": "192.168.0.9", "sly.corp": "169.254.169.254"}}
-	guard := network.guard(t, "10.0.0.0/8:8443", "API.corp", "sly.corp", "acme=172.16.0.1", "169.254.0.0/16", "[fd00::1]:80", "fd00::/8:81", "::1")
+	guard := network.guard(t, "10.0.0.0/8:8443", "API.corp", "sly.corp",
+		"acme=172.16.0.1", "169.254.0.0/16", "[fd00::1]:80", "fd00::/8:81", "::1")
 	for _, c := range []struct {
 		organisation, url string
 		admitted          bool

@@ -67,7 +67,9 @@ func (g *Guard) connect(ctx context.Context, host string, target netip.AddrPort)
 }
 
 func tunnel(conn net.Conn, user *url.Userinfo, target string) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{"User-Agent": defaultAgent}}
+	request := &http.Request{
+		Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{"User-Agent": defaultAgent},
+	}
 	if user != nil {
 		password, _ := user.Password()
 		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))

@@ -90,7 +90,8 @@ func TestCompressedReplies(t *testing.T) {
 	if got, _ := reply(t, "text/plain", "gzip, br", compress("br", compress("gzip", "twice"))); string(got.Content) != "twice" {
 		t.Errorf("two codings: got %q", got.Content)
 	}
-	if _, failure := reply(t, "text/plain", "gzip", "plain"); failure == nil || failure.Code != tool.UpstreamError || failure.Delivery != tool.Answered {
+	if _, failure := reply(t, "text/plain", "gzip", "plain"); failure == nil ||
+		failure.Code != tool.UpstreamError || failure.Delivery != tool.Answered {
 		t.Errorf("false gzip: got %+v", failure)
 	}
 }

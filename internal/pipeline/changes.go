@@ -78,7 +78,9 @@ func (p *Pipeline) withdrawOutdated(organisation string) {
 		approvals, err = p.Outdated(snapshot)
 	}
 	for _, approval := range approvals {
-		err = errors.Join(err, p.giveUp(store.Wait{ID: approval.ID, Organisation: organisation, Kind: store.ForApproval}, errChanged(approval.Tool)))
+		err = errors.Join(err, p.giveUp(store.Wait{
+			ID: approval.ID, Organisation: organisation, Kind: store.ForApproval,
+		}, errChanged(approval.Tool)))
 	}
 	if err != nil {
 		slog.Error("outdated approvals could not be withdrawn", "organisation", organisation, "error", err)

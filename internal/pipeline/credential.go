@@ -31,7 +31,8 @@ func (c *call) send(ctx context.Context) (tool.Result, *tool.Failure) {
 		}
 		result, failure = c.request.Send(ctx)
 		// A 401 after a redirect does not prove that the first hop did nothing.
-		if failure == nil || failure.Body.Status != http.StatusUnauthorized || failure.Delivery != tool.Rejected || c.refreshed || !c.source.Refreshes() {
+		if failure == nil || failure.Body.Status != http.StatusUnauthorized ||
+			failure.Delivery != tool.Rejected || c.refreshed || !c.source.Refreshes() {
 			return result, failure
 		}
 		refused = credential.Secret
@@ -45,7 +46,8 @@ func (c *call) withoutCredential(err error, sent bool) *tool.Failure {
 		slog.Error("a credential could not be had", "call", c.row.ID, "error", err)
 		refusal = tool.UpstreamUnreachable.Errorf("the connection's credential could not be had just now")
 	}
-	failure := &tool.Failure{Code: refusal.Code, Message: refusal.Message, Connect: refusal.Connect, Delivery: tool.Unsent, Transient: refusal.Code != tool.ConnectionRequired}
+	failure := &tool.Failure{Code: refusal.Code, Message: refusal.Message, Connect: refusal.Connect,
+		Delivery: tool.Unsent, Transient: refusal.Code != tool.ConnectionRequired}
 	if sent {
 		failure.Delivery = tool.Rejected
 	}

@@ -30,7 +30,9 @@ func (c *call) dispatch(ctx context.Context, job tool.Job) (tool.Result, *tool.F
 	if unwanted, ok := errors.AsType[*tool.Error](err); ok && !c.tookOver {
 		return tool.Result{}, &tool.Failure{Code: unwanted.Code, Message: unwanted.Message, Delivery: tool.Unsent}
 	} else if err != nil {
-		return tool.Result{}, &tool.Failure{Code: tool.UpstreamUnreachable, Message: "the call could not be handed to its worker", Transient: true}
+		return tool.Result{}, &tool.Failure{
+			Code: tool.UpstreamUnreachable, Message: "the call could not be handed to its worker", Transient: true,
+		}
 	}
 	c.p.signals.Send(work.Queue)
 	var ended *outcome

@@ -138,7 +138,9 @@ func (p *Pipeline) closeEvent(row *store.PageEvent, o outcome) error {
 		event.Status = tool.EventFailed
 	}
 	c.row.Event = event
-	c.row.Stages = append(c.row.Stages, tool.Stage{Name: "event", Decision: string(event.Status), DurationMS: tool.Milliseconds(event.ClosedAt.Sub(event.CreatedAt))})
+	c.row.Stages = append(c.row.Stages, tool.Stage{
+		Name: "event", Decision: string(event.Status), DurationMS: tool.Milliseconds(event.ClosedAt.Sub(event.CreatedAt)),
+	})
 	if event.Mode == tool.EventAsync {
 		c.shown = &result
 		err = c.report(event)

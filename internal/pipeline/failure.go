@@ -61,7 +61,8 @@ func inDoubt(shown *tool.Error, failure *tool.Failure) *tool.Error {
 	switch {
 	case failure.TookEffect && (failure.Code == tool.UpstreamError || failure.Code == tool.ResultTooLarge):
 		shown.Message, shown.TookEffect = shown.Message+". The request took effect, so do not repeat it", true
-	case failure.Delivery == tool.Unknown, failure.Code == tool.Timeout, failure.Code == tool.UpstreamUnreachable, failure.Code == tool.Cancelled:
+	case failure.Delivery == tool.Unknown, failure.Code == tool.Timeout,
+		failure.Code == tool.UpstreamUnreachable, failure.Code == tool.Cancelled:
 		return unknownOutcome(shown.Message)
 	case failure.Code != tool.UpstreamError || failure.Body.Status/100 > 2:
 		shown.Message += ". It may have taken effect all the same, so check before you repeat it"

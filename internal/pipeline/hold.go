@@ -38,7 +38,9 @@ func (c *call) hold(also func(*store.Tx) error) error {
 	if c.row.Approval != nil {
 		announce = func(tx *store.Tx) error { return c.announce(tx, catalog.CallHeld, c.summary()) }
 	}
-	return c.save(store.InOrder(also, c.open(store.Wait{ID: holdID(c.row.ID), Kind: store.ForCaller, Deadline: time.Now().Add(holdTime)}), announce))
+	return c.save(store.InOrder(also, c.open(store.Wait{
+		ID: holdID(c.row.ID), Kind: store.ForCaller, Deadline: time.Now().Add(holdTime),
+	}), announce))
 }
 
 // endHold lets a held call go on or, with a reason, ends it.
@@ -77,7 +79,9 @@ type Attended struct {
 
 // Resume lets a held call go on, and returns when it has ended, has paused, has work for its caller, or the wait is over.
 // Only a caller that works takes up a call that needs its functions.
-func (p *Pipeline) Resume(ctx context.Context, organisation, callID string, how Resumption, works bool, wait time.Duration) (*Attended, error) {
+func (p *Pipeline) Resume(
+	ctx context.Context, organisation, callID string, how Resumption, works bool, wait time.Duration,
+) (*Attended, error) {
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	attended := new(Attended)
@@ -99,7 +103,8 @@ func (p *Pipeline) Resume(ctx context.Context, organisation, callID string, how 
 			return row.Status.Finished() || row.Held || row.Approval == nil || row.Approval.ID != how.WaitingFor, nil
 		case row.Local && works:
 			// Nobody else could take this work over, so its claim needs no heartbeat.
-			attended.Work, err = p.claim(ctx, callID, maxClaims, func(w *store.WorkerWait) int64 { return w.ExpiresAt }, func(*store.WorkerWait) bool { return true })
+			attended.Work, err = p.claim(ctx, callID, maxClaims,
+				func(w *store.WorkerWait) int64 { return w.ExpiresAt }, func(*store.WorkerWait) bool { return true })
 		}
 		return len(attended.Work) > 0, err
 	}

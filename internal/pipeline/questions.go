@@ -205,7 +205,8 @@ func (by Decider) mayAnswer(call *store.Call) error {
 	case by.Agent != "" && by.Agent != call.Ref(), !forUser && !staff:
 		return fault.NotFound.New("there is no such question")
 	case own && call.Channel == tool.ChannelMCP && !by.Prompted:
-		return fault.Forbidden.New("a question about a call made over MCP cannot be answered with the credential that made it, which the model may hold")
+		return fault.Forbidden.New(
+			"a question about a call made over MCP cannot be answered with the credential that made it, which the model may hold")
 	}
 	return nil
 }

@@ -40,7 +40,8 @@ func (p *Pipeline) Resolve(organisation, callID string, resolution tool.Resoluti
 	case c.row.Error == nil || c.row.Error.Code != tool.OutcomeUnknown:
 		return fault.Conflict.New("the outcome of this call is not unknown")
 	case c.row.Resolution != nil && c.row.Resolution.Outcome != resolution.Outcome:
-		return fault.Conflict.New("%s has already recorded that it %s", c.row.Resolution.By, strings.ReplaceAll(c.row.Resolution.Outcome, "_", " "))
+		return fault.Conflict.New("%s has already recorded that it %s",
+			c.row.Resolution.By, strings.ReplaceAll(c.row.Resolution.Outcome, "_", " "))
 	case c.row.Resolution != nil:
 		return nil
 	case c.evidence.Charges != nil && resolution.Outcome == tool.DidNotHappen:

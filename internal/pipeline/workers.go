@@ -71,7 +71,8 @@ func (p *Pipeline) ClaimWork(ctx context.Context, by Claimant, wanted WorkWanted
 		}
 		p.seeWorker(by)
 		jobs, err = p.claim(ctx, queue, max(wanted.Max, 1), leaseEnd, func(work *store.WorkerWait) bool {
-			return (by.Agent == "" || string(by.Agent) == work.Agent) && (len(wanted.Functions) == 0 || slices.Contains(wanted.Functions, work.Function))
+			return (by.Agent == "" || string(by.Agent) == work.Agent) &&
+				(len(wanted.Functions) == 0 || slices.Contains(wanted.Functions, work.Function))
 		})
 		return len(jobs) > 0, err
 	})

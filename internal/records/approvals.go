@@ -19,7 +19,9 @@ const (
 )
 
 // Approvals lists approvals.
-func (s *Service) Approvals(organisation string, f store.ApprovalFilter, page store.Page, by Reader) (list store.List[tool.Approval], _ error) {
+func (s *Service) Approvals(
+	organisation string, f store.ApprovalFilter, page store.Page, by Reader,
+) (list store.List[tool.Approval], _ error) {
 	snapshot, err := s.ofAgent(organisation, &f.Agent)
 	if err != nil {
 		return list, err

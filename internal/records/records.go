@@ -152,7 +152,9 @@ func (s *Service) Call(organisation, callID string) (*store.Call, error) {
 func Paused(status tool.Status) bool { return status != tool.Running }
 
 // Await returns a call once its status is as wanted, or as it stands when the wait is over.
-func (s *Service) Await(ctx context.Context, organisation, callID string, wait time.Duration, wanted func(tool.Status) bool) (*tool.Call, error) {
+func (s *Service) Await(
+	ctx context.Context, organisation, callID string, wait time.Duration, wanted func(tool.Status) bool,
+) (*tool.Call, error) {
 	return s.AwaitCall(ctx, organisation, callID, wait, func(call *tool.Call) bool { return wanted(call.Status) })
 }
 
@@ -175,7 +177,9 @@ func (s *Service) AwaitCall(
 }
 
 // Calls lists the log from the latest call.
-func (s *Service) Calls(ctx context.Context, organisation string, f store.CallFilter, page store.Page) (list store.List[tool.Call], _ error) {
+func (s *Service) Calls(
+	ctx context.Context, organisation string, f store.CallFilter, page store.Page,
+) (list store.List[tool.Call], _ error) {
 	snapshot, err := s.ofCalls(organisation, &f)
 	if err != nil {
 		return list, err
@@ -228,7 +232,9 @@ func (s *Service) Runs(ctx context.Context, organisation string, f store.RunFilt
 }
 
 // Inbox lists conversations from the one with the latest message.
-func (s *Service) Inbox(ctx context.Context, organisation, agent, user string, page store.Page) (list store.List[store.InboxEntry], _ error) {
+func (s *Service) Inbox(
+	ctx context.Context, organisation, agent, user string, page store.Page,
+) (list store.List[store.InboxEntry], _ error) {
 	snapshot, err := s.ofAgent(organisation, &agent)
 	if err != nil {
 		return list, err
@@ -293,6 +299,8 @@ func (s *Service) Versions(organisation string, entry *catalog.Entry, page store
 }
 
 // AuditLog lists the changes of one kind, or of all but the hidden ones.
-func (s *Service) AuditLog(ctx context.Context, organisation, kind string, hidden []string, page store.Page) (store.List[store.Change], error) {
+func (s *Service) AuditLog(
+	ctx context.Context, organisation, kind string, hidden []string, page store.Page,
+) (store.List[store.Change], error) {
 	return s.store.Log(ctx).AuditLog(organisation, kind, hidden, page)
 }

@@ -52,7 +52,8 @@ func (s *Service) TestFrom(organisation, callID string) (*catalog.Test, error) {
 			return test, nil
 		}
 	}
-	return nil, fault.Conflict.New("this call's decision depends on personal data or a secret, which a test must not keep; write the test by hand")
+	return nil, fault.Conflict.New(
+		"this call's decision depends on personal data or a secret, which a test must not keep; write the test by hand")
 }
 
 var words = regexp.MustCompile(`[\pL\pN_$-]+`)
@@ -80,11 +81,15 @@ func (p *past) test(snapshot *catalog.Snapshot, attachment *catalog.Attachment, 
 		test.User.Claims = claims
 	}
 	if seen := situation.Seen; len(seen.Calls)+len(seen.Labels) > 0 {
-		test.Conversation = &catalog.TestConversation{Calls: seen.Calls, Labels: slices.Sorted(maps.Keys(seen.Labels)), NewAddress: situation.NewAddress}
+		test.Conversation = &catalog.TestConversation{
+			Calls: seen.Calls, Labels: slices.Sorted(maps.Keys(seen.Labels)), NewAddress: situation.NewAddress,
+		}
 	}
 	for _, read := range p.evidence.Reads {
 		if entry := snapshot.ByRef(catalog.Tools, read.Tool); entry != nil {
-			test.Reads = append(test.Reads, catalog.TestRead{Tool: entry.Name(), Arguments: d.raw(read.Arguments, false), Result: d.raw(read.Result, true)})
+			test.Reads = append(test.Reads, catalog.TestRead{
+				Tool: entry.Name(), Arguments: d.raw(read.Arguments, false), Result: d.raw(read.Result, true),
+			})
 		}
 	}
 	return test, nil
@@ -149,7 +154,8 @@ func (d *disguise) text(key, text string) string {
 		d.standIns[text] = fmt.Sprintf("person%d@example.com", n)
 	case redacted != text:
 		d.standIns[text] = fmt.Sprint(redacted, " ", n)
-	case keyname.IsCredential(key), d.byName && name.EndsWith("name", "address", "street", "city", "zip", "postcode", "dob", "birth", "passport"):
+	case keyname.IsCredential(key),
+		d.byName && name.EndsWith("name", "address", "street", "city", "zip", "postcode", "dob", "birth", "passport"):
 		d.standIns[text] = fmt.Sprint(key, " ", n)
 	default:
 		return text

@@ -70,7 +70,9 @@ func (s *Server) sayReplaced(edit catalog.Edit) error {
 		}
 		var fields []string
 		for _, undone := range edit.Differences {
-			if version.Action == store.Created || slices.ContainsFunc(version.Differences, func(d store.Difference) bool { return d.Field == undone.Field }) {
+			if version.Action == store.Created || slices.ContainsFunc(version.Differences, func(d store.Difference) bool {
+				return d.Field == undone.Field
+			}) {
 				fields = append(fields, undone.Field)
 			}
 		}

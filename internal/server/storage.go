@@ -19,7 +19,9 @@ const keyProof = "master_key_proof"
 // openStore opens the database, and the box for its secrets.
 func openStore(ctx context.Context, options Options) (db *store.Store, box *seal.Box, err error) {
 	if options.Database != "" && options.MasterKey == "" {
-		return nil, nil, fmt.Errorf("with --database, set TOOLCRIB_MASTER_KEY to %d or more random characters, and keep it: it encrypts the stored secrets", seal.MinKeyLength)
+		return nil, nil, fmt.Errorf(
+			"with --database, set TOOLCRIB_MASTER_KEY to %d or more random characters, and keep it: it encrypts the stored secrets",
+			seal.MinKeyLength)
 	}
 	if db, err = store.Open(ctx, store.Location{Folder: options.Data, Postgres: options.Database}); err != nil {
 		return nil, nil, err

@@ -106,7 +106,9 @@ func (s *Server) wire(options Options) (_ *http.ServeMux, err error) {
 }
 
 // toolTypes has a line for each type of tool. Compiling one does no I/O.
-func toolTypes(guard *outbound.Guard, pool *mcpclient.Pool, turns *agent.Turns, searcher *knowledge.Searcher, keep download.Keep) map[tool.Type]tool.Compiler {
+func toolTypes(
+	guard *outbound.Guard, pool *mcpclient.Pool, turns *agent.Turns, searcher *knowledge.Searcher, keep download.Keep,
+) map[tool.Type]tool.Compiler {
 	return map[tool.Type]tool.Compiler{
 		tool.TypeHTTP:      httptool.Compiler(guard),
 		tool.TypeFunction:  function.Compile,

@@ -46,7 +46,8 @@ func (r Reader) Applications(organisation string) ([]Application, error) {
 
 // Imported returns an application's imported operations, or nil.
 func (r Reader) Imported(organisation, name string) (map[string]Imported, error) {
-	return orZero(r, record[map[string]Imported], `SELECT imported FROM applications WHERE organisation = $1 AND name = $2`, organisation, name)
+	return orZero(r, record[map[string]Imported],
+		`SELECT imported FROM applications WHERE organisation = $1 AND name = $2`, organisation, name)
 }
 
 // DeleteApplication forgets an import, and leaves its tools.

@@ -122,7 +122,8 @@ const (
 type aging struct{ table, idPrefix, condition, dependents string }
 
 var agingTables = []aging{
-	{"calls", "call", `id < $2 AND status IN ('succeeded', 'failed') AND unresolved = 0 AND ` + parentDone + ` AND ` + runDone, `results WHERE call_id = $1`},
+	{"calls", "call", `id < $2 AND status IN ('succeeded', 'failed') AND unresolved = 0 AND ` + parentDone + ` AND ` + runDone,
+		`results WHERE call_id = $1`},
 	{"runs", "run", `id < $2 AND phase = 'ended' AND ` + parentDone, `run_events WHERE run = $1`},
 	{"approvals", "approval", `id < $2 AND status <> 'pending'`, ""},
 	{"events", "event", `id < $2 AND status <> 'open'`, ""},

@@ -55,7 +55,8 @@ func (t *Tx) ClosePageEvent(e *tool.PageEvent) error {
 
 // UnclaimedPageEvents lists a conversation's open events that no page has taken.
 func (r Reader) UnclaimedPageEvents(scope string) ([]tool.PageEvent, error) {
-	return all(r, record[tool.PageEvent], `SELECT record FROM events WHERE scope = $1 AND status = 'open' AND EXISTS (SELECT 1 FROM waits w WHERE w.id = events.id AND claim = '') ORDER BY id`, scope)
+	return all(r, record[tool.PageEvent], `SELECT record FROM events WHERE scope = $1 AND status = 'open'
+		AND EXISTS (SELECT 1 FROM waits w WHERE w.id = events.id AND claim = '') ORDER BY id`, scope)
 }
 
 // PageEvents lists events from the latest, of one conversation or status if given.

@@ -32,7 +32,8 @@ func (r Reader) Grant(holderID, person string) (Grant, error) {
 
 // UserGrants lists the grants of a holder's users, by user, and one more than the page asks for.
 func (r Reader) UserGrants(holderID string, page Page) ([]Grant, error) {
-	return all(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND person > $2 ORDER BY person LIMIT $3`, holderID, page.Cursor, page.Size()+1)
+	return all(r, grantColumns, selectGrant+` WHERE holder_id = $1 AND person > $2 ORDER BY person LIMIT $3`,
+		holderID, page.Cursor, page.Size()+1)
 }
 
 // PutGrant stores a new grant in place of any earlier one.
@@ -45,19 +46,22 @@ func (t *Tx) PutGrant(g Grant) error {
 
 // LeaseGrant gives one caller the right to refresh a grant that has not changed since it was read.
 func (t *Tx) LeaseGrant(g Grant, until time.Time) error {
-	return t.require(ErrSuperseded, `UPDATE grants SET leased_until = $3, fence = fence + 1 WHERE id = $1 AND fence = $2 AND leased_until < $4`,
+	return t.require(ErrSuperseded,
+		`UPDATE grants SET leased_until = $3, fence = fence + 1 WHERE id = $1 AND fence = $2 AND leased_until < $4`,
 		g.ID, g.Fence, until.UnixMicro(), time.Now().UnixMicro())
 }
 
 // ReleaseGrant ends the lease that LeaseGrant gave, and stores what came of the refresh.
 func (t *Tx) ReleaseGrant(g Grant) error {
-	return t.require(ErrSuperseded, `UPDATE grants SET leased_until = 0, fence = fence + 1, refused = $3, state = $4 WHERE id = $1 AND fence = $2 + 1`,
+	return t.require(ErrSuperseded,
+		`UPDATE grants SET leased_until = 0, fence = fence + 1, refused = $3, state = $4 WHERE id = $1 AND fence = $2 + 1`,
 		g.ID, g.Fence, bit(g.Refused), g.State)
 }
 
 // DeleteGrant revokes one user's grant.
 func (t *Tx) DeleteGrant(holderID, person string) error {
-	return t.require(fault.NotFound.New("this user has not connected"), `DELETE FROM grants WHERE holder_id = $1 AND person = $2`, holderID, person)
+	return t.require(fault.NotFound.New("this user has not connected"),
+		`DELETE FROM grants WHERE holder_id = $1 AND person = $2`, holderID, person)
 }
 
 // DeleteGrants revokes all of a holder's grants.
@@ -67,14 +71,16 @@ func (t *Tx) DeleteGrants(holderID string) error {
 
 // AddAttempt keeps a sealed step of someone's connecting.
 func (t *Tx) AddAttempt(organisation, attemptID string, state []byte, expires time.Time) error {
-	return t.exec(`INSERT INTO connect_attempts (id, organisation, expires_at, state) VALUES ($1, $2, $3, $4)`, attemptID, organisation, expires.UnixMicro(), state)
+	return t.exec(`INSERT INTO connect_attempts (id, organisation, expires_at, state) VALUES ($1, $2, $3, $4)`,
+		attemptID, organisation, expires.UnixMicro(), state)
 }
 
 var errNoAttempt = fault.NotFound.New("this link or code has been used, or has expired")
 
 // Attempt returns a step that has not expired.
 func (r Reader) Attempt(attemptID string) ([]byte, error) {
-	state, err := orZero(r, scalar[[]byte], `SELECT state FROM connect_attempts WHERE id = $1 AND expires_at > $2`, attemptID, time.Now().UnixMicro())
+	state, err := orZero(r, scalar[[]byte],
+		`SELECT state FROM connect_attempts WHERE id = $1 AND expires_at > $2`, attemptID, time.Now().UnixMicro())
 	if err == nil && state == nil {
 		return nil, errNoAttempt
 	}

@@ -44,7 +44,8 @@ func (t *Tx) AddKey(key Key, hash string) error {
 	if key.Member != "" {
 		account, expires = key.User.ID, key.ExpiresAt
 	}
-	return t.exec(`INSERT INTO api_keys (id, organisation, hash, record, agent_ref, account_id, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	return t.exec(`INSERT INTO api_keys (id, organisation, hash, record, agent_ref, account_id, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 		key.ID, key.Organisation, hash, encode(key), string(key.AgentRef), account, moment(expires))
 }
 

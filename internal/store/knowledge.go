@@ -59,7 +59,8 @@ func (r Reader) DocumentPage(organisation, baseID string, page Page) (List[Knowl
 // Document finds a document by its id or its name.
 func (r Reader) Document(baseID, idOrName string) (*KnowledgeDocument, error) {
 	return one(r, "document", record[KnowledgeDocument],
-		`SELECT record FROM documents WHERE id = $2 AND base_id = $1 UNION ALL SELECT record FROM documents WHERE base_id = $1 AND name = $2`, baseID, idOrName)
+		`SELECT record FROM documents WHERE id = $2 AND base_id = $1
+			UNION ALL SELECT record FROM documents WHERE base_id = $1 AND name = $2`, baseID, idOrName)
 }
 
 // PutDocument stores a document's record.
@@ -96,12 +97,15 @@ type Upload struct {
 
 // AddUpload stores an edition's file.
 func (t *Tx) AddUpload(organisation, edition string, u Upload) error {
-	return t.exec(`INSERT INTO uploads (edition, organisation, content_type, content) VALUES ($1, $2, $3, $4)`, edition, organisation, u.ContentType, u.Content)
+	return t.exec(`INSERT INTO uploads (edition, organisation, content_type, content) VALUES ($1, $2, $3, $4)`,
+		edition, organisation, u.ContentType, u.Content)
 }
 
 // Upload returns an edition's file.
 func (r Reader) Upload(edition string) (*Upload, error) {
-	return one(r, "upload", func(u *Upload) []any { return []any{&u.ContentType, &u.Content} }, `SELECT content_type, content FROM uploads WHERE edition = $1`, edition)
+	return one(r, "upload", func(u *Upload) []any {
+		return []any{&u.ContentType, &u.Content}
+	}, `SELECT content_type, content FROM uploads WHERE edition = $1`, edition)
 }
 
 // DeleteUpload removes an edition's file.
@@ -157,7 +161,8 @@ func (r Reader) Passages(edition string, from, count int, vectors bool) ([]Store
 		column = "vector"
 	}
 	return all(r, func(p *StoredPassage) []any { return []any{&p.Heading, &p.Page, &p.Text, vector{&p.Vector}} },
-		`SELECT heading, page, content, `+column+` FROM passages WHERE edition = $1 AND place >= $2 AND place < $3 ORDER BY place`, edition, from, from+count)
+		`SELECT heading, page, content, `+column+` FROM passages WHERE edition = $1 AND place >= $2 AND place < $3 ORDER BY place`,
+		edition, from, from+count)
 }
 
 // vector scans a column of little-endian floats.

@@ -15,7 +15,8 @@ type Note struct {
 // PutNote stores or replaces one of a topic's notes.
 func (t *Tx) PutNote(caller *tool.Caller, topic string, note Note, expires time.Time) error {
 	return t.exec(`INSERT INTO mcp_notes (id, organisation, user_id, topic, expires_at, state) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET expires_at = $5, state = $6`, note.ID, caller.Organisation, caller.User.Person(), topic, expires.UnixMicro(), note.State)
+		ON CONFLICT (id) DO UPDATE SET expires_at = $5, state = $6`,
+		note.ID, caller.Organisation, caller.User.Person(), topic, expires.UnixMicro(), note.State)
 }
 
 // DeleteNotes forgets the note with an id, or all those of a topic.

@@ -76,7 +76,8 @@ func (r Reader) Objects(organisation string) ([]Object, error) {
 // PutObject stores a definition's latest version.
 func (t *Tx) PutObject(organisation string, o Object) error {
 	return t.exec(`INSERT INTO objects (id, organisation, kind, spec, secrets, ref, own_users) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET spec = $4, secrets = $5, ref = $6`, o.ID, organisation, o.Kind, o.Spec, o.Secrets, string(o.Ref), bit(o.OwnUsers))
+		ON CONFLICT (id) DO UPDATE SET spec = $4, secrets = $5, ref = $6`,
+		o.ID, organisation, o.Kind, o.Spec, o.Secrets, string(o.Ref), bit(o.OwnUsers))
 }
 
 // DeleteObject removes a definition; its versions stay in the audit log.

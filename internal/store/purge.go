@@ -26,7 +26,8 @@ func (s *Store) PurgeDeleted(ctx context.Context) error {
 			return unavailable(err)
 		}
 	}
-	return fault.Unavailable.New("the records are deleted, but stay in the database's files while a backup reads them; ask again when it has ended")
+	return fault.Unavailable.New(
+		"the records are deleted, but stay in the database's files while a backup reads them; ask again when it has ended")
 }
 
 // emptyLog gives up quickly, as every write waits behind it.

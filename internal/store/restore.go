@@ -77,7 +77,8 @@ func copyToScratch(file string) (name string, err error) {
 
 func checkBackup(ctx context.Context, backup *sql.DB) error {
 	var verdict string
-	if backup.QueryRowContext(ctx, `SELECT quick_check, (SELECT count(*) FROM `+jobsTable+`) FROM pragma_quick_check`).Scan(&verdict, new(int)) != nil || verdict != "ok" {
+	if backup.QueryRowContext(ctx, `SELECT quick_check, (SELECT count(*) FROM `+jobsTable+`) FROM pragma_quick_check`).
+		Scan(&verdict, new(int)) != nil || verdict != "ok" {
 		return errors.New("it is damaged or cut short, or toolcrib backup did not make it")
 	}
 	if _, err := storedFormat(ctx, goose.DialectSQLite3, backup); err != nil {

@@ -131,12 +131,14 @@ func placeColumns(p *Place) []any { return []any{&p.ID, &p.Phase, &p.LastEvent} 
 
 // Line returns a conversation's unfinished runs, the one whose turn it is first.
 func (r Reader) Line(scope string) ([]Place, error) {
-	return all(r, placeColumns, `SELECT id, phase, last_event FROM runs WHERE scope = $1 AND phase <> 'ended' ORDER BY phase = 'queued', id`, scope)
+	return all(r, placeColumns,
+		`SELECT id, phase, last_event FROM runs WHERE scope = $1 AND phase <> 'ended' ORDER BY phase = 'queued', id`, scope)
 }
 
 // PlacesFrom returns a conversation's runs from one of them on, in order: the latest limit of them.
 func (r Reader) PlacesFrom(scope, runID string, limit int) ([]Place, error) {
-	places, err := all(r, placeColumns, `SELECT id, phase, last_event FROM runs WHERE scope = $1 AND id >= $2 ORDER BY id DESC LIMIT $3`, scope, runID, limit)
+	places, err := all(r, placeColumns,
+		`SELECT id, phase, last_event FROM runs WHERE scope = $1 AND id >= $2 ORDER BY id DESC LIMIT $3`, scope, runID, limit)
 	slices.Reverse(places)
 	return places, err
 }
@@ -149,7 +151,8 @@ func (r Reader) Place(organisation, runID string) (*Place, error) {
 const selectRun = `SELECT organisation, credential, phase, fence, last_event, state, transcript, record FROM runs`
 
 func runColumns(r *Run) []any {
-	return []any{&r.Organisation, &r.Credential, &r.Phase, &r.Fence, &r.LastEvent, &r.State, document[[]model.Message]{&r.Transcript}, document[tool.Run]{&r.Run}}
+	return []any{&r.Organisation, &r.Credential, &r.Phase, &r.Fence, &r.LastEvent,
+		&r.State, document[[]model.Message]{&r.Transcript}, document[tool.Run]{&r.Run}}
 }
 
 // follow brings the trace's status in line with the phase, which others change without touching the trace.

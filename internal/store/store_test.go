@@ -99,7 +99,8 @@ func TestAnyTextComesBackAfterReopening(t *testing.T) {
 		}
 		s = open(t, db)
 		got := must(s.Call("o", call.ID))
-		if got.Content != call.Content || string(got.Arguments) != string(call.Arguments) || string(must(s.Result("o", handle)).Content) != "0012" {
+		if got.Content != call.Content || string(got.Arguments) != string(call.Arguments) ||
+			string(must(s.Result("o", handle)).Content) != "0012" {
 			t.Fatalf("got %+v", got)
 		}
 		if leases := must(s.CallLeases()); len(leases) != 1 || leases[0].ID != call.ID {
@@ -122,7 +123,8 @@ func TestALiveServerKeepsItsCalls(t *testing.T) {
 func TestADataFolderHasOneServer(t *testing.T) {
 	db := storetest.Database{Folder: t.TempDir() + "/with space?and#marks%"}
 	open(t, db)
-	if _, err := store.Open(t.Context(), store.Location{Folder: db.Folder}); err == nil || !strings.Contains(err.Error(), "another Toolcrib server") {
+	if _, err := store.Open(t.Context(), store.Location{Folder: db.Folder}); err == nil ||
+		!strings.Contains(err.Error(), "another Toolcrib server") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -143,7 +145,8 @@ func TestAJobGoesToAnotherServerWhenItsLeaseEnds(t *testing.T) {
 		t.Cleanup(func() { _ = s.StopJobs(context.Background()) })
 	}
 	ctx, one, two := t.Context(), servers[0], servers[1]
-	if err := errors.Join(one.Write(ctx, func(tx *store.Tx) error { return tx.Enqueue(chore{}) }), one.StartJobs(ctx)); err != nil || <-taken != 0 {
+	if err := errors.Join(one.Write(ctx, func(tx *store.Tx) error { return tx.Enqueue(chore{}) }), one.StartJobs(ctx)); err != nil ||
+		<-taken != 0 {
 		t.Fatal(err)
 	}
 	if err := errors.Join(two.RescueJobs(ctx), two.StartJobs(ctx)); err != nil {

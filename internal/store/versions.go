@@ -26,7 +26,8 @@ func (r Reader) Versions(organisation, objectID string) ([]Version, error) {
 
 // Deletions lists the objects of a kind that are gone, the latest first.
 func (r Reader) Deletions(organisation, kind string) ([]Version, error) {
-	deletions, err := all(r, versionColumns, selectVersion+`kind = $2 AND record LIKE '%"action":"deleted"%' ORDER BY id DESC`, organisation, kind)
+	deletions, err := all(r, versionColumns,
+		selectVersion+`kind = $2 AND record LIKE '%"action":"deleted"%' ORDER BY id DESC`, organisation, kind)
 	return slices.DeleteFunc(deletions, func(v Version) bool { return v.Action != Deleted }), err
 }
 

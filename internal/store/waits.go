@@ -57,7 +57,8 @@ func (r Reader) Question(questionID string) (_ *Wait, answer []byte, err error) 
 
 // AnswerQuestion keeps a question's first answer until a deadline. It returns [ErrSuperseded] for any other.
 func (t *Tx) AnswerQuestion(questionID string, answer []byte, deadline time.Time) error {
-	return t.require(ErrSuperseded, `UPDATE waits SET answer = $2, deadline = $3 WHERE id = $1 AND answer IS NULL`, questionID, answer, deadline.UnixMicro())
+	return t.require(ErrSuperseded, `UPDATE waits SET answer = $2, deadline = $3 WHERE id = $1 AND answer IS NULL`,
+		questionID, answer, deadline.UnixMicro())
 }
 
 // CloseStepWaits lets a workflow go on. When it pauses again, it says anew what for.
@@ -139,7 +140,8 @@ func wantedChecks(caller *tool.Caller, refusal *error) (checks []statement) {
 		refusal        error
 		query, subject string
 	}{
-		{caller.Run != "" && !caller.Undoing(), ErrTurnCancelled, `SELECT count(*) FROM runs WHERE organisation = $1 AND id = $2 AND phase = 'ended'`, caller.Run},
+		{caller.Run != "" && !caller.Undoing(), ErrTurnCancelled,
+			`SELECT count(*) FROM runs WHERE organisation = $1 AND id = $2 AND phase = 'ended'`, caller.Run},
 		{
 			caller.Parent != "" && !caller.Undo, ErrWorkflowCancelled,
 			`SELECT count(*) FROM calls WHERE organisation = $1 AND id = $2 AND (cancelled = 1 OR NOT ` + unfinished + `)`, caller.Parent,

@@ -91,5 +91,6 @@ func (t *Tx) SeeWorker(organisation string, p WorkerProcess) error {
 
 // WorkerProcesses lists an organisation's from the one last heard of.
 func (r Reader) WorkerProcesses(organisation string) ([]WorkerProcess, error) {
-	return all(r, record[WorkerProcess], `SELECT record FROM workers WHERE organisation = $1 ORDER BY expires_at DESC LIMIT 5000`, organisation)
+	return all(r, record[WorkerProcess],
+		`SELECT record FROM workers WHERE organisation = $1 ORDER BY expires_at DESC LIMIT 5000`, organisation)
 }

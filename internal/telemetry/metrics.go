@@ -34,8 +34,10 @@ type Metrics struct {
 func NewMetrics(pendingApprovals, unknownOutcomes func() (map[string]int, error)) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	pending := prometheus.NewDesc("toolcrib_approvals_pending", "Approvals that wait for a person; every replica reports the same.", []string{organisationLabel}, nil)
-	unknown := prometheus.NewDesc("toolcrib_unknown_outcomes", "Writes that staff have yet to look up; every replica reports the same.", []string{organisationLabel}, nil)
+	pending := prometheus.NewDesc("toolcrib_approvals_pending",
+		"Approvals that wait for a person; every replica reports the same.", []string{organisationLabel}, nil)
+	unknown := prometheus.NewDesc("toolcrib_unknown_outcomes",
+		"Writes that staff have yet to look up; every replica reports the same.", []string{organisationLabel}, nil)
 	registry.MustRegister(pendingGauge{pending, pendingApprovals}, pendingGauge{unknown, unknownOutcomes})
 	add := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
@@ -104,7 +106,8 @@ func (m *Metrics) Call(caller *tool.Caller, call *tool.Call) {
 	if call.Cost > 0 {
 		m.cost.WithLabelValues(organisation, call.Agent).Add(float64(call.Cost) / float64(tool.One))
 	}
-	slog.LogAttrs(context.Background(), slog.LevelDebug, "a call finished", slog.String("call", call.ID), slog.String("organisation", organisation),
+	slog.LogAttrs(context.Background(), slog.LevelDebug, "a call finished",
+		slog.String("call", call.ID), slog.String("organisation", organisation),
 		slog.String("agent", call.Agent), slog.String("tool", name), slog.String("code", code), slog.Float64("duration_ms", call.DurationMS))
 }
 
@@ -116,7 +119,8 @@ func (m *Metrics) Run(organisation string, run *tool.Run) {
 		m.tokens.WithLabelValues(organisation, step.Model, "input").Add(float64(max(step.InputTokens, 0)))
 		m.tokens.WithLabelValues(organisation, step.Model, "output").Add(float64(max(step.OutputTokens, 0)))
 	}
-	slog.Debug("a run finished", "run", run.ID, "organisation", organisation, "agent", run.Agent, "code", codeOf(run.Error), "steps", len(run.Steps))
+	slog.Debug("a run finished", "run", run.ID, "organisation", organisation,
+		"agent", run.Agent, "code", codeOf(run.Error), "steps", len(run.Steps))
 }
 
 // Handler serves one organisation's series, or everything when the name is empty.

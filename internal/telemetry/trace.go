@@ -66,7 +66,8 @@ func Under(ctx context.Context, parent string) context.Context {
 var Recording bool
 
 func start(ctx context.Context, operation, subject string, options ...trace.SpanStartOption) (context.Context, Span) {
-	return tracer.Start(ctx, operation+" "+subject, append(options, trace.WithAttributes(attribute.String("gen_ai.operation.name", operation)))...)
+	return tracer.Start(ctx, operation+" "+subject,
+		append(options, trace.WithAttributes(attribute.String("gen_ai.operation.name", operation)))...)
 }
 
 func fail(span Span, code string) {
@@ -85,7 +86,8 @@ func EndCall(span Span, caller *tool.Caller, call *tool.Call, stages []tool.Stag
 	span.SetAttributes(attribute.String("gen_ai.tool.name", nameOf(call)), attribute.String("gen_ai.tool.call.id", call.ID),
 		attribute.String("gen_ai.tool.type", "extension"), attribute.String("gen_ai.agent.name", call.Agent),
 		attribute.String("toolcrib.organisation", caller.Organisation), attribute.String("toolcrib.channel", string(call.Channel)),
-		attribute.String("toolcrib.status", string(call.Status)), attribute.Int("toolcrib.attempts", call.Attempts), attribute.Bool("toolcrib.cached", call.Cached))
+		attribute.String("toolcrib.status", string(call.Status)), attribute.Int("toolcrib.attempts",
+			call.Attempts), attribute.Bool("toolcrib.cached", call.Cached))
 	for _, stage := range stages {
 		began = began.Add(time.Duration(stage.DurationMS * float64(time.Millisecond)))
 		span.AddEvent(stage.Name, trace.WithTimestamp(began))
@@ -111,7 +113,8 @@ func StartRun(ctx context.Context, parent string, run *tool.Run) (_ context.Cont
 // StartChat begins a span for one request to a model.
 func StartChat(ctx context.Context, providerType, model string) (_ context.Context, end func(inputTokens, outputTokens int, err error)) {
 	ctx, span := start(ctx, "chat", model, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
-		attribute.String("gen_ai.provider.name", strings.Replace(providerType, "gemini", "gcp.gemini", 1)), attribute.String("gen_ai.request.model", model)))
+		attribute.String("gen_ai.provider.name",
+			strings.Replace(providerType, "gemini", "gcp.gemini", 1)), attribute.String("gen_ai.request.model", model)))
 	return ctx, func(inputTokens, outputTokens int, err error) {
 		if err != nil {
 			fail(span, string(tool.ProviderError))

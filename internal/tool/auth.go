@@ -163,7 +163,9 @@ func (a *Auth) main(user User) Credential {
 	case AuthBearer:
 		return Credential{Name: "Authorization", Prefix: "Bearer ", Secret: a.Token}
 	case AuthBasic:
-		return Credential{Name: "Authorization", Prefix: "Basic ", Secret: base64.StdEncoding.EncodeToString([]byte(a.Username + ":" + a.Password))}
+		return Credential{
+			Name: "Authorization", Prefix: "Basic ", Secret: base64.StdEncoding.EncodeToString([]byte(a.Username + ":" + a.Password)),
+		}
 	case AuthHeader:
 		return Credential{Name: a.Name, Secret: a.Value}
 	case AuthEndUserToken:

@@ -27,10 +27,11 @@ const queryInput = `{"type":"object","properties":{
 
 func (r *Retriever) defaults() defaults {
 	return defaults{
-		labels:      []string{Private},
-		description: fmt.Sprintf("Searches the knowledge base %q, and returns the best passages with their sources. Name the source when you use one.", r.KnowledgeBase),
-		input:       fmt.Sprintf(queryInput, 2000),
-		widget:      Widget{Icon: "search", Status: "Looking it up"},
+		labels: []string{Private},
+		description: fmt.Sprintf(
+			"Searches the knowledge base %q, and returns the best passages with their sources. Name the source when you use one.", r.KnowledgeBase),
+		input:  fmt.Sprintf(queryInput, 2000),
+		widget: Widget{Icon: "search", Status: "Looking it up"},
 	}
 }
 

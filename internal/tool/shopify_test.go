@@ -7,7 +7,9 @@ import (
 )
 
 func TestAStoreIsFoundFromWhatMerchantsPaste(t *testing.T) {
-	for _, pasted := range []string{"acme-2", " Acme-2.myshopify.com ", "http://acme-2.myshopify.com/admin", "https://admin.shopify.com/store/acme-2/orders"} {
+	for _, pasted := range []string{
+		"acme-2", " Acme-2.myshopify.com ", "http://acme-2.myshopify.com/admin", "https://admin.shopify.com/store/acme-2/orders",
+	} {
 		if origin, err := tool.ShopifyOrigin(pasted); origin != "https://acme-2.myshopify.com" {
 			t.Errorf("%q gives %q, %v", pasted, origin, err)
 		}

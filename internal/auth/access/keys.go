@@ -18,7 +18,9 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
-var environmentAdmin = &Principal{Organisation: DefaultOrganisation, Credential: store.AdminKeyID, Name: "key TOOLCRIB_ADMIN_KEY", Scopes: Scopes}
+var environmentAdmin = &Principal{
+	Organisation: DefaultOrganisation, Credential: store.AdminKeyID, Name: "key TOOLCRIB_ADMIN_KEY", Scopes: Scopes,
+}
 
 // Bearer authenticates the value of an Authorization header.
 func (s *Service) Bearer(ctx context.Context, authorization string) (*Principal, error) {

@@ -115,7 +115,8 @@ func (p *Principal) Owns(credential string, of tool.Party, parent string) bool {
 	if p.User != nil && parent != "" {
 		return false
 	}
-	return credential == p.Credential || credential != "" && p.User != nil && p.Person() == of.Person() && (p.Agent == "" || p.Agent == of.Ref())
+	return credential == p.Credential || credential != "" && p.User != nil &&
+		p.Person() == of.Person() && (p.Agent == "" || p.Agent == of.Ref())
 }
 
 // MayUse refuses a member whom an agent's access leaves out. The agent may be nil.
@@ -133,7 +134,9 @@ type Acting struct {
 }
 
 // Caller checks that the principal may act as it says. The agent's name is empty when a tool is tested on its own.
-func (p *Principal) Caller(objects *catalog.Snapshot, name string, channel tool.Channel, acting Acting, skipApproval bool) (*tool.Caller, error) {
+func (p *Principal) Caller(
+	objects *catalog.Snapshot, name string, channel tool.Channel, acting Acting, skipApproval bool,
+) (*tool.Caller, error) {
 	agent := objects.RefOf(catalog.Agents, name)
 	if p.Agent != "" && p.Agent != agent && p.Agent != catalog.Unclaimed(name) {
 		if tied := objects.ByRef(catalog.Agents, p.Agent); tied != nil {
@@ -149,7 +152,8 @@ func (p *Principal) Caller(objects *catalog.Snapshot, name string, channel tool.
 	}
 	user := acting.User
 	if p.User != nil {
-		if user.ID != "" && user.ID != p.User.ID || user.Pool != "" && user.Pool != cmp.Or(p.User.Pool, tool.DefaultPool) || len(user.Claims) > 0 {
+		if user.ID != "" && user.ID != p.User.ID ||
+			user.Pool != "" && user.Pool != cmp.Or(p.User.Pool, tool.DefaultPool) || len(user.Claims) > 0 {
 			return nil, fault.Forbidden.New("this key is tied to one user, and cannot vouch for another or for other claims")
 		}
 		user.ID, user.Pool, user.Claims = p.User.ID, p.User.Pool, p.User.Claims

@@ -54,7 +54,9 @@ type Client struct {
 
 // Client returns this server's description.
 func (s *Service) Client() Client {
-	return Client{s.publicURL + "/client-metadata.json", "Toolcrib", []string{s.CallbackURL()}, []string{"authorization_code", "refresh_token"}, "none"}
+	return Client{
+		s.publicURL + "/client-metadata.json", "Toolcrib", []string{s.CallbackURL()}, []string{"authorization_code", "refresh_token"}, "none",
+	}
 }
 
 // Link returns the address at which the caller's user, or without one a builder, connects.
@@ -71,7 +73,9 @@ func (s *Service) link(ctx context.Context, h holder, caller *tool.Caller) (stri
 	waiting.User.ToolToken = ""
 	var token string
 	err := s.store.Write(ctx, func(tx *store.Tx) (err error) {
-		token, err = s.keep(tx, &attempt{Connection: h.ref, Digest: h.id + h.digest(), Caller: &waiting, Verifier: oauth2.GenerateVerifier()}, linkLifetime)
+		token, err = s.keep(tx, &attempt{
+			Connection: h.ref, Digest: h.id + h.digest(), Caller: &waiting, Verifier: oauth2.GenerateVerifier(),
+		}, linkLifetime)
 		return err
 	})
 	return s.publicURL + "/connect/" + token, err
@@ -157,7 +161,8 @@ func (s *Service) Return(ctx context.Context, query url.Values) (Step, error) {
 		return Step{}, fault.Forbidden.New("the sign-in came back from another issuer than %s", auth.Issuer)
 	}
 	if !a.holder.auth.SignedCallback(query) {
-		return Step{}, fault.Forbidden.New("the sign-in came back without this store's signature; check the client secret, and open the link again")
+		return Step{}, fault.Forbidden.New(
+			"the sign-in came back without this store's signature; check the client secret, and open the link again")
 	}
 	options := a.options(oauth2.VerifierOption)
 	for name, value := range a.holder.auth.TokenParameters {
@@ -187,7 +192,8 @@ func (s *Service) Enter(ctx context.Context, token, username, given string) (Ste
 	switch {
 	case a.holder.auth.Type == tool.AuthOAuth2:
 		return Step{}, fault.Forbidden.New("this connection is made by signing in")
-	case a.Tokens.Access == "" || len(username+given) > maxSecret || strings.ContainsFunc(a.Tokens.Username+a.Tokens.Access, unicode.IsControl):
+	case a.Tokens.Access == "" || len(username+given) > maxSecret ||
+		strings.ContainsFunc(a.Tokens.Username+a.Tokens.Access, unicode.IsControl):
 		return Step{}, fault.At("secret", "must be one line of at most %d bytes", maxSecret)
 	}
 	return s.signedIn(ctx, a)

@@ -137,7 +137,9 @@ type Source struct {
 }
 
 // Source returns nil for a tool whose credential is in its own definition, and a refusal when someone must connect first.
-func (s *Service) Source(ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool) (*Source, *tool.Error, error) {
+func (s *Service) Source(
+	ctx context.Context, snapshot *catalog.Snapshot, caller *tool.Caller, t *catalog.Tool,
+) (*Source, *tool.Error, error) {
 	switch t.Auth.Type {
 	case tool.AuthOAuth2, tool.AuthJWTBearer:
 		h := holder{caller.Organisation, t.ID, t.Name, t.Auth, []string{tool.Origin(t.Address())}, t.Ref}
@@ -193,7 +195,8 @@ func (s *Service) Missing(
 // required says who must connect, and gives a user the link.
 func (c *Source) required(ctx context.Context) (*tool.Error, error) {
 	if c.user == "" {
-		return tool.ConnectionRequired.Errorf("the connection %q needs to be authenticated by a builder; tell the user that this is unavailable for now", c.holder.name), nil
+		return tool.ConnectionRequired.Errorf(
+			"the connection %q needs to be authenticated by a builder; tell the user that this is unavailable for now", c.holder.name), nil
 	}
 	link, err := c.service.link(ctx, c.holder, c.caller)
 	refusal := tool.ConnectionRequired.Errorf("the user must first connect their own %s account", c.holder.name)

@@ -100,7 +100,9 @@ func (c *Source) refresh(ctx context.Context, refused string) (tokens, error) {
 
 // assert trades an assertion that it signs for a token (RFC 7523), as a Google service account does.
 func assert(ctx context.Context, auth tool.Auth) (*oauth2.Token, error) {
-	config := jwt.Config{Email: auth.ClientID, PrivateKey: []byte(auth.PrivateKey), Subject: auth.Subject, Scopes: auth.Scopes, TokenURL: auth.TokenURL}
+	config := jwt.Config{
+		Email: auth.ClientID, PrivateKey: []byte(auth.PrivateKey), Subject: auth.Subject, Scopes: auth.Scopes, TokenURL: auth.TokenURL,
+	}
 	// The library's request ignores the context's deadline.
 	client := *ctx.Value(oauth2.HTTPClient).(*http.Client)
 	client.Timeout = tokenTimeout
@@ -160,14 +162,17 @@ var (
 )
 
 // request asks the token endpoint. The failure is CONNECTION_REQUIRED only when the grant itself was refused.
-func (s *Service) request(ctx context.Context, h holder, ask func(context.Context, oauth2.Config) (*oauth2.Token, error)) (tokens, *tool.Error) {
+func (s *Service) request(
+	ctx context.Context, h holder, ask func(context.Context, oauth2.Config) (*oauth2.Token, error),
+) (tokens, *tool.Error) {
 	client := outbound.Certified(s.guard.Client(h.organisation), &h.auth, h.auth.TokenURL)
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, client), tokenTimeout)
 	defer cancel()
 	config := s.oauthConfig(h)
 	token, err := ask(ctx, config)
 	// Some servers take the client only in the body. The library would try that after any failure, even one that may have rotated the token.
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && config.Endpoint.AuthStyle == oauth2.AuthStyleInHeader && turnedAway(answer) {
+	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok &&
+		config.Endpoint.AuthStyle == oauth2.AuthStyleInHeader && turnedAway(answer) {
 		config.Endpoint.AuthStyle = oauth2.AuthStyleInParams
 		token, err = ask(ctx, config)
 	}
@@ -182,7 +187,8 @@ func (s *Service) request(ctx context.Context, h holder, ask func(context.Contex
 }
 
 func turnedAway(answer *oauth2.RetrieveError) bool {
-	return slices.Contains(clientRefusals, answer.ErrorCode) || answer.ErrorCode == "invalid_request" || answer.ErrorCode == "" && answer.Response.StatusCode == 401
+	return slices.Contains(clientRefusals, answer.ErrorCode) || answer.ErrorCode == "invalid_request" ||
+		answer.ErrorCode == "" && answer.Response.StatusCode == 401
 }
 
 // tokenLike is a word long enough to be a token that the endpoint echoes. Addresses are not.

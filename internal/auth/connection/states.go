@@ -79,7 +79,8 @@ func (s *Service) Revoke(ctx context.Context, organisation, actor string, entry 
 			return err
 		}
 		return tx.Audit(organisation, "grants of "+entry.ID, store.Change{
-			Kind: "user_connections", Name: entry.Name() + " of " + user.ID, Action: store.Deleted, Actor: actor, At: time.Now().UTC().Truncate(time.Millisecond),
+			Kind: "user_connections", Name: entry.Name() + " of " + user.ID,
+			Action: store.Deleted, Actor: actor, At: time.Now().UTC().Truncate(time.Millisecond),
 		})
 	})
 }

@@ -49,7 +49,8 @@ func (v *Verifier) Verify(ctx context.Context, rules Rules, token string) (user 
 		return user, expires, fmt.Errorf("it is longer than the limit of %d bytes", maxToken)
 	}
 	options := []jwt.ParserOption{
-		jwt.WithValidMethods(rules.Algorithms), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew), jwt.WithJSONNumber(), jwt.WithIssuer(rules.Issuer),
+		jwt.WithValidMethods(rules.Algorithms), jwt.WithExpirationRequired(),
+		jwt.WithLeeway(clockSkew), jwt.WithJSONNumber(), jwt.WithIssuer(rules.Issuer),
 	}
 	if rules.Audience != "" {
 		options = append(options, jwt.WithAudience(rules.Audience))

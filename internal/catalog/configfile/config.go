@@ -38,7 +38,8 @@ func Read(name string, data []byte, lookup func(string) (string, bool)) (*File, 
 	return read(name, data, func(variable, _ string) (string, bool) { return lookup(variable) })
 }
 
-// ReadLeniently is Read with a stand-in for each variable that is not set: a host that ends in suffix, or as much of an address as fits its place.
+// ReadLeniently is Read with a stand-in for each variable that is not set: a host that ends in suffix, or as much of an
+// address as fits its place.
 func ReadLeniently(name string, data []byte, lookup func(string) (string, bool), suffix string) (*File, error) {
 	return read(name, data, func(variable, before string) (string, bool) {
 		value, set := lookup(variable)

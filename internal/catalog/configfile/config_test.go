@@ -86,7 +86,8 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 			t.Errorf("%.60q\ngot  %.300s\nwant %s", text, got, want)
 		}
 	}
-	if got := read("t.json", "{\n\"a\": [1,]}"); !strings.HasPrefix(got, "t.json:2: not valid JSON") || !strings.Contains(got, "no comma after") {
+	if got := read("t.json", "{\n\"a\": [1,]}"); !strings.HasPrefix(got, "t.json:2: not valid JSON") ||
+		!strings.Contains(got, "no comma after") {
 		t.Error(got)
 	}
 }
@@ -140,7 +141,8 @@ func values(depth int) *rapid.Generator[jsonvalue.Value] {
 	text := rapid.OneOf(rapid.String(), rapid.StringMatching(`a?(\$|\{|\}|N| |\n|\t|: | #|-|<<|!|'|"|\\|no|null|007|1e3|---|\x{85}|😀){0,6}`))
 	choices := []*rapid.Generator[jsonvalue.Value]{
 		text.AsAny(), rapid.SampledFrom(jsonvalue.Array{nil, true, false}),
-		rapid.Map(rapid.StringMatching(`-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,4})?([eE]-?[0-9]{1,3})?`), func(s string) jsonvalue.Value { return jsonvalue.Number(s) }),
+		rapid.Map(rapid.StringMatching(`-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,4})?([eE]-?[0-9]{1,3})?`),
+			func(s string) jsonvalue.Value { return jsonvalue.Number(s) }),
 	}
 	if depth > 0 {
 		inner := values(depth - 1)

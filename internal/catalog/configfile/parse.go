@@ -49,7 +49,9 @@ func parseYAML(text []byte) (*yaml.Node, *mistake) {
 	case err != nil:
 		return nil, explainYAML(text, err)
 	case second != nil:
-		return nil, &mistake{line: second.Line, message: "a second YAML document starts here; a config file holds one, so remove the --- and join the lists"}
+		return nil, &mistake{
+			line: second.Line, message: "a second YAML document starts here; a config file holds one, so remove the --- and join the lists",
+		}
 	case root == nil:
 		return nil, &mistake{message: "the file is empty"}
 	}
@@ -113,7 +115,8 @@ func parseJSON(text []byte) (*yaml.Node, *mistake) {
 		return nil, &mistake{line: p.line, message: "not valid JSON: there is more text after the document"}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, &mistake{line: yamltext.LineAt(text, int(syntax.ByteOffset)), message: "not valid JSON: " + syntax.Err.Error() + jsonAdvice(text[syntax.ByteOffset:])}
+		return nil, &mistake{line: yamltext.LineAt(text, int(syntax.ByteOffset)),
+			message: "not valid JSON: " + syntax.Err.Error() + jsonAdvice(text[syntax.ByteOffset:])}
 	}
 	return nil, &mistake{line: p.line, message: err.Error()}
 }

@@ -34,7 +34,8 @@ func Write(document jsonvalue.Raw, format string) ([]byte, error) {
 		return append(text, '\n'), err
 	}
 	restyle(root, false)
-	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithQuotePreference(yaml.QuoteDouble))
+	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false),
+		yaml.WithLineWidth(-1), yaml.WithQuotePreference(yaml.QuoteDouble))
 }
 
 // restyle escapes text values, and drops the quotes that they do not need.

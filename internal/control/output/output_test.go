@@ -30,7 +30,9 @@ func TestCompileNamesEachMistake(t *testing.T) {
 		Fields: []string{"id", "lines[0].sku", "a..b"}, Redact: []string{"card", "emial"},
 		RedactPatterns: []string{"("}, Guardrail: tool.Guardrail{Block: []string{""}},
 	})
-	for _, want := range []string{"fields[1]:", "fields[2]:", "redact[1]:", `did you mean "email"?`, "redact_patterns[0]:", "guardrail.block[0]:"} {
+	for _, want := range []string{
+		"fields[1]:", "fields[2]:", "redact[1]:", `did you mean "email"?`, "redact_patterns[0]:", "guardrail.block[0]:",
+	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -70,7 +72,8 @@ func TestBlocked(t *testing.T) {
 
 func TestOnlyTheChosenDetectorsRun(t *testing.T) {
 	shaper := compile(t, tool.Output{Redact: []string{"email"}, RedactPatterns: []string{`EMP-\d+`}})
-	if got := shaper.Redact(asJSON(`["a@example.com","203.0.113.7","EMP-1"]`)); string(got.Content) != `["[email]","203.0.113.7","[redacted]"]` {
+	if got := shaper.Redact(asJSON(`["a@example.com","203.0.113.7","EMP-1"]`)); string(
+		got.Content) != `["[email]","203.0.113.7","[redacted]"]` {
 		t.Errorf("got %s", got.Content)
 	}
 }
@@ -173,7 +176,8 @@ func TestNoTextCanFakeALineOfThePrompt(t *testing.T) {
 		key, value := text.Draw(t, "key"), text.Draw(t, "value")
 		prompt := output.YAML("t", jsonvalue.Object{key: value})
 		var read struct{ Input map[string]jsonvalue.Value }
-		if err := yaml.Unmarshal([]byte(prompt), &read); err != nil || len(read.Input) != 1 || read.Input[key] != value || strings.Count(prompt, "\n") != 3 {
+		if err := yaml.Unmarshal([]byte(prompt), &read); err != nil || len(read.Input) != 1 ||
+			read.Input[key] != value || strings.Count(prompt, "\n") != 3 {
 			t.Fatalf("%s read as %v, %v", prompt, read, err)
 		}
 	})

@@ -22,7 +22,8 @@ func TestPersonalDataIsMasked(t *testing.T) {
 		"[iban]":  {"DE89370400440532013000", "GB82 WEST 1234 5698 7654 32", "nl91abna0417164300"},
 		"[ssn]":   {"123-45-6789", "123 45 6789"},
 		"[ip]":    {"203.0.113.7", "2001:db8::1", "::1", "2001:0db8:0000:0000:0000:ff00:0042:8329", "::ffff:203.0.113.7"},
-		"[phone]": {"+14155550123", "+1 (415) 555-0123", "(415) 555-0123", "415-555-0123", "415.555.0123", "1-800-555-0199", "+44 20 7946 0958", "020 7946 0958", "06 39 98 12 34"},
+		"[phone]": {"+14155550123", "+1 (415) 555-0123", "(415) 555-0123", "415-555-0123",
+			"415.555.0123", "1-800-555-0199", "+44 20 7946 0958", "020 7946 0958", "06 39 98 12 34"},
 		"[secret]": {
 			"sk-" + filler, "ghp_" + filler, "AKIA" + "IOSFODNN7EXAMPLE", "eyJ" + filler + ".eyJ" + filler + "." + filler,
 			"-----BEGIN RSA PRIVATE" + " KEY-----\n" + filler + "\n-----END RSA PRIVATE KEY-----",
@@ -93,7 +94,8 @@ func TestJSON(t *testing.T) {
 func TestJSONStaysValid(t *testing.T) {
 	redactor := redact.New(redact.Detectors(), []*regexp.Regexp{regexp.MustCompile(`7.`)})
 	pieces := rapid.SliceOfN(rapid.SampledFrom(strings.Split(
-		`ann@example.com|4111111111111111|+|(|)|0|1|7|415|-|.|:|::| |"|\|\u00|%|%C3|é|@|password|=|://|Bearer|-----BEGIN|DE89|sk-|eyJ|020`, "|")), 0, 12)
+		`ann@example.com|4111111111111111|+|(|)|0|1|7|415|-|.|:|::| |"|\|\u00|%|%C3|é|@|password|=|://|Bearer|-----BEGIN|DE89|sk-|eyJ|020`, "|")),
+		0, 12)
 	rapid.Check(t, func(t *rapid.T) {
 		text := func() string { return strings.Join(pieces.Draw(t, "text"), "") }
 		content := jsonvalue.Encode(jsonvalue.Object{text(): text(), text(): jsonvalue.Array{text(), jsonvalue.Number("-1.75e7")}})

@@ -37,7 +37,8 @@ func TestSecretsAreMaskedInEverySpelling(t *testing.T) {
 }
 
 func TestScrubbedJSONStaysValid(t *testing.T) {
-	got := redact.Secrets(asJSON(`{"pin":123456,"ok":true,"123456":"abc","face":"pa\ud83d\ude00ss"}`), []string{"123456", "true", "abc", "pa😀ss"})
+	got := redact.Secrets(asJSON(`{"pin":123456,"ok":true,"123456":"abc","face":"pa\ud83d\ude00ss"}`),
+		[]string{"123456", "true", "abc", "pa😀ss"})
 	const want = `{"pin":"[secret]","ok":true,"[secret]":"abc","face":"[secret]"}`
 	if _, err := jsonvalue.Parse(got.Content); err != nil || string(got.Content) != want {
 		t.Errorf("got %s, %v", got.Content, err)

@@ -120,7 +120,9 @@ func overload(id string, left, right, result *cel.Type) cel.FunctionOpt {
 }
 
 // operator declares an operator that uses exact on two numbers and standard on anything else.
-func operator[Trait any](name string, exact func(z, x, y *big.Rat) *big.Rat, standard func(Trait, ref.Val) ref.Val, options ...cel.FunctionOpt) cel.EnvOption {
+func operator[Trait any](
+	name string, exact func(z, x, y *big.Rat) *big.Rat, standard func(Trait, ref.Val) ref.Val, options ...cel.FunctionOpt,
+) cel.EnvOption {
 	numbers := []*cel.Type{cel.IntType, cel.UintType, cel.DoubleType}
 	for _, left := range numbers {
 		for _, right := range numbers {

@@ -22,8 +22,10 @@ const relaySchema = `{"type":"object","properties":{
 
 // relays call the tools that search_tools finds. There are two, so that a client's "always allow" for reads covers no write.
 var relays = []listed{
-	describeTool(tool.CallRead, "", "Calls a tool that search_tools found, and that only reads.", jsonvalue.Raw(relaySchema), tool.SafeRead, false),
-	describeTool(tool.CallWrite, "", "Calls a tool that search_tools found, and that changes something.", jsonvalue.Raw(relaySchema), tool.Destructive, true),
+	describeTool(tool.CallRead, "", "Calls a tool that search_tools found, and that only reads.",
+		jsonvalue.Raw(relaySchema), tool.SafeRead, false),
+	describeTool(tool.CallWrite, "", "Calls a tool that search_tools found, and that changes something.",
+		jsonvalue.Raw(relaySchema), tool.Destructive, true),
 }
 
 type listed struct {
@@ -101,7 +103,9 @@ func (s *Server) tools(ctx context.Context, caller *tool.Caller) ([]listed, erro
 	}) {
 		offered = append(offered, s.Pipeline.Builtin(outcomeTool.Name))
 	}
-	if caller.User.ID != "" && slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool { return a.Auth.EndUser || a.Workflow != nil }) {
+	if caller.User.ID != "" && slices.ContainsFunc(agent.Attachments(), func(a *catalog.Attachment) bool {
+		return a.Auth.EndUser || a.Workflow != nil
+	}) {
 		offered = append(offered, s.Pipeline.Builtin(confirmTool.Name))
 	}
 	var tools []listed

@@ -128,7 +128,8 @@ func (s *Server) checkAudience(principal *access.Principal, r *http.Request) err
 // ownOrigin does not go by the Host header alone, which a page that rebinds its name controls.
 func (s *Server) ownOrigin(origin string, r *http.Request) bool {
 	parsed, err := url.Parse(origin)
-	return origin == s.PublicURL || err == nil && parsed.Host == r.Host && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, parsed.Hostname())
+	return origin == s.PublicURL || err == nil && parsed.Host == r.Host &&
+		slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, parsed.Hostname())
 }
 
 // signIn tries the request's token with each identity provider. The token goes no further than this.

@@ -89,8 +89,10 @@ func (ex *exchange) reply(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return ex.replyTo(ctx, body, r.Header)
 	}
 	var batch, replies []jsonvalue.Raw
-	if r.Header.Get(protocol.RevisionHeader) > batchRevision || jsonv2.Unmarshal(body, &batch, reading) != nil || len(batch) == 0 || len(batch) > maxBatch {
-		return http.StatusBadRequest, refusal(nil, protocol.InvalidRequest.Errorf("a batch has 1 to %d messages, and only up to revision %s", maxBatch, batchRevision))
+	if r.Header.Get(protocol.RevisionHeader) > batchRevision ||
+		jsonv2.Unmarshal(body, &batch, reading) != nil || len(batch) == 0 || len(batch) > maxBatch {
+		return http.StatusBadRequest, refusal(nil,
+			protocol.InvalidRequest.Errorf("a batch has 1 to %d messages, and only up to revision %s", maxBatch, batchRevision))
 	}
 	for _, message := range batch {
 		if _, reply := ex.replyTo(ctx, message, r.Header); reply != nil {
@@ -112,13 +114,15 @@ func (ex *exchange) replyTo(ctx context.Context, message []byte, header http.Hea
 	r := new(request)
 	if err := jsonv2.Unmarshal(message, r, reading); err != nil {
 		if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
-			return http.StatusBadRequest, refusal(r.id(), protocol.InvalidParams.Errorf("the value at %.100q is of the wrong type", wrong.JSONPointer))
+			return http.StatusBadRequest, refusal(r.id(),
+				protocol.InvalidParams.Errorf("the value at %.100q is of the wrong type", wrong.JSONPointer))
 		}
 		return http.StatusBadRequest, refusal(nil, protocol.ParseError.Errorf("the message is not valid JSON"))
 	}
 	switch {
 	case r.Version != "2.0" || r.ID != nil && r.id() == nil:
-		return http.StatusBadRequest, refusal(r.id(), protocol.InvalidRequest.Errorf(`a message needs "jsonrpc":"2.0", and an id that is a string or a number`))
+		return http.StatusBadRequest, refusal(r.id(),
+			protocol.InvalidRequest.Errorf(`a message needs "jsonrpc":"2.0", and an id that is a string or a number`))
 	case r.ID != nil && r.Method == "" && ex.takeResponse(ctx, r) != nil:
 		return http.StatusServiceUnavailable, nil
 	case r.ID == nil || r.Method == "":

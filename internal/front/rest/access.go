@@ -40,16 +40,20 @@ func (a *API) mountAccess() {
 		func(ctx context.Context, by by, in *Identified) error { return a.Access.RevokeKey(ctx, by, in.ID) })
 
 	route(a, operation{pattern: "GET /api/v1/audit", id: "list_audit", summary: "List who changed what", scopes: needs(access.Read)}, a.audit)
-	route(a, operation{pattern: "DELETE /api/v1/users/{id}", id: "erase_user", summary: "Erase one end user's data", scopes: admin}, a.eraseUser)
+	route(a, operation{
+		pattern: "DELETE /api/v1/users/{id}", id: "erase_user", summary: "Erase one end user's data", scopes: admin,
+	}, a.eraseUser)
 
-	route(a, operation{pattern: "GET /api/v1/organisations", id: "list_organisations", summary: "List organisations, as an admin of the default one", scopes: admin},
+	route(a, operation{pattern: "GET /api/v1/organisations", id: "list_organisations",
+		summary: "List organisations, as an admin of the default one", scopes: admin},
 		func(_ context.Context, by by, _ *struct{}) (list store.List[store.Organisation], err error) {
 			if err = by.NeedOperator(); err == nil {
 				list.Items, err = a.Access.Organisations()
 			}
 			return list, err
 		})
-	route(a, operation{pattern: "POST /api/v1/organisations", id: "create_organisation", summary: "Create an organisation, as an admin of the default one", scopes: admin, status: created},
+	route(a, operation{pattern: "POST /api/v1/organisations", id: "create_organisation",
+		summary: "Create an organisation, as an admin of the default one", scopes: admin, status: created},
 		func(ctx context.Context, by by, in *body[store.Organisation]) (*access.NewOrganisation, error) {
 			return a.Access.CreateOrganisation(ctx, by, in.Body.Name)
 		})
@@ -73,7 +77,9 @@ func (a *API) mountAccess() {
 		func(_ context.Context, by by, in *Paging) (store.List[store.Link], error) {
 			return a.Access.Invitations(by.Organisation, in.page())
 		})
-	route(a, operation{pattern: "POST /api/v1/invitations", id: "invite", summary: "Make a link with which a person joins", scopes: admin, status: created},
+	route(a, operation{
+		pattern: "POST /api/v1/invitations", id: "invite", summary: "Make a link with which a person joins", scopes: admin, status: created,
+	},
 		func(ctx context.Context, by by, in *body[Invitee]) (*access.NewLink, error) {
 			link, err := a.Access.Invite(ctx, by, in.Body.Email, in.Body.Role)
 			return a.mailed(ctx, link, err)
@@ -82,7 +88,8 @@ func (a *API) mountAccess() {
 		func(ctx context.Context, by by, in *Identified) error {
 			return a.Access.RevokeInvitation(ctx, by, in.ID)
 		})
-	route(a, operation{pattern: "POST /api/v1/password_resets", id: "reset_password", summary: "Make a link that sets a new password, as an admin of the default organisation", scopes: admin, status: created},
+	route(a, operation{pattern: "POST /api/v1/password_resets", id: "reset_password",
+		summary: "Make a link that sets a new password, as an admin of the default organisation", scopes: admin, status: created},
 		func(ctx context.Context, by by, in *body[Addressee]) (*access.NewLink, error) {
 			link, err := a.Access.ResetPassword(ctx, by, in.Body.Email)
 			return a.mailed(ctx, link, err)

@@ -23,12 +23,15 @@ const maxImportBody = 2 * openapi.MaxBytes
 func (a *API) mountApplications() {
 	type by = *access.Principal
 	write := needs(access.Write)
-	route(a, operation{pattern: "GET /api/v1/applications", id: "list_applications", summary: "List the imported APIs", scopes: needs(access.Read)},
+	route(a, operation{
+		pattern: "GET /api/v1/applications", id: "list_applications", summary: "List the imported APIs", scopes: needs(access.Read),
+	},
 		func(_ context.Context, by by, _ *struct{}) (list store.List[store.Application], err error) {
 			list.Items, err = a.Imports.List(by.Organisation)
 			return list, err
 		})
-	route(a, operation{pattern: "POST /api/v1/applications/preview", id: "preview_application", summary: "List the operations of a spec", scopes: write, maxBody: maxImportBody},
+	route(a, operation{pattern: "POST /api/v1/applications/preview", id: "preview_application",
+		summary: "List the operations of a spec", scopes: write, maxBody: maxImportBody},
 		func(ctx context.Context, by by, in *body[specimport.ImportRequest]) (*openapi.Outline, error) {
 			return a.Imports.Preview(ctx, by.Organisation, in.Body)
 		})
@@ -38,7 +41,9 @@ func (a *API) mountApplications() {
 			a.describe("application/json", reflect.TypeFor[specimport.ImportReport]()), a.describe(eventStream, reflect.TypeFor[ImportEvent]()),
 		},
 	}, a.importSpec)
-	action(a, operation{pattern: "DELETE /api/v1/applications/{name}", id: "delete_application", summary: "Forget an import; its tools stay", scopes: write},
+	action(a, operation{
+		pattern: "DELETE /api/v1/applications/{name}", id: "delete_application", summary: "Forget an import; its tools stay", scopes: write,
+	},
 		func(ctx context.Context, by by, in *Named) error {
 			return a.Imports.Forget(ctx, by.Organisation, in.Name)
 		})

@@ -15,11 +15,16 @@ import (
 
 func (a *API) mountApprovals() {
 	see := needs(access.Read, access.Approve, access.Call)
-	route(a, operation{pattern: "GET /api/v1/approvals", id: "list_approvals", summary: "List approvals, latest first; with the call scope alone, your own", scopes: see}, a.listApprovals)
+	route(a, operation{pattern: "GET /api/v1/approvals", id: "list_approvals",
+		summary: "List approvals, latest first; with the call scope alone, your own", scopes: see}, a.listApprovals)
 	route(a, operation{pattern: "GET /api/v1/approvals/{id}", id: "get_approval", summary: "Get one approval", scopes: see}, a.getApproval)
-	route(a, operation{pattern: "POST /api/v1/approvals/{id}/decision", id: "decide", summary: "Approve or deny, and get the call", scopes: needs(access.Approve, access.Call, access.Write)}, a.decide)
-	route(a, operation{pattern: "GET /api/v1/remembered_approvals", id: "list_remembered_approvals", summary: "List what users always allow", scopes: see}, a.listRemembered)
-	action(a, operation{pattern: "DELETE /api/v1/remembered_approvals/{id}", id: "forget_approval", summary: "Revoke an always-allow", scopes: needs(access.Write, access.Approve, access.Call)}, a.forget)
+	route(a, operation{pattern: "POST /api/v1/approvals/{id}/decision", id: "decide",
+		summary: "Approve or deny, and get the call", scopes: needs(access.Approve, access.Call, access.Write)}, a.decide)
+	route(a, operation{
+		pattern: "GET /api/v1/remembered_approvals", id: "list_remembered_approvals", summary: "List what users always allow", scopes: see,
+	}, a.listRemembered)
+	action(a, operation{pattern: "DELETE /api/v1/remembered_approvals/{id}", id: "forget_approval",
+		summary: "Revoke an always-allow", scopes: needs(access.Write, access.Approve, access.Call)}, a.forget)
 }
 
 func (a *API) listApprovals(_ context.Context, by *access.Principal, in *struct {

@@ -12,10 +12,16 @@ import (
 
 func (a *API) mountApps() {
 	write := needs(access.Write)
-	route(a, operation{pattern: "POST /api/v1/apps/{name}/secret", id: "rotate_app_secret", summary: "Give an app a new secret, which ends the old one", scopes: write}, a.rotateSecret)
-	route(a, operation{pattern: "GET /api/v1/events", id: "list_events", summary: "List the events put to pages, latest first", scopes: needs(access.Read)}, a.listEvents)
-	action(a, operation{pattern: "POST /api/v1/events/{id}/answer", id: "answer_test_event", summary: "Answer the event of a test", scopes: write}, a.answerTestEvent)
-	route(a, operation{pattern: "POST /api/app/server/events/{id}", id: "answer_event", summary: "Answer an event, with the app's secret as bearer", maxBody: maxWidgetBody}, a.answerFromServer)
+	route(a, operation{pattern: "POST /api/v1/apps/{name}/secret", id: "rotate_app_secret",
+		summary: "Give an app a new secret, which ends the old one", scopes: write}, a.rotateSecret)
+	route(a, operation{
+		pattern: "GET /api/v1/events", id: "list_events", summary: "List the events put to pages, latest first", scopes: needs(access.Read),
+	}, a.listEvents)
+	action(a, operation{
+		pattern: "POST /api/v1/events/{id}/answer", id: "answer_test_event", summary: "Answer the event of a test", scopes: write,
+	}, a.answerTestEvent)
+	route(a, operation{pattern: "POST /api/app/server/events/{id}", id: "answer_event",
+		summary: "Answer an event, with the app's secret as bearer", maxBody: maxWidgetBody}, a.answerFromServer)
 }
 
 // AppSecret is an app's new secret.

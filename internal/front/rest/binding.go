@@ -18,13 +18,24 @@ import (
 
 func (a *API) mountBinding() {
 	read, write := needs(access.Read), needs(access.Write)
-	route(a, operation{pattern: "POST /api/v1/agents/{agent}/bind", id: "bind", summary: "Get the tools that a model should see", scopes: needs(access.Call)}, a.bind)
-	route(a, operation{pattern: "GET /api/v1/tools/{name}/embeddings", id: "list_tool_embeddings", summary: "Get a tool's state with each embedding provider", scopes: read}, a.toolEmbeddings)
-	action(a, operation{pattern: "POST /api/v1/tools/{name}/embeddings", id: "reembed_tool", summary: "Embed a tool again", scopes: write}, a.reembedTool)
-	route(a, operation{pattern: "GET /api/v1/embeddings", id: "get_embedding_progress", summary: "Count embedded, failed and pending tools for each provider", scopes: read}, a.embeddingProgress)
-	action(a, operation{pattern: "POST /api/v1/embeddings", id: "reembed_failed", summary: "Embed again every tool that failed", scopes: write}, a.reembedFailed)
-	route(a, operation{pattern: "GET /api/v1/learned_requests", id: "list_learned_requests", summary: "List the requests that selection has learned", scopes: read}, a.listLearned)
-	action(a, operation{pattern: "DELETE /api/v1/learned_requests", id: "erase_learned_requests", summary: "Erase the matching learned requests", scopes: write}, a.eraseLearned)
+	route(a, operation{
+		pattern: "POST /api/v1/agents/{agent}/bind", id: "bind", summary: "Get the tools that a model should see", scopes: needs(access.Call),
+	}, a.bind)
+	route(a, operation{pattern: "GET /api/v1/tools/{name}/embeddings", id: "list_tool_embeddings",
+		summary: "Get a tool's state with each embedding provider", scopes: read}, a.toolEmbeddings)
+	action(a, operation{
+		pattern: "POST /api/v1/tools/{name}/embeddings", id: "reembed_tool", summary: "Embed a tool again", scopes: write,
+	}, a.reembedTool)
+	route(a, operation{pattern: "GET /api/v1/embeddings", id: "get_embedding_progress",
+		summary: "Count embedded, failed and pending tools for each provider", scopes: read}, a.embeddingProgress)
+	action(a, operation{
+		pattern: "POST /api/v1/embeddings", id: "reembed_failed", summary: "Embed again every tool that failed", scopes: write,
+	}, a.reembedFailed)
+	route(a, operation{pattern: "GET /api/v1/learned_requests", id: "list_learned_requests",
+		summary: "List the requests that selection has learned", scopes: read}, a.listLearned)
+	action(a, operation{
+		pattern: "DELETE /api/v1/learned_requests", id: "erase_learned_requests", summary: "Erase the matching learned requests", scopes: write,
+	}, a.eraseLearned)
 }
 
 // BindRequest asks which tools a model should see.
@@ -66,7 +77,9 @@ func (a *API) bind(ctx context.Context, by *access.Principal, in *struct {
 	if err := a.Pipeline.Hear(ctx, caller, request.Message); err != nil {
 		return nil, err
 	}
-	b, err := a.Selection.Bind(ctx, selection.Request{Caller: caller, Message: request.Message, Format: request.Format, Current: request.Current})
+	b, err := a.Selection.Bind(ctx, selection.Request{
+		Caller: caller, Message: request.Message, Format: request.Format, Current: request.Current,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +140,9 @@ func (a *API) reembedTool(ctx context.Context, by *access.Principal, in *Named) 
 	return a.Selection.Reembed(ctx, by.Organisation, entry.ID)
 }
 
-func (a *API) embeddingProgress(_ context.Context, by *access.Principal, _ *struct{}) (list store.List[selection.EmbeddingProgress], err error) {
+func (a *API) embeddingProgress(
+	_ context.Context, by *access.Principal, _ *struct{},
+) (list store.List[selection.EmbeddingProgress], err error) {
 	list.Items, err = a.Selection.EmbeddingProgress(by.Organisation)
 	return list, err
 }

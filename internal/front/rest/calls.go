@@ -20,18 +20,27 @@ const maxBatch = 128
 
 func (a *API) mountCalls() {
 	call := needs(access.Call)
-	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls", id: "call_tool", summary: "Call one of an agent's tools", scopes: call}, a.call)
-	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls/batch", id: "call_tools", summary: "Call several tools at once", scopes: call, maxBody: 16 << 20}, a.batch)
-	register(a, operation{pattern: "POST /api/v1/workflows/{name}/runs", id: "run_workflow", summary: "Run a workflow, as one call", scopes: call}, a.runWorkflow)
-	action(a, operation{pattern: "POST /api/v1/agents/{agent}/conversations", id: "set_conversation", summary: "Skip approval prompts for a whole conversation", scopes: needs(access.SkipApproval)}, a.setConversation)
 	register(a, operation{
-		pattern: "POST /api/v1/calls/{id}/cancel", id: "cancel_call", summary: "Cancel a waiting call, or a workflow", scopes: needs(access.Call, access.Write),
+		pattern: "POST /api/v1/agents/{agent}/calls", id: "call_tool", summary: "Call one of an agent's tools", scopes: call,
+	}, a.call)
+	register(a, operation{pattern: "POST /api/v1/agents/{agent}/calls/batch", id: "call_tools",
+		summary: "Call several tools at once", scopes: call, maxBody: 16 << 20}, a.batch)
+	register(a, operation{
+		pattern: "POST /api/v1/workflows/{name}/runs", id: "run_workflow", summary: "Run a workflow, as one call", scopes: call,
+	}, a.runWorkflow)
+	action(a, operation{pattern: "POST /api/v1/agents/{agent}/conversations", id: "set_conversation",
+		summary: "Skip approval prompts for a whole conversation", scopes: needs(access.SkipApproval)}, a.setConversation)
+	register(a, operation{
+		pattern: "POST /api/v1/calls/{id}/cancel", id: "cancel_call",
+		summary: "Cancel a waiting call, or a workflow", scopes: needs(access.Call, access.Write),
 	}, a.cancelCall)
 	register(a, operation{
-		pattern: "POST /api/v1/calls/{id}/resume", id: "resume_call", summary: "Let a held call go on, and wait until it needs you or ends", scopes: call,
+		pattern: "POST /api/v1/calls/{id}/resume", id: "resume_call",
+		summary: "Let a held call go on, and wait until it needs you or ends", scopes: call,
 	}, a.resumeCall)
 	route(a, operation{
-		pattern: "POST /api/v1/agents/{agent}/calls/check", id: "check_call", summary: "Say what would be decided of a call, without making it", scopes: call,
+		pattern: "POST /api/v1/agents/{agent}/calls/check", id: "check_call",
+		summary: "Say what would be decided of a call, without making it", scopes: call,
 	}, a.checkCall)
 	// huma cannot mark a reference as nullable.
 	for _, schema := range []string{"Call", "Attended"} {
@@ -52,7 +61,9 @@ type Repeatable struct {
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"The same key returns the first call."`
 }
 
-func (a *API) caller(by *access.Principal, agent string, channel tool.Channel, acting access.Acting, skipApproval bool) (*tool.Caller, error) {
+func (a *API) caller(
+	by *access.Principal, agent string, channel tool.Channel, acting access.Acting, skipApproval bool,
+) (*tool.Caller, error) {
 	snapshot, err := a.Catalog.Snapshot(by.Organisation)
 	if err != nil {
 		return nil, err

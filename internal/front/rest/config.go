@@ -10,8 +10,11 @@ import (
 )
 
 func (a *API) mountConfig() {
-	route(a, operation{pattern: "POST /api/v1/apply", id: "apply", summary: "Apply a config file, all of it or nothing", scopes: needs(access.Write), maxBody: configfile.MaxBytes}, a.apply)
-	route(a, operation{pattern: "GET /api/v1/export", id: "export", summary: "Export every object, without secrets", scopes: needs(access.Read)}, a.export)
+	route(a, operation{pattern: "POST /api/v1/apply", id: "apply", summary: "Apply a config file, all of it or nothing",
+		scopes: needs(access.Write), maxBody: configfile.MaxBytes}, a.apply)
+	route(a, operation{
+		pattern: "GET /api/v1/export", id: "export", summary: "Export every object, without secrets", scopes: needs(access.Read),
+	}, a.export)
 }
 
 // Applied is what applying a file changed, or would change.

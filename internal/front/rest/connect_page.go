@@ -49,7 +49,8 @@ func showStep(w http.ResponseWriter, r *http.Request, step connection.Step, err 
 		return
 	}
 	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy", "default-src 'none'; img-src data:; frame-ancestors 'none'; script-src 'nonce-"+view.Nonce+"'; style-src 'nonce-"+view.Nonce+"'")
+	header.Set("Content-Security-Policy",
+		"default-src 'none'; img-src data:; frame-ancestors 'none'; script-src 'nonce-"+view.Nonce+"'; style-src 'nonce-"+view.Nonce+"'")
 	if err != nil {
 		problem := problemOf(err)
 		view.Problem = problem.Detail

@@ -17,13 +17,23 @@ import (
 
 func (a *API) mountConnections() {
 	read, write, forUser := needs(access.Read), needs(access.Write), needs(access.Write, access.Call)
-	route(a, operation{pattern: "GET /api/v1/connection_states", id: "list_connection_states", summary: "Say which connections are active", scopes: read}, a.connectionStates)
-	route(a, operation{pattern: "POST /api/v1/connections/{name}/link", id: "make_connect_link", summary: "Make the link at which a user, or with the write scope a builder, connects", scopes: forUser}, a.connectLink)
-	route(a, operation{pattern: "POST /api/v1/connections/confirm", id: "confirm_connection", summary: "Confirm the code that a user's connecting ended with", scopes: forUser}, a.confirmConnection)
-	route(a, operation{pattern: "GET /api/v1/connections/{name}/users", id: "list_connected_users", summary: "List the users who have connected", scopes: read}, a.connectedUsers)
-	action(a, operation{pattern: "DELETE /api/v1/connections/{name}/users/{user}", id: "revoke_user_connection", summary: "Forget a user's credentials", scopes: forUser}, a.revokeUser)
-	route(a, operation{pattern: "GET /api/v1/connectors", id: "list_connectors", summary: "List the ready-made apps and their actions", scopes: read}, a.connectors)
-	route(a, operation{pattern: "POST /api/v1/connectors/{name}/lookups/{lookup}", id: "look_up", summary: "Fetch the values that an action's input can take", scopes: write}, a.lookUp)
+	route(a, operation{
+		pattern: "GET /api/v1/connection_states", id: "list_connection_states", summary: "Say which connections are active", scopes: read,
+	}, a.connectionStates)
+	route(a, operation{pattern: "POST /api/v1/connections/{name}/link", id: "make_connect_link",
+		summary: "Make the link at which a user, or with the write scope a builder, connects", scopes: forUser}, a.connectLink)
+	route(a, operation{pattern: "POST /api/v1/connections/confirm", id: "confirm_connection",
+		summary: "Confirm the code that a user's connecting ended with", scopes: forUser}, a.confirmConnection)
+	route(a, operation{
+		pattern: "GET /api/v1/connections/{name}/users", id: "list_connected_users", summary: "List the users who have connected", scopes: read,
+	}, a.connectedUsers)
+	action(a, operation{pattern: "DELETE /api/v1/connections/{name}/users/{user}",
+		id: "revoke_user_connection", summary: "Forget a user's credentials", scopes: forUser}, a.revokeUser)
+	route(a, operation{
+		pattern: "GET /api/v1/connectors", id: "list_connectors", summary: "List the ready-made apps and their actions", scopes: read,
+	}, a.connectors)
+	route(a, operation{pattern: "POST /api/v1/connectors/{name}/lookups/{lookup}", id: "look_up",
+		summary: "Fetch the values that an action's input can take", scopes: write}, a.lookUp)
 }
 
 func (a *API) connectionStates(_ context.Context, by *access.Principal, _ *struct{}) (list store.List[connection.State], err error) {

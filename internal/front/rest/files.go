@@ -14,8 +14,9 @@ var fileReplies = []reply{{"application/octet-stream", &huma.Schema{Type: "strin
 
 func (a *API) mountFiles() {
 	register(a, operation{
-		pattern: "GET /api/v1/agents/{agent}/files/{id}", id: "download_file", summary: "Download a document that an agent made in this conversation",
-		scopes: needs(access.Call), replies: fileReplies,
+		pattern: "GET /api/v1/agents/{agent}/files/{id}", id: "download_file",
+		summary: "Download a document that an agent made in this conversation",
+		scopes:  needs(access.Call), replies: fileReplies,
 	}, a.downloadFile)
 	register(a, operation{
 		pattern: "GET /api/v1/calls/{id}/files/{file}", id: "download_call_file", summary: "Download a file of a call's result",
@@ -36,7 +37,9 @@ func attach(file *tool.File, err error) (*attachment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &attachment{file.ContentType, mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}), "sandbox", "nosniff", file.Content}, nil
+	return &attachment{
+		file.ContentType, mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}), "sandbox", "nosniff", file.Content,
+	}, nil
 }
 
 func (a *API) downloadFile(_ context.Context, by *access.Principal, in *struct {
@@ -46,7 +49,9 @@ func (a *API) downloadFile(_ context.Context, by *access.Principal, in *struct {
 	UserPool     string `query:"user_pool"`
 	Conversation string `query:"conversation" doc:"The conversation that it was made in."`
 }) (*attachment, error) {
-	caller, err := a.caller(by, in.Agent, tool.ChannelREST, access.Acting{User: tool.User{ID: in.User, Pool: in.UserPool}, Conversation: in.Conversation}, false)
+	caller, err := a.caller(by, in.Agent, tool.ChannelREST, access.Acting{
+		User: tool.User{ID: in.User, Pool: in.UserPool}, Conversation: in.Conversation,
+	}, false)
 	if err != nil {
 		return nil, err
 	}

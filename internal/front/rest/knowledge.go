@@ -21,14 +21,29 @@ import (
 func (a *API) mountKnowledge() {
 	const base, documents = "/api/v1/knowledge_bases/{name}", "/api/v1/knowledge_bases/{name}/documents"
 	read, write := needs(access.Read), needs(access.Write)
-	route(a, operation{pattern: "GET /api/v1/knowledge_base_summaries", id: "list_knowledge_base_summaries", summary: "List all knowledge bases with their counts", scopes: read}, a.knowledgeSummaries)
-	route(a, operation{pattern: "POST " + base + "/search", id: "search_knowledge_base", summary: "Search as a retriever does", scopes: read}, a.searchKnowledge)
-	action(a, operation{pattern: "POST " + base + "/embed", id: "embed_knowledge_base", summary: "Embed the passages that lack a vector", scopes: write}, a.embedKnowledge)
-	route(a, operation{pattern: "GET " + documents, id: "list_documents", summary: "List documents, with progress and failures", scopes: read}, a.listDocuments)
-	register(a, operation{pattern: "POST " + documents, id: "add_document", summary: "Add or replace a document: text, a URL or a file", scopes: write}, a.addDocument)
-	register(a, operation{pattern: "GET " + documents + "/{document}", id: "get_document", summary: "Get a document, waiting for it if asked", scopes: read}, a.getDocument)
-	route(a, operation{pattern: "GET " + documents + "/{document}/passages", id: "list_passages", summary: "List what was read from a document", scopes: read}, a.listPassages)
-	action(a, operation{pattern: "DELETE " + documents + "/{document}", id: "delete_document", summary: "Delete a document", scopes: write}, a.deleteDocument)
+	route(a, operation{pattern: "GET /api/v1/knowledge_base_summaries", id: "list_knowledge_base_summaries",
+		summary: "List all knowledge bases with their counts", scopes: read}, a.knowledgeSummaries)
+	route(a, operation{
+		pattern: "POST " + base + "/search", id: "search_knowledge_base", summary: "Search as a retriever does", scopes: read,
+	}, a.searchKnowledge)
+	action(a, operation{
+		pattern: "POST " + base + "/embed", id: "embed_knowledge_base", summary: "Embed the passages that lack a vector", scopes: write,
+	}, a.embedKnowledge)
+	route(a, operation{
+		pattern: "GET " + documents, id: "list_documents", summary: "List documents, with progress and failures", scopes: read,
+	}, a.listDocuments)
+	register(a, operation{
+		pattern: "POST " + documents, id: "add_document", summary: "Add or replace a document: text, a URL or a file", scopes: write,
+	}, a.addDocument)
+	register(a, operation{
+		pattern: "GET " + documents + "/{document}", id: "get_document", summary: "Get a document, waiting for it if asked", scopes: read,
+	}, a.getDocument)
+	route(a, operation{
+		pattern: "GET " + documents + "/{document}/passages", id: "list_passages", summary: "List what was read from a document", scopes: read,
+	}, a.listPassages)
+	action(a, operation{
+		pattern: "DELETE " + documents + "/{document}", id: "delete_document", summary: "Delete a document", scopes: write,
+	}, a.deleteDocument)
 
 	// The route reads its own body, which comes in two forms.
 	a.huma.OpenAPI().Paths[documents].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
@@ -125,7 +140,9 @@ func (a *API) getDocument(ctx context.Context, by *access.Principal, in *struct 
 	return a.awaitDocument(ctx, base, in.Document, wait)
 }
 
-func (a *API) awaitDocument(ctx context.Context, base *knowledge.Base, idOrName string, wait time.Duration) (*progress[*store.KnowledgeDocument], error) {
+func (a *API) awaitDocument(
+	ctx context.Context, base *knowledge.Base, idOrName string, wait time.Duration,
+) (*progress[*store.KnowledgeDocument], error) {
 	ctx, stop := a.untilStopping(ctx)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, wait)

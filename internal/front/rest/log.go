@@ -22,12 +22,20 @@ import (
 
 func (a *API) mountLog() {
 	read, own := needs(access.Read), needs(access.Read, access.Call, access.Write, access.Approve)
-	route(a, operation{pattern: "GET /api/v1/calls", id: "list_calls", summary: "List calls, latest first; without the read scope, your own", scopes: needs(access.Read, access.Call)}, a.listCalls)
-	register(a, operation{pattern: "GET /api/v1/calls/export", id: "export_calls", summary: "Export the matching calls", scopes: read}, a.exportCalls)
-	register(a, operation{pattern: "GET /api/v1/calls/{id}", id: "get_call", summary: "Get one call, waiting for its end if asked", scopes: own}, a.getCall)
-	route(a, operation{pattern: "GET /api/v1/calls/{id}/result", id: "get_call_result", summary: "Get a call's whole result", scopes: own}, a.getResult)
+	route(a, operation{pattern: "GET /api/v1/calls", id: "list_calls",
+		summary: "List calls, latest first; without the read scope, your own", scopes: needs(access.Read, access.Call)}, a.listCalls)
+	register(a, operation{
+		pattern: "GET /api/v1/calls/export", id: "export_calls", summary: "Export the matching calls", scopes: read,
+	}, a.exportCalls)
+	register(a, operation{
+		pattern: "GET /api/v1/calls/{id}", id: "get_call", summary: "Get one call, waiting for its end if asked", scopes: own,
+	}, a.getCall)
 	route(a, operation{
-		pattern: "GET /api/v1/calls/{id}/evidence", id: "get_call_evidence", summary: "Get the facts and the labels that a call's rules had", scopes: read,
+		pattern: "GET /api/v1/calls/{id}/result", id: "get_call_result", summary: "Get a call's whole result", scopes: own,
+	}, a.getResult)
+	route(a, operation{
+		pattern: "GET /api/v1/calls/{id}/evidence", id: "get_call_evidence",
+		summary: "Get the facts and the labels that a call's rules had", scopes: read,
 	}, a.getEvidence)
 	route(a, operation{pattern: "GET /api/v1/usage", id: "get_usage", summary: "Total calls, errors, time and cost", scopes: read}, a.usage)
 }
@@ -164,7 +172,9 @@ func (a *API) eachCall(ctx context.Context, organisation string, filter store.Ca
 
 func csvWriter(w io.Writer) func(*tool.Call) error {
 	table := csv.NewWriter(w)
-	_ = table.WriteAll([][]string{{"id", "time", "agent", "tool", "user", "channel", "status", "error", "duration_ms", "cached", "cost", "arguments", "content"}})
+	_ = table.WriteAll([][]string{
+		{"id", "time", "agent", "tool", "user", "channel", "status", "error", "duration_ms", "cached", "cost", "arguments", "content"},
+	})
 	return func(c *tool.Call) error {
 		var code tool.Code
 		if c.Error != nil {

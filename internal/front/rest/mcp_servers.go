@@ -13,8 +13,11 @@ import (
 func (a *API) mountMCPServers() {
 	a.mountMCPImport()
 	write := needs(access.Write)
-	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/discover", id: "discover_mcp_tools", summary: "Ask a server for its tools now", scopes: write}, a.discover)
-	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/oauth", id: "set_up_mcp_oauth", summary: "Give a server a connection to the OAuth that it publishes", scopes: write}, a.setUpOAuth)
+	route(a, operation{
+		pattern: "POST /api/v1/mcp_servers/{name}/discover", id: "discover_mcp_tools", summary: "Ask a server for its tools now", scopes: write,
+	}, a.discover)
+	route(a, operation{pattern: "POST /api/v1/mcp_servers/{name}/oauth", id: "set_up_mcp_oauth",
+		summary: "Give a server a connection to the OAuth that it publishes", scopes: write}, a.setUpOAuth)
 	route(a, operation{
 		pattern: "POST /api/v1/mcp_servers/{name}/accept", id: "accept_mcp_offers",
 		summary: "Make tools of all that a server has added", scopes: write,
@@ -23,7 +26,8 @@ func (a *API) mountMCPServers() {
 		pattern: "POST /api/v1/questions/{id}/answer", id: "answer_question", summary: "Answer what an MCP server asks in a call",
 		scopes: needs(access.Call, access.Approve, access.Write),
 	}, a.answerQuestion)
-	action(a, operation{pattern: "POST /api/v1/tools/{name}/accept", id: "accept_tool_change", summary: "Accept what a tool's MCP server or worker offers now", scopes: write}, a.acceptChange)
+	action(a, operation{pattern: "POST /api/v1/tools/{name}/accept", id: "accept_tool_change",
+		summary: "Accept what a tool's MCP server or worker offers now", scopes: write}, a.acceptChange)
 }
 
 // OfferedTool is something that a server offers. To pick it, create a tool of this suggested_name with mcp: {server, …item, pinned: offer}.

@@ -53,16 +53,25 @@ func mountKind[T any, P interface {
 	if kind.ForAdmins() {
 		write = needs(access.Admin)
 	}
-	route(a, operation{pattern: "GET " + path, id: "list_" + string(kind), summary: "List " + string(kind), scopes: read, ofObjects: true}, r.list)
-	register(a, operation{pattern: "POST " + path, id: "create_" + one, summary: "Create one " + one, scopes: write, status: http.StatusCreated}, r.create)
+	route(a, operation{
+		pattern: "GET " + path, id: "list_" + string(kind), summary: "List " + string(kind), scopes: read, ofObjects: true,
+	}, r.list)
+	register(a, operation{
+		pattern: "POST " + path, id: "create_" + one, summary: "Create one " + one, scopes: write, status: http.StatusCreated,
+	}, r.create)
 	path += "/{name}"
 	register(a, operation{pattern: "GET " + path, id: "get_" + one, summary: "Get one " + one, scopes: read}, r.get)
 	register(a, operation{pattern: "PUT " + path, id: "put_" + one, summary: "Create, replace or rename one " + one, scopes: write}, r.put)
-	route(a, operation{pattern: "POST " + path + "/plan", id: "plan_" + one, summary: "Say what a PUT would do, without saving", scopes: write}, r.plan)
+	route(a, operation{
+		pattern: "POST " + path + "/plan", id: "plan_" + one, summary: "Say what a PUT would do, without saving", scopes: write,
+	}, r.plan)
 	action(a, operation{pattern: "DELETE " + path, id: "delete_" + one, summary: "Delete one " + one, scopes: write}, r.delete)
-	route(a, operation{pattern: "GET " + path + "/versions", id: "list_" + one + "_versions", summary: "List the versions of one " + one, scopes: read}, r.versions)
+	route(a, operation{
+		pattern: "GET " + path + "/versions", id: "list_" + one + "_versions", summary: "List the versions of one " + one, scopes: read,
+	}, r.versions)
 	register(a, operation{
-		pattern: "POST " + path + "/versions/{version}/restore", id: "restore_" + one, summary: "Make an earlier version the newest", scopes: write,
+		pattern: "POST " + path + "/versions/{version}/restore", id: "restore_" + one,
+		summary: "Make an earlier version the newest", scopes: write,
 	}, r.restore)
 	route(a, operation{
 		pattern: "POST " + path + "/versions/{version}/plan", id: "plan_restore_" + one, summary: "Say what a restore would do", scopes: write,
@@ -195,7 +204,9 @@ func (r resource[T, P]) replacing(in Conditional, spec P) func(*catalog.Draft) e
 	}
 }
 
-func (r resource[T, P]) save(ctx context.Context, by *access.Principal, name string, edit func(*catalog.Draft) error) (*versioned[T], error) {
+func (r resource[T, P]) save(
+	ctx context.Context, by *access.Principal, name string, edit func(*catalog.Draft) error,
+) (*versioned[T], error) {
 	_, snapshot, err := r.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, edit))
 	if err != nil {
 		return nil, err
@@ -219,7 +230,9 @@ func madeBy(by *access.Principal, edit func(*catalog.Draft) error) func(*catalog
 }
 
 // change acts on one object, if it is at the version last seen.
-func (a *API) change(ctx context.Context, by *access.Principal, kind catalog.Kind, in *Conditional, act func(*catalog.Draft, *catalog.Entry) error) error {
+func (a *API) change(
+	ctx context.Context, by *access.Principal, kind catalog.Kind, in *Conditional, act func(*catalog.Draft, *catalog.Entry) error,
+) error {
 	_, _, err := a.Catalog.Change(ctx, by.Organisation, by.Name, madeBy(by, in.edit(kind, act)))
 	return err
 }

@@ -22,12 +22,15 @@ func (a *API) mountPolicies() {
 	read, write := needs(access.Read), needs(access.Write)
 	route(a, operation{pattern: "GET /api/v1/test_results", id: "run_tests", summary: "Run the stored tests", scopes: read}, a.runTests)
 	route(a, operation{
-		pattern: "POST /api/v1/calls/{id}/test", id: "save_call_as_test", summary: "Make a test of a logged call, without personal data", scopes: write,
+		pattern: "POST /api/v1/calls/{id}/test", id: "save_call_as_test",
+		summary: "Make a test of a logged call, without personal data", scopes: write,
 	}, a.saveAsTest)
 	register(a, operation{
 		pattern: "POST /api/v1/replay", id: "replay", summary: "See what a config file would have made of past calls", scopes: write,
 		maxBody: configfile.MaxBytes,
-		replies: []reply{a.describe("application/json", reflect.TypeFor[records.Replay]()), a.describe(eventStream, reflect.TypeFor[ReplayEvent]())},
+		replies: []reply{
+			a.describe("application/json", reflect.TypeFor[records.Replay]()), a.describe(eventStream, reflect.TypeFor[ReplayEvent]()),
+		},
 	}, a.replay)
 	route(a, operation{
 		pattern: "GET /api/v1/rule_usage", id: "get_rule_usage", summary: "Count each rule's matches, and what people then decided", scopes: read,
@@ -92,7 +95,9 @@ func (a *API) replay(ctx context.Context, by *access.Principal, in *struct {
 	if strings.Contains(in.Accept, eventStream) {
 		return a.stream(ctx, func(ctx context.Context, send func([]sse) error) error {
 			tell := func(event ReplayEvent) error { return send([]sse{{data: string(jsonvalue.Encode(event))}}) }
-			result, err := a.Records.Replay(ctx, draft.Snapshot(), in.CallFilter, func(p records.Progress) error { return tell(ReplayEvent{Progress: &p}) })
+			result, err := a.Records.Replay(ctx, draft.Snapshot(), in.CallFilter, func(p records.Progress) error {
+				return tell(ReplayEvent{Progress: &p})
+			})
 			if err != nil {
 				return err
 			}

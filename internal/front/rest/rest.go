@@ -129,7 +129,8 @@ func marshal(w io.Writer, value any) error {
 func unmarshal(data []byte, into any) error {
 	err := jsonvalue.Decode(data, into)
 	// A duplicate among a call's arguments is the model's mistake, which the pipeline reports to it.
-	if faults, ok := errors.AsType[fault.Fields](err); ok && faults[0].Message == "duplicate key" && strings.Contains(faults[0].Path, "arguments") {
+	if faults, ok := errors.AsType[fault.Fields](err); ok &&
+		faults[0].Message == "duplicate key" && strings.Contains(faults[0].Path, "arguments") {
 		if _, isCall := into.(interface{ holdsArguments() }); isCall {
 			err = jsonvalue.Decode(data, into, jsontext.AllowDuplicateNames(true))
 		}

@@ -23,13 +23,24 @@ import (
 func (a *API) mountRuns() {
 	own := needs(access.Read, access.Call)
 	run, events := a.describe("application/json", reflect.TypeFor[tool.Run]()), a.describe(eventStream, reflect.TypeFor[agent.Event]())
-	register(a, operation{pattern: "POST /api/v1/agents/{agent}/runs", id: "start_run", summary: "Send a message, and get or stream the turn", scopes: needs(access.Call), replies: []reply{run, events}}, a.startRun)
-	route(a, operation{pattern: "GET /api/v1/runs", id: "list_runs", summary: "List runs, latest first; without the read scope, your own", scopes: own}, a.listRuns)
-	register(a, operation{pattern: "GET /api/v1/runs/{id}", id: "get_run", summary: "Get a run's trace, waiting for its end if asked", scopes: own}, a.getRun)
-	register(a, operation{pattern: "GET /api/v1/runs/{id}/events", id: "follow_run", summary: "Stream a run's AG-UI events", scopes: own, replies: []reply{events}}, a.followRun)
-	route(a, operation{pattern: "POST /api/v1/runs/{id}/cancel", id: "cancel_run", summary: "Cancel a run", scopes: needs(access.Call, access.Write)}, a.cancelRun)
-	route(a, operation{pattern: "GET /api/v1/conversations", id: "list_conversations", summary: "List conversations, the latest message first", scopes: needs(access.Read)}, a.inbox)
-	route(a, operation{pattern: "POST /api/v1/providers/{name}/test", id: "test_provider", summary: "Try a provider's model and embeddings", scopes: needs(access.Write)}, a.testProvider)
+	register(a, operation{pattern: "POST /api/v1/agents/{agent}/runs", id: "start_run",
+		summary: "Send a message, and get or stream the turn", scopes: needs(access.Call), replies: []reply{run, events}}, a.startRun)
+	route(a, operation{
+		pattern: "GET /api/v1/runs", id: "list_runs", summary: "List runs, latest first; without the read scope, your own", scopes: own,
+	}, a.listRuns)
+	register(a, operation{
+		pattern: "GET /api/v1/runs/{id}", id: "get_run", summary: "Get a run's trace, waiting for its end if asked", scopes: own,
+	}, a.getRun)
+	register(a, operation{
+		pattern: "GET /api/v1/runs/{id}/events", id: "follow_run", summary: "Stream a run's AG-UI events", scopes: own, replies: []reply{events},
+	}, a.followRun)
+	route(a, operation{
+		pattern: "POST /api/v1/runs/{id}/cancel", id: "cancel_run", summary: "Cancel a run", scopes: needs(access.Call, access.Write),
+	}, a.cancelRun)
+	route(a, operation{pattern: "GET /api/v1/conversations", id: "list_conversations",
+		summary: "List conversations, the latest message first", scopes: needs(access.Read)}, a.inbox)
+	route(a, operation{pattern: "POST /api/v1/providers/{name}/test", id: "test_provider",
+		summary: "Try a provider's model and embeddings", scopes: needs(access.Write)}, a.testProvider)
 }
 
 // RunRequest is a user's message.

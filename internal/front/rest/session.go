@@ -12,7 +12,9 @@ import (
 )
 
 func (a *API) mountSession() {
-	route(a, operation{pattern: "GET /api/v1/session", id: "get_session", summary: "Say who is signed in; all but the server's facts are empty when nobody is"}, a.session)
+	route(a, operation{
+		pattern: "GET /api/v1/session", id: "get_session", summary: "Say who is signed in; all but the server's facts are empty when nobody is",
+	}, a.session)
 	action(a, operation{pattern: "POST /api/v1/session", id: "sign_in", summary: "Sign in with a password"}, a.signIn)
 	action(a, operation{pattern: "DELETE /api/v1/session", id: "sign_out", summary: "Sign out"}, a.signOut)
 	action(a, operation{pattern: "PUT /api/v1/session/password", id: "change_password", summary: "Change your password",

@@ -13,9 +13,12 @@ import (
 
 func (a *API) mountShopify() {
 	write := needs(access.Write)
-	route(a, operation{pattern: "GET /api/v1/shopify", id: "describe_shopify", summary: "List the Shopify actions, and what a store's app needs", scopes: needs(access.Read)}, a.describeShopify)
-	route(a, operation{pattern: "POST /api/v1/shopify/stores", id: "link_shopify_store", summary: "Link a store, as a connection whose app is shopify", scopes: write}, a.linkStore)
-	route(a, operation{pattern: "POST /api/v1/shopify/stores/{name}/toolbox", id: "add_shopify_toolbox", summary: "Add all of a store's actions as a toolbox", scopes: write}, a.addShopifyToolbox)
+	route(a, operation{pattern: "GET /api/v1/shopify", id: "describe_shopify",
+		summary: "List the Shopify actions, and what a store's app needs", scopes: needs(access.Read)}, a.describeShopify)
+	route(a, operation{pattern: "POST /api/v1/shopify/stores", id: "link_shopify_store",
+		summary: "Link a store, as a connection whose app is shopify", scopes: write}, a.linkStore)
+	route(a, operation{pattern: "POST /api/v1/shopify/stores/{name}/toolbox", id: "add_shopify_toolbox",
+		summary: "Add all of a store's actions as a toolbox", scopes: write}, a.addShopifyToolbox)
 }
 
 // ShopifyOffer is what a page needs to link a store and to pick an action.

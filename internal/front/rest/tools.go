@@ -18,14 +18,25 @@ import (
 func (a *API) mountTools() {
 	read, write := needs(access.Read), needs(access.Write)
 	route(a, operation{
-		pattern: "GET /api/v1/tool_summaries", id: "list_tool_summaries", summary: "List all tools in brief, in one page", scopes: read, ofObjects: true,
+		pattern: "GET /api/v1/tool_summaries", id: "list_tool_summaries",
+		summary: "List all tools in brief, in one page", scopes: read, ofObjects: true,
 	}, a.toolSummaries)
-	route(a, operation{pattern: "POST /api/v1/tools/check", id: "check_tool", summary: "Check an unsaved tool and generate its input schema", scopes: write}, a.checkTool)
-	route(a, operation{pattern: "GET /api/v1/tools/{name}/details", id: "get_tool_details", summary: "Get a tool's generated schema, agents and YAML", scopes: read}, a.toolDetails)
-	register(a, operation{pattern: "POST /api/v1/tools/{name}/test", id: "test_tool", summary: "Call a tool through the real pipeline", scopes: write}, a.testTool)
-	route(a, operation{pattern: "POST /api/v1/tools/{name}/dry_run", id: "dry_run_tool", summary: "Show a call's request and rules without sending it", scopes: write}, a.dryRun)
-	action(a, operation{pattern: "DELETE /api/v1/tools/{name}/cache", id: "clear_tool_cache", summary: "Clear a tool's cache", scopes: write}, a.clearCache)
-	action(a, operation{pattern: "POST /api/v1/toolboxes/{name}/tools", id: "move_tools", summary: "Move tools into a toolbox", scopes: write}, a.moveTools)
+	route(a, operation{
+		pattern: "POST /api/v1/tools/check", id: "check_tool", summary: "Check an unsaved tool and generate its input schema", scopes: write,
+	}, a.checkTool)
+	route(a, operation{pattern: "GET /api/v1/tools/{name}/details", id: "get_tool_details",
+		summary: "Get a tool's generated schema, agents and YAML", scopes: read}, a.toolDetails)
+	register(a, operation{
+		pattern: "POST /api/v1/tools/{name}/test", id: "test_tool", summary: "Call a tool through the real pipeline", scopes: write,
+	}, a.testTool)
+	route(a, operation{pattern: "POST /api/v1/tools/{name}/dry_run", id: "dry_run_tool",
+		summary: "Show a call's request and rules without sending it", scopes: write}, a.dryRun)
+	action(a, operation{
+		pattern: "DELETE /api/v1/tools/{name}/cache", id: "clear_tool_cache", summary: "Clear a tool's cache", scopes: write,
+	}, a.clearCache)
+	action(a, operation{
+		pattern: "POST /api/v1/toolboxes/{name}/tools", id: "move_tools", summary: "Move tools into a toolbox", scopes: write,
+	}, a.moveTools)
 }
 
 // ToolSummary is what a table or a picker shows of a tool.
@@ -67,7 +78,8 @@ func (a *API) toolSummaries(_ context.Context, by *access.Principal, _ *struct{}
 		}
 		auth := d.Auth
 		if d.MCP != nil {
-			auth, summary.MCPServer, summary.Changed = snapshot.Lookup(catalog.MCPServers, d.MCP.Server).Spec.(*tool.MCPServer).Auth, d.MCP.Server, d.MCP.Changed != nil
+			auth, summary.MCPServer, summary.Changed = snapshot.Lookup(catalog.MCPServers, d.MCP.Server).
+				Spec.(*tool.MCPServer).Auth, d.MCP.Server, d.MCP.Changed != nil
 		}
 		if d.Function != nil {
 			summary.Worker, summary.Changed = d.Function.Worker, d.Function.Changed != nil

@@ -47,7 +47,8 @@ func (a *API) mountWidget(mux *http.ServeMux) {
 	route(a, op("POST", "/events/{id}/claim", "claim_event", "Take an event, which only one page can"), a.claimEvent)
 	action(a, op("POST", "/events/{id}/answer", "answer_event_from_page", "Answer an event"), a.answerFromPage)
 	action(a, op("POST", "/events/{id}/no_responder", "decline_event", "Say that the page cannot answer an event"), a.declineEvent)
-	route(a, op("POST", "/connections/confirm", "confirm_as_visitor", "Confirm the code that the visitor's connecting ended with"), a.confirmAsVisitor)
+	route(a, op("POST", "/connections/confirm", "confirm_as_visitor",
+		"Confirm the code that the visitor's connecting ended with"), a.confirmAsVisitor)
 
 	preflight := func(w http.ResponseWriter, r *http.Request) {
 		if err := a.admitPage(&visit{request: r, response: w}); err != nil {

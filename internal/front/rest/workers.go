@@ -18,9 +18,13 @@ func (a *API) mountWorkers() {
 	route(a, operation{
 		pattern: "GET /api/v1/workers", id: "list_workers", summary: "List workers, with their tools and processes", scopes: needs(access.Read),
 	}, a.listWorkers)
-	route(a, operation{pattern: worker + "/functions", id: "declare_functions", summary: "Describe a worker's functions", scopes: work}, a.declareFunctions)
+	route(a, operation{
+		pattern: worker + "/functions", id: "declare_functions", summary: "Describe a worker's functions", scopes: work,
+	}, a.declareFunctions)
 	route(a, operation{pattern: worker + "/claim", id: "claim_calls", summary: "Wait for calls, and take them", scopes: work}, a.claimCalls)
-	route(a, operation{pattern: worker + "/calls/{id}/heartbeat", id: "extend_claim", summary: "Keep a claim alive", scopes: work}, a.heartbeat)
+	route(a, operation{
+		pattern: worker + "/calls/{id}/heartbeat", id: "extend_claim", summary: "Keep a claim alive", scopes: work,
+	}, a.heartbeat)
 	action(a, operation{
 		pattern: worker + "/calls/{id}/result", id: "answer_call", summary: "Give a function's result", scopes: work, maxBody: 16 << 20,
 	}, a.answerCall)

@@ -86,7 +86,8 @@ func (p *Pool) using(ctx context.Context, peer Peer, work func(*session) *tool.F
 
 func turnedAway(failure *tool.Failure) bool {
 	status := failure.Body.Status
-	return failure.Delivery == tool.Unsent || failure.Delivery == tool.Rejected && (status == http.StatusBadRequest || status == http.StatusNotFound)
+	return failure.Delivery == tool.Unsent ||
+		failure.Delivery == tool.Rejected && (status == http.StatusBadRequest || status == http.StatusNotFound)
 }
 
 // offered is what Toolcrib tells servers that it can do. It lends them neither a model nor roots.

@@ -68,7 +68,9 @@ func (w *httpWire) openAt(
 	if response != nil && response.StatusCode == http.StatusForbidden {
 		if challenge := Challenge(response); challenge["error"] == "insufficient_scope" && challenge["scope"] != "" {
 			failure.Message = "the sign-in lacks a scope; a builder must add it to the server's OAuth"
-			failure.Body = tool.Result{Content: fmt.Appendf(nil, "The server asks for the scopes: %.500s", challenge["scope"]), Status: response.StatusCode}
+			failure.Body = tool.Result{
+				Content: fmt.Appendf(nil, "The server asks for the scopes: %.500s", challenge["scope"]), Status: response.StatusCode,
+			}
 		}
 	}
 	return response, failure

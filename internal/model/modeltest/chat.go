@@ -111,7 +111,8 @@ func (chat) end(x *exchange, reply Reply) {
 	}
 	x.send(members{"choices": []members{{"index": 0, "delta": members{}, "finish_reason": reason}}})
 	x.send(members{"choices": []members{}, "usage": members{
-		"prompt_tokens": Usage.InputTokens, "prompt_tokens_details": members{"cached_tokens": Usage.CachedTokens}, "completion_tokens": Usage.OutputTokens,
+		"prompt_tokens": Usage.InputTokens, "prompt_tokens_details": members{"cached_tokens": Usage.CachedTokens},
+		"completion_tokens": Usage.OutputTokens,
 	}})
 	_, _ = io.WriteString(x.w, "data: [DONE]\n\n")
 }

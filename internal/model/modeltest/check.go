@@ -40,7 +40,9 @@ func settings(request *model.Request, maxTokens, temperature jsonvalue.Value) {
 }
 
 func toolOf(declaration members, schemaKey string) model.Tool {
-	return model.Tool{Name: text(declaration["name"]), Description: text(declaration["description"]), Schema: jsonvalue.Encode(declaration[schemaKey])}
+	return model.Tool{
+		Name: text(declaration["name"]), Description: text(declaration["description"]), Schema: jsonvalue.Encode(declaration[schemaKey]),
+	}
 }
 
 // add puts a part in the last message if that has this role, and otherwise in a new one.
@@ -58,7 +60,9 @@ func addText(request *model.Request, role model.Role, text string) {
 }
 
 func addCall(request *model.Request, id, name jsonvalue.Value, arguments string) {
-	add(request, model.RoleAssistant, model.Part{Type: model.PartCall, Call: &model.Call{ID: text(id), Name: text(name), Arguments: arguments}})
+	add(request, model.RoleAssistant, model.Part{
+		Type: model.PartCall, Call: &model.Call{ID: text(id), Name: text(name), Arguments: arguments},
+	})
 }
 
 func addResult(request *model.Request, id, content jsonvalue.Value, isError bool) {
@@ -125,7 +129,8 @@ func check(providerType model.ProviderType, request model.Request, body members)
 		}
 		seen[t.Name] = true
 		root, _ := jsonvalue.ParseObject(t.Schema)
-		if root["type"] != "object" || slices.ContainsFunc([]string{"anyOf", "oneOf", "allOf", "enum", "not"}, func(k string) bool { return root[k] != nil }) {
+		if root["type"] != "object" ||
+			slices.ContainsFunc([]string{"anyOf", "oneOf", "allOf", "enum", "not"}, func(k string) bool { return root[k] != nil }) {
 			return fmt.Errorf("%s: the schema's root must be a plain object", t.Name)
 		}
 		if err := checkSchema(providerType, root); err != nil {

@@ -16,7 +16,9 @@ func (messages) route() (base, pattern, keyHeader string) { return "", "/v1/mess
 
 func (messages) decode(x *exchange, body members) (model.Request, error) {
 	choice := object(body["tool_choice"])
-	request := model.Request{ParallelCalls: choice["disable_parallel_tool_use"] != true, NoMoreTools: choice["type"] == "none", Reasoning: body["thinking"] != nil}
+	request := model.Request{
+		ParallelCalls: choice["disable_parallel_tool_use"] != true, NoMoreTools: choice["type"] == "none", Reasoning: body["thinking"] != nil,
+	}
 	settings(&request, body["max_tokens"], body["temperature"])
 	if dropCacheMarks(body) > 4 || request.MaxTokens == 0 || x.r.Header.Get("Anthropic-Version") == "" {
 		return request, errors.New("max_tokens and anthropic-version are required, and at most 4 cache marks are allowed")
@@ -85,7 +87,8 @@ func decodeTurn(x *exchange, request *model.Request, turn members) error {
 
 func (messages) content(x *exchange, reply Reply) {
 	x.send(members{"type": "message_start", "message": members{"id": x.newID("msg"), "role": "assistant", "usage": members{
-		"input_tokens": Usage.InputTokens - Usage.CachedTokens - 10, "cache_creation_input_tokens": 10, "cache_read_input_tokens": Usage.CachedTokens,
+		"input_tokens":                Usage.InputTokens - Usage.CachedTokens - 10,
+		"cache_creation_input_tokens": 10, "cache_read_input_tokens": Usage.CachedTokens,
 	}}})
 	x.send(members{"type": "ping"})
 	index := 0
@@ -108,7 +111,9 @@ func (messages) content(x *exchange, reply Reply) {
 		block(members{"type": "text", "text": ""}, "text_delta", "text", reply.Text)
 	}
 	for _, call := range reply.Calls {
-		block(members{"type": "tool_use", "id": call.ID, "name": call.Name, "input": members{}}, "input_json_delta", "partial_json", call.Arguments)
+		block(members{
+			"type": "tool_use", "id": call.ID, "name": call.Name, "input": members{},
+		}, "input_json_delta", "partial_json", call.Arguments)
 	}
 }
 

@@ -59,7 +59,9 @@ func (responses) decode(x *exchange, body members) (model.Request, error) {
 func (responses) content(x *exchange, reply Reply) {
 	x.send(members{"type": "response.created", "response": members{"status": "in_progress"}})
 	item := func(item members, deltaType, content string) {
-		x.send(members{"type": "response.output_item.added", "item": members{"type": item["type"], "id": item["id"], "encrypted_content": "partial"}})
+		x.send(members{
+			"type": "response.output_item.added", "item": members{"type": item["type"], "id": item["id"], "encrypted_content": "partial"},
+		})
 		for _, piece := range pieces(content) {
 			x.send(members{"type": deltaType, "item_id": item["id"], "delta": piece})
 		}
@@ -78,7 +80,9 @@ func (responses) content(x *exchange, reply Reply) {
 			phase = "commentary"
 		}
 		content := []members{{"type": "output_text", "text": reply.Text}}
-		item(members{"type": "message", "id": x.newID("msg"), "role": "assistant", "phase": phase, "content": content}, "response.output_text.delta", reply.Text)
+		item(members{
+			"type": "message", "id": x.newID("msg"), "role": "assistant", "phase": phase, "content": content,
+		}, "response.output_text.delta", reply.Text)
 	}
 	for _, call := range reply.Calls {
 		x.issue(call.ID, reasoning)
@@ -89,7 +93,8 @@ func (responses) content(x *exchange, reply Reply) {
 
 func (responses) end(x *exchange, reply Reply) {
 	status, response := "completed", members{"usage": members{
-		"input_tokens": Usage.InputTokens, "input_tokens_details": members{"cached_tokens": Usage.CachedTokens}, "output_tokens": Usage.OutputTokens,
+		"input_tokens": Usage.InputTokens, "input_tokens_details": members{"cached_tokens": Usage.CachedTokens},
+		"output_tokens": Usage.OutputTokens,
 	}}
 	if reply.Truncated {
 		status, response["incomplete_details"] = "incomplete", members{"reason": "max_output_tokens"}

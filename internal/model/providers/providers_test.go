@@ -57,7 +57,9 @@ func start(t *testing.T, providerType model.ProviderType, replies ...reply) *con
 func join(t *testing.T, server *modeltest.Server) *conversation {
 	return &conversation{Server: server, t: t, provider: server.Provider("main"), request: model.Request{
 		Model: "m-1", System: "Be brief.", ParallelCalls: true, Messages: []model.Message{model.TextMessage(model.RoleUser, "Where is it?")},
-		Tools: []model.Tool{{Name: "find", Description: "Finds.", Schema: jsonvalue.Raw(`{"type":"object","properties":{"id":{"type":"integer"}}}`)}},
+		Tools: []model.Tool{
+			{Name: "find", Description: "Finds.", Schema: jsonvalue.Raw(`{"type":"object","properties":{"id":{"type":"integer"}}}`)},
+		},
 	}}
 }
 
@@ -123,7 +125,8 @@ func TestATurnWithParallelCalls(t *testing.T) {
 		seen := c.seen()
 		results := seen.Messages[2].Results()
 		if len(seen.Messages) != 5 || seen.System != "Be brief." || !reflect.DeepEqual(seen.Messages[1].Calls(), twoCalls.Calls) ||
-			results[0].Content != "result 0" || results[1].CallID != "call_b" || results[1].IsError != (providerType == model.Anthropic || providerType == model.Gemini) {
+			results[0].Content != "result 0" || results[1].CallID != "call_b" ||
+			results[1].IsError != (providerType == model.Anthropic || providerType == model.Gemini) {
 			t.Errorf("sent %s", seen.Body)
 		}
 		replayed := map[model.ProviderType]string{
@@ -140,7 +143,8 @@ func TestSettings(t *testing.T) {
 		c := start(t, providerType, reply{Text: "Short."})
 		c.request.MaxTokens, c.request.Temperature, c.request.ParallelCalls, c.request.CacheKey = 50, new(0.5), false, strings.Repeat("k", 200)
 		c.step()
-		if seen := c.seen(); seen.MaxTokens != 50 || *seen.Temperature != 0.5 || seen.ParallelCalls != (providerType == model.Gemini) || seen.NoMoreTools {
+		if seen := c.seen(); seen.MaxTokens != 50 || *seen.Temperature != 0.5 ||
+			seen.ParallelCalls != (providerType == model.Gemini) || seen.NoMoreTools {
 			t.Errorf("sent %s", seen.Body)
 		}
 		c.request.NoMoreTools, c.request.Reasoning = true, true
@@ -160,7 +164,8 @@ func TestAwkwardSchemasAreAccepted(t *testing.T) {
 			`{"properties":{"sku":{"type":"string"},"barcode":{"type":"string"}},"anyOf":[{"required":["sku"]},{"required":["barcode"]}]}`,
 			`{"type":"object","additionalProperties":false,"properties":{"lines":{"type":"array","items":{"$ref":"#/$defs/line"}}},
 				"$defs":{"line":{"additionalProperties":false,"properties":{"n":{"const":1},"more":{"$ref":"#/$defs/line"},"tags":{"type":"array"}}}}}`,
-			`{"properties":{"` + strings.Repeat("long", 18) + `":{"type":"string","maxLength":2147483647},"page[size]":{"maximum":9223372036854775807}}}`,
+			`{"properties":{"` + strings.Repeat("long",
+				18) + `":{"type":"string","maxLength":2147483647},"page[size]":{"maximum":9223372036854775807}}}`,
 			``,
 		} {
 			c.request.Tools = append(c.request.Tools, model.Tool{Name: fmt.Sprint("t", i), Schema: jsonvalue.Raw(schema)})
@@ -253,7 +258,8 @@ func TestCompatibleDepartures(t *testing.T) {
 		c := join(t, modeltest.Start(t, model.Compatible, modeltest.Sequence(twoCalls, reply{Text: "Here."}), set...))
 		got := c.step()
 		calls := got.Message.Calls()
-		if len(calls) != 2 || calls[0].Arguments != twoCalls.Calls[0].Arguments || calls[1].Arguments != `{"id":2}` || calls[0].ID == calls[1].ID ||
+		if len(calls) != 2 || calls[0].Arguments != twoCalls.Calls[0].Arguments ||
+			calls[1].Arguments != `{"id":2}` || calls[0].ID == calls[1].ID ||
 			got.Stop != model.StopCalls || c.streamed.Reasoning != twoCalls.Reasoning {
 			t.Errorf("%v: got %s", set, jsonvalue.Encode(got))
 		}
@@ -354,7 +360,8 @@ func TestEmbeddings(t *testing.T) {
 			t.Errorf("got %d vectors in %d batches, %v", len(vectors), len(c.Embedded()), err)
 		}
 		c.provider.EmbeddingModel = modeltest.MissingModel
-		if _, err := providers.OpenEmbedder(c.provider, guarded(t, c.Address)).Embed(t.Context(), texts); !strings.Contains(fmt.Sprint(err), "does not exist") {
+		if _, err := providers.OpenEmbedder(c.provider, guarded(t, c.Address)).Embed(t.Context(), texts); !strings.Contains(fmt.Sprint(err),
+			"does not exist") {
 			t.Errorf("got %v", err)
 		}
 	})

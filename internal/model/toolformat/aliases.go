@@ -28,7 +28,8 @@ func chooseAliases(isProperty map[string]bool) map[string]string {
 			stem = "_" + stem
 		}
 		alias := stem
-		for digest := sha256.Sum256([]byte(name)); !safeName.MatchString(alias) || isProperty[alias] || given[alias]; digest = sha256.Sum256(digest[:]) {
+		for digest := sha256.Sum256([]byte(name)); !safeName.MatchString(alias) ||
+			isProperty[alias] || given[alias]; digest = sha256.Sum256(digest[:]) {
 			alias = fmt.Sprintf("%.32s_%x", stem, digest[:3])
 		}
 		aliases[name], given[alias] = alias, true

@@ -87,7 +87,8 @@ func TestRestoreFollowsTheSchema(t *testing.T) {
 		t.Error("there are aliases for what is not a property")
 	}
 	aliases := toolformat.NewAliases(jsonvalue.Raw(`{"properties":{"page[size]":{},"free":{"type":"object"},"rows":{"items":{"$ref":"#"}}}}`))
-	arguments, _ := jsonvalue.ParseObject([]byte(`{"page_size":1,"free":{"page_size":2},"rows":[{"page_size":3},{"page_size":4,"page[size]":5}]}`))
+	arguments, _ := jsonvalue.ParseObject(
+		[]byte(`{"page_size":1,"free":{"page_size":2},"rows":[{"page_size":3},{"page_size":4,"page[size]":5}]}`))
 	aliases.Restore(arguments)
 	if got := string(jsonvalue.Encode(arguments)); got != `{"free":{"page_size":2},"page[size]":1,"rows":[{"page[size]":3},{"page[size]":5,"page_size":4}]}` {
 		t.Errorf("got %s", got)

@@ -59,7 +59,9 @@ type Runner struct {
 
 // New returns a runner whose turns stop where they are when life ends.
 func New(life context.Context, c Config) *Runner {
-	r := &Runner{Turns: c.Turns, catalog: c.Catalog, pipeline: c.Pipeline, selection: c.Selection, connect: c.Connect, finished: c.Finished, life: life}
+	r := &Runner{
+		Turns: c.Turns, catalog: c.Catalog, pipeline: c.Pipeline, selection: c.Selection, connect: c.Connect, finished: c.Finished, life: life,
+	}
 	r.signals.Subscribe(store.RunTopic, func(subject string) {
 		if organisation, runID, ok := strings.Cut(subject, " "); ok {
 			r.drive(organisation, runID)
@@ -187,7 +189,8 @@ func (r *Runner) Cancel(organisation, runID string) error {
 		if err != nil || t.row.Phase == store.Ended {
 			return err
 		}
-		if err = t.cancel(tool.Cancelled.Errorf("the run was cancelled")); errors.Is(err, store.ErrSuperseded) || errors.Is(err, pipeline.ErrMoved) {
+		if err = t.cancel(tool.Cancelled.Errorf("the run was cancelled")); errors.Is(err, store.ErrSuperseded) ||
+			errors.Is(err, pipeline.ErrMoved) {
 			continue
 		} else if err != nil {
 			return err

@@ -64,7 +64,8 @@ func (t *turn) answerCalls(ctx context.Context) error {
 	for _, i := range open {
 		call := t.row.Steps[last].Calls[i]
 		request := pipeline.Request{
-			Caller: t.caller, Tool: call.Name, Arguments: jsonvalue.Raw(t.arguments(last, i)), IdempotencyKey: t.key(last, i), Wait: callWait, Refusal: t.refusal(last, i),
+			Caller: t.caller, Tool: call.Name, Arguments: jsonvalue.Raw(t.arguments(last, i)),
+			IdempotencyKey: t.key(last, i), Wait: callWait, Refusal: t.refusal(last, i),
 		}
 		go func() {
 			made, err := t.pipeline.Call(ctx, request)

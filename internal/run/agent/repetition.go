@@ -38,7 +38,8 @@ func (t *turn) repetition(step, index int) *tool.Error {
 	case n > 0 && (results[n-1].Code == tool.OutcomeUnknown || results[n-1].Code == tool.ApprovalDenied):
 		return tool.RepeatedCall.Errorf("this call ended as %s earlier in the turn, and must not be repeated; tell the user", results[n-1].Code)
 	case n > 0 && results[n-1].TookEffect:
-		return tool.RepeatedCall.Errorf("this call took effect earlier in the turn, though it ended with an error, and must not be repeated; tell the user")
+		return tool.RepeatedCall.Errorf(
+			"this call took effect earlier in the turn, though it ended with an error, and must not be repeated; tell the user")
 	case n > 1 && gist(results[n-1]) == gist(results[n-2]):
 		return tool.RepeatedCall.Errorf("you have made this call twice with the same result; use that result, or try something else")
 	}

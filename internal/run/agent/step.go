@@ -47,7 +47,8 @@ func (t *turn) step(ctx context.Context, closing bool) error {
 	}
 	message := response.Message
 	step := tool.Step{
-		Model: t.agent.Model.Name, Text: message.Text(), Reasoning: message.Reasoning(), Closing: closing, DurationMS: tool.Milliseconds(time.Since(started)),
+		Model: t.agent.Model.Name, Text: message.Text(), Reasoning: message.Reasoning(),
+		Closing: closing, DurationMS: tool.Milliseconds(time.Since(started)),
 		InputTokens: response.Usage.InputTokens, CachedTokens: response.Usage.CachedTokens, OutputTokens: response.Usage.OutputTokens,
 	}
 	hasText := strings.TrimSpace(step.Text) != ""
@@ -86,7 +87,8 @@ func (t *turn) bind(ctx context.Context, provider *model.Provider) (bound *selec
 		t.row.Warnings = append(t.row.Warnings, bound.Warning)
 	}
 	if most := provider.MaxTools(); most > 0 && len(bound.Tools) > most {
-		return nil, tool.AgentUnusable.Errorf("%d tools are bound and the provider %q takes %d; set the agent's selection.mode to hybrid", len(bound.Tools), provider.Name, most)
+		return nil, tool.AgentUnusable.Errorf("%d tools are bound and the provider %q takes %d; set the agent's selection.mode to hybrid",
+			len(bound.Tools), provider.Name, most)
 	}
 	return bound, nil
 }

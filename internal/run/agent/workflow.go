@@ -23,7 +23,8 @@ func (r *Turns) StartStep(ctx context.Context, step tool.Caller, agent, key, mes
 	caller.Trace = telemetry.Parent(ctx)
 	caller.Skip.Asked = caller.Skip.Asked || outer.SkipApproval
 	if len(message) > maxMessage {
-		return "", tool.InvalidArguments.Errorf("its inputs are longer than the limit of %d bytes; pick what the model needs with inputs", maxMessage)
+		return "", tool.InvalidArguments.Errorf("its inputs are longer than the limit of %d bytes; pick what the model needs with inputs",
+			maxMessage)
 	}
 	party := tool.Party{Agent: agent, AgentRef: caller.Agent, User: caller.User.ID, UserPool: caller.User.Pool}
 	wanted := *caller

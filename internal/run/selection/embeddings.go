@@ -125,7 +125,9 @@ func (s *Service) embedPending(ctx context.Context, job embedJob) error {
 	if err != nil {
 		return err
 	}
-	pending := slices.DeleteFunc(snapshot.List(catalog.Tools), func(e *catalog.Entry) bool { return known[e.ID].Digest == digest(provider, e) })
+	pending := slices.DeleteFunc(snapshot.List(catalog.Tools), func(e *catalog.Entry) bool {
+		return known[e.ID].Digest == digest(provider, e)
+	})
 	started := time.Now()
 	for batch := range slices.Chunk(pending, embedBatch) {
 		if time.Since(started) > embedShift {

@@ -58,7 +58,9 @@ func aboutGroup(snapshot *catalog.Snapshot, entry *catalog.Entry) string {
 
 // rank returns the names of the admitted tools that best match a text. When the text cannot be
 // embedded it ranks by keywords, and says so.
-func (s *Service) rank(ctx context.Context, agent *catalog.Agent, mode catalog.Mode, text string, limit int, admit func(string) bool) (names []string, warning string, err error) {
+func (s *Service) rank(
+	ctx context.Context, agent *catalog.Agent, mode catalog.Mode, text string, limit int, admit func(string) bool,
+) (names []string, warning string, err error) {
 	query := search.Query{Text: clip(strings.TrimSpace(text), maxQuery), Mode: search.Hybrid, Limit: limit, Filter: admit}
 	if query.Text == "" {
 		return nil, "", nil
@@ -109,7 +111,8 @@ func (s *Service) index(snapshot *catalog.Snapshot, provider *catalog.Entry) (*i
 	}
 	var changed []*catalog.Entry
 	for entry := range snapshot.All(catalog.Tools) {
-		if was := x.indexed[entry.Name()]; was.entry != entry || was.group != aboutGroup(snapshot, entry) || x.stale[entry.ID] || x.provider != provider {
+		if was := x.indexed[entry.Name()]; was.entry != entry ||
+			was.group != aboutGroup(snapshot, entry) || x.stale[entry.ID] || x.provider != provider {
 			changed = append(changed, entry)
 		}
 	}
@@ -144,7 +147,8 @@ func (s *Service) put(x *index, snapshot *catalog.Snapshot, provider *catalog.En
 	}
 	for _, entry := range entries {
 		t := entry.Tool()
-		document := search.Tool(t.Name, t.Description, catalog.Attach(t, catalog.AttachmentSpec{}).Visible, slices.Concat(t.Examples, learned[t.ID]))
+		document := search.Tool(t.Name, t.Description,
+			catalog.Attach(t, catalog.AttachmentSpec{}).Visible, slices.Concat(t.Examples, learned[t.ID]))
 		group := aboutGroup(snapshot, entry)
 		document.Details += group
 		if embedding, ok := embeddings[t.ID]; ok && embedding.Digest == digest(provider, entry) {

@@ -211,7 +211,8 @@ func (s *Service) Gate(caller *tool.Caller, agent *catalog.Agent, attachment *ca
 	if stored == nil || attachment.Spec.Pinned || slices.Contains(stored.Tools, attachment.Name) {
 		return nil, err
 	}
-	return tool.ToolNotBound.Errorf("%s is not bound yet; first call %s, then call it again", attachment.Name, bindingCall(attachment.Name)), nil
+	return tool.ToolNotBound.Errorf("%s is not bound yet; first call %s, then call it again",
+		attachment.Name, bindingCall(attachment.Name)), nil
 }
 
 // Names lists the bound tools.

@@ -40,7 +40,9 @@ type Service struct {
 }
 
 // New returns the service.
-func New(db *store.Store, signals *wake.Hub, objects *catalog.Catalog, calls *pipeline.Pipeline, runner *agent.Runner, tokens *jwt.Verifier) *Service {
+func New(
+	db *store.Store, signals *wake.Hub, objects *catalog.Catalog, calls *pipeline.Pipeline, runner *agent.Runner, tokens *jwt.Verifier,
+) *Service {
 	return &Service{catalog: objects, store: db, pipeline: calls, runner: runner, signals: signals, tokens: tokens}
 }
 
@@ -195,7 +197,8 @@ func (v *Visitor) countMessage(tx *store.Tx) error {
 	}
 	limits := v.App.Anonymous
 	allowances := []allowance{
-		{v.caller.Credential, cmp.Or(limits.PerVisitor, 60)}, {"address " + v.address, cmp.Or(limits.PerAddress, 300)}, {"all", cmp.Or(limits.Total, 3000)},
+		{v.caller.Credential, cmp.Or(limits.PerVisitor, 60)},
+		{"address " + v.address, cmp.Or(limits.PerAddress, 300)}, {"all", cmp.Or(limits.Total, 3000)},
 	}
 	if v.caller.User.ID != "" {
 		allowances = []allowance{{v.caller.Credential, signedInPerHour}}
@@ -234,7 +237,9 @@ func (s *Service) Stop(v *Visitor, conversation string) error {
 // Decide answers a user approval of the visitor's own.
 func (s *Service) Decide(v *Visitor, approvalID string, decision pipeline.Decision) error {
 	decision.Reason = ""
-	_, err := s.pipeline.Decide(pipeline.Decider{Organisation: v.App.Organisation, Credential: v.caller.Credential, Name: "visitor"}, approvalID, decision)
+	_, err := s.pipeline.Decide(pipeline.Decider{
+		Organisation: v.App.Organisation, Credential: v.caller.Credential, Name: "visitor",
+	}, approvalID, decision)
 	return err
 }
 
@@ -266,7 +271,8 @@ func (s *Service) NoResponder(ctx context.Context, event *store.PageEvent) error
 func (s *Service) AnswerFromPage(event *store.PageEvent, answer pipeline.Answer) error {
 	err := s.pipeline.Answer(event, "page", answer)
 	if fault.TooLarge.Has(err) {
-		return cmp.Or(s.pipeline.Fail(event, tool.EventTooLarge.Errorf("the page's answer was over the limit of %d bytes", tool.MaxEventPayload)), err)
+		return cmp.Or(s.pipeline.Fail(event,
+			tool.EventTooLarge.Errorf("the page's answer was over the limit of %d bytes", tool.MaxEventPayload)), err)
 	}
 	return err
 }

@@ -46,7 +46,9 @@ func load(data []byte, o openapi.Options) (*schema, *openapi.Outline, []operatio
 		return nil, nil, nil, fault.Under("spec", err)
 	}
 	// A schema says nothing of credentials, and most servers take a bearer token.
-	outline := &openapi.Outline{Title: "GraphQL API", Name: cmp.Or(o.Name, "graphql"), BaseURL: o.BaseURL, Auth: &tool.Auth{Type: tool.AuthBearer}}
+	outline := &openapi.Outline{
+		Title: "GraphQL API", Name: cmp.Or(o.Name, "graphql"), BaseURL: o.BaseURL, Auth: &tool.Auth{Type: tool.AuthBearer},
+	}
 	if err := meta.CheckName(outline.Name); err != nil {
 		return nil, nil, nil, fault.Under("name", err)
 	}
@@ -140,8 +142,10 @@ func (s *schema) tool(op operation, outline *openapi.Outline) (*tool.Definition,
 	}
 	d := &tool.Definition{
 		Meta: meta.Meta{Name: op.Name}, Toolbox: outline.Name, Description: fmt.Sprintf("%.2000s", cmp.Or(field.Description, op.Key)),
-		HTTP: &tool.HTTP{Method: "POST", URL: template.Escape(outline.BaseURL), Body: jsonvalue.Encode(body)}, InputSchema: jsonvalue.Encode(schema),
-		Auth: tool.Auth{Type: tool.AuthConnection, Name: outline.Name}, Output: tool.Output{ErrorWhen: "has(result.errors) && result.errors != null && size(result.errors) > 0"},
+		HTTP:        &tool.HTTP{Method: "POST", URL: template.Escape(outline.BaseURL), Body: jsonvalue.Encode(body)},
+		InputSchema: jsonvalue.Encode(schema),
+		Auth:        tool.Auth{Type: tool.AuthConnection, Name: outline.Name},
+		Output:      tool.Output{ErrorWhen: "has(result.errors) && result.errors != null && size(result.errors) > 0"},
 	}
 	if deprecated(field) {
 		d.Description = "Deprecated. " + d.Description

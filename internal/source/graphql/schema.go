@@ -53,7 +53,8 @@ const Introspection = `query { __schema { queryType { name } mutationType { name
 	fields(includeDeprecated: true) { name description isDeprecated args { ...Input } type { ...Type } }
 	inputFields { ...Input } enumValues { name } possibleTypes { name } } } }
 fragment Input on __InputValue { name description defaultValue type { ...Type } }
-fragment Type on __Type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name } } } } } }`
+fragment Type on __Type { kind name ofType { kind name ofType { kind name
+	ofType { kind name ofType { kind name ofType { kind name } } } } } }`
 
 // described is any of the objects of an introspection's answer.
 type described struct {
@@ -122,7 +123,9 @@ func (d described) field() *ast.FieldDefinition {
 	}
 	for _, argument := range d.Args {
 		as := argument.field()
-		field.Arguments = append(field.Arguments, &ast.ArgumentDefinition{Name: as.Name, Description: as.Description, Type: as.Type, DefaultValue: as.DefaultValue})
+		field.Arguments = append(field.Arguments, &ast.ArgumentDefinition{
+			Name: as.Name, Description: as.Description, Type: as.Type, DefaultValue: as.DefaultValue,
+		})
 	}
 	return field
 }

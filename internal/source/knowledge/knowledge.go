@@ -98,7 +98,8 @@ func (s *Service) Find(organisation, name string) (*Base, error) {
 	return baseOf(snapshot, entry), nil
 }
 
-// FollowChanges is a [catalog.Observer] that empties deleted knowledge bases, and has the others embedded when their model may have changed.
+// FollowChanges is a [catalog.Observer] that empties deleted knowledge bases, and has the others embedded when their
+// model may have changed.
 func (s *Searcher) FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) error {
 	changed := false
 	for _, edit := range edits {

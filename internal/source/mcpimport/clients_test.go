@@ -39,7 +39,8 @@ func TestFilesAsPeopleKeepThem(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		``: "is not JSON", `{}`: "names no server", `{"servers": []}`: "a member for each", "{\n\"a\" 1}": "line 2", strings.Repeat("[", 20_000): "nested",
+		``: "is not JSON", `{}`: "names no server", `{"servers": []}`: "a member for each",
+		"{\n\"a\" 1}": "line 2", strings.Repeat("[", 20_000): "nested",
 	} {
 		if _, err := mcpimport.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30s: %v, want %s", text, err, want)

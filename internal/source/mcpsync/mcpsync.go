@@ -76,7 +76,8 @@ func (s *Service) reach(
 	ctx context.Context, snapshot *catalog.Snapshot, server *catalog.Entry, caller *tool.Caller, work func(mcpclient.Peer) *tool.Failure,
 ) *tool.Error {
 	if personal(server) && caller.User.ID == "" {
-		return tool.ConnectionRequired.Errorf("each user has their own credential for the MCP server %s, so its tools can be listed only as a user", server.Name())
+		return tool.ConnectionRequired.Errorf(
+			"each user has their own credential for the MCP server %s, so its tools can be listed only as a user", server.Name())
 	}
 	stand := catalog.ServerTool(server)
 	source, refusal, err := s.connections.Source(ctx, snapshot, caller, stand)

@@ -62,7 +62,9 @@ func (s *Service) SetUpOAuth(ctx context.Context, organisation, actor string, se
 }
 
 // findOAuth keeps the client and the scopes of an earlier set-up, but only with the same authorization server.
-func (s *Service) findOAuth(ctx context.Context, client *http.Client, address string, setup OAuthSetup, earlier tool.Auth) (found tool.Auth, err error) {
+func (s *Service) findOAuth(
+	ctx context.Context, client *http.Client, address string, setup OAuthSetup, earlier tool.Auth,
+) (found tool.Auth, err error) {
 	resource, scopes, err := findResource(ctx, client, address)
 	if err != nil {
 		return found, err
@@ -96,7 +98,8 @@ func (s *Service) findOAuth(ctx context.Context, client *http.Client, address st
 		Resource: resource.Resource, Issuer: issuer.Issuer, IssuerRequired: issuer.AuthorizationResponseIssParameterSupported,
 		ClientID: setup.ClientID, ClientSecret: setup.ClientSecret,
 	}
-	if methods := issuer.TokenEndpointAuthMethodsSupported; slices.Contains(methods, "client_secret_post") && !slices.Contains(methods, "client_secret_basic") {
+	if methods := issuer.TokenEndpointAuthMethodsSupported; slices.Contains(methods,
+		"client_secret_post") && !slices.Contains(methods, "client_secret_basic") {
 		found.SecretInBody = true
 	}
 	return found, s.register(ctx, client, issuer, &found)
@@ -169,7 +172,8 @@ func findResource(ctx context.Context, client *http.Client, address string) (*oa
 
 // challengeOf returns the parameters of the bearer challenge with which a server answers a stranger.
 func challengeOf(ctx context.Context, client *http.Client, address string) (map[string]string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"tools/list"}`))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address,
+		strings.NewReader(`{"jsonrpc":"2.0","id":0,"method":"tools/list"}`))
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,8 @@ func classify(mediaType string) (format string, rank int) {
 		return "json", 0
 	case bare == "application/merge-patch+json":
 		return "json", 1
-	case strings.HasSuffix(bare, "json") && !strings.HasSuffix(bare, "ndjson") && !strings.Contains(bare, "*"), strings.HasPrefix(bare, "application/x-amz-json"):
+	case strings.HasSuffix(bare, "json") && !strings.HasSuffix(bare, "ndjson") && !strings.Contains(bare, "*"),
+		strings.HasPrefix(bare, "application/x-amz-json"):
 		return "json", 2
 	case bare == formType:
 		return "form", 3
@@ -196,7 +197,9 @@ func (r *request) setFormat(b *body) {
 	case vague:
 		contentType = "application/octet-stream"
 	}
-	r.http.Headers = append(slices.Clip(r.http.Headers), tool.Parameter{Name: "Content-Type", Value: tool.Scalar(template.Escape(contentType))})
+	r.http.Headers = append(slices.Clip(r.http.Headers), tool.Parameter{
+		Name: "Content-Type", Value: tool.Scalar(template.Escape(contentType)),
+	})
 }
 
 // canTakeRest reports whether the fields can be inputs under their own names.
@@ -302,7 +305,8 @@ func (r *request) styleField(b *body, field child) (tool.Parameter, error) {
 	switch {
 	case item.isFile() && b.format == "multipart":
 		styled.Style = "file"
-	case !stated && strings.Contains(encoding.str("contentType"), "json") && !h.is("string"), !stated && item.is("object") && b.format == "multipart":
+	case !stated && strings.Contains(encoding.str("contentType"), "json") && !h.is("string"),
+		!stated && item.is("object") && b.format == "multipart":
 		styled.Style = "json"
 	case stated && (h.is("object") || len(h.types) == 0), h.is("array") && (stated || !item.is("object")):
 		styled.Style, styled.Explode = r.queryStyle(encoding, h)

@@ -219,7 +219,8 @@ var characterClass = regexp.MustCompile(`\[(?:\\.|[^\]])*\]`)
 
 // slashInPattern reports whether a value is itself a path, as in ^projects/[^/]+$.
 func slashInPattern(pattern string) bool {
-	return !strings.HasPrefix(pattern, "/") && !strings.Contains(pattern, ":") && strings.Contains(characterClass.ReplaceAllString(pattern, ""), "/")
+	return !strings.HasPrefix(pattern, "/") && !strings.Contains(pattern, ":") &&
+		strings.Contains(characterClass.ReplaceAllString(pattern, ""), "/")
 }
 
 func withValue(p tool.Parameter, placeholder string) tool.Parameter {

@@ -52,7 +52,8 @@ func TestRequests(t *testing.T) {
 	long := strings.Repeat("p", 70)
 	u := newUpstream(t)
 	for name, c := range map[string]struct{ spec, arguments, want string }{
-		"recursive":           {postingJSON(`{$ref: "#/components/schemas/Category"}`), deep, asJSON + `{"name":"a","children":[{"children":[{"name":"c"}],"name":"b"}]}`},
+		"recursive": {postingJSON(`{$ref: "#/components/schemas/Category"}`),
+			deep, asJSON + `{"name":"a","children":[{"children":[{"name":"c"}],"name":"b"}]}`},
 		"cycle through allOf": {postingJSON(`{$ref: "#/components/schemas/A"}`), `{"a":{"b":{"a":{}}}}`, asJSON + `{"a":{"b":{"a":{}}}}`},
 		"composed and nested": {
 			postingJSON(`{properties: {tier: {allOf: [{$ref: "#/components/schemas/Tier"}]}, address: {properties: {city: {type: string}}}}}`),
@@ -61,16 +62,25 @@ func TestRequests(t *testing.T) {
 		"child of a union":  {postingJSON(`{$ref: "#/components/schemas/Cat"}`), `{"kind":"cat","lives":9}`, asJSON + `{"kind":"cat","lives":9}`},
 		"union at the root": {postingJSON(`{oneOf: [{required: [sku]}, {required: [barcode]}]}`), `{"body":{"sku":"1"}}`, asJSON + `{"sku":"1"}`},
 		"array body":        {postingJSON(`{type: array, items: {type: integer}}`), `{"body":[1,2]}`, asJSON + `[1,2]`},
-		"open body":         {postingJSON(`{properties: {a: {}}, additionalProperties: {type: integer}}`), `{"a":"x","b":2}`, asJSON + `{"a":"x","b":2}`},
+		"open body": {
+			postingJSON(`{properties: {a: {}}, additionalProperties: {type: integer}}`), `{"a":"x","b":2}`, asJSON + `{"a":"x","b":2}`,
+		},
 		"text stays text": {
 			postingJSON(`{properties: {note: {type: string}, "{{auth.id}}": {type: integer}}}`),
 			`{"note":"\"{a}\"\n","auth_id":1234567890123456789}`, asJSON + `{"note":"\"{a}\"\n","{{auth.id}}":1234567890123456789}`,
 		},
-		"nullable":                    {postingJSON(`{properties: {a: {type: string, enum: [1], nullable: true}, b: {type: string}}}`), `{"a":null,"b":null}`, asJSON + `{"a":null}`},
-		"read-only":                   {postingJSON(`{required: [id, a], properties: {id: {readOnly: true}, a: {}}}`), `{"a":1}`, asJSON + `{"a":1}`},
-		"lookahead":                   {postingJSON(`{properties: {a: {type: string, pattern: "^(?!x)"}}}`), `{"a":"y"}`, asJSON + `{"a":"y"}`},
-		"merge patch":                 {posting("application/merge-patch+json", `{properties: {a: {}}}`), `{"a":1}`, `POST /x | application/merge-patch+json | {"a":1}`},
-		"XML":                         {posting("application/xml", `{properties: {a: {}}}`), `{"body":"<a>1</a>"}`, `POST /x | application/xml | <a>1</a>`},
+		"nullable": {postingJSON(`{properties: {a: {type: string, enum: [1], nullable: true}, b: {type: string}}}`),
+			`{"a":null,"b":null}`, asJSON + `{"a":null}`},
+		"read-only": {
+			postingJSON(`{required: [id, a], properties: {id: {readOnly: true}, a: {}}}`), `{"a":1}`, asJSON + `{"a":1}`,
+		},
+		"lookahead": {postingJSON(`{properties: {a: {type: string, pattern: "^(?!x)"}}}`), `{"a":"y"}`, asJSON + `{"a":"y"}`},
+		"merge patch": {
+			posting("application/merge-patch+json", `{properties: {a: {}}}`), `{"a":1}`, `POST /x | application/merge-patch+json | {"a":1}`,
+		},
+		"XML": {
+			posting("application/xml", `{properties: {a: {}}}`), `{"body":"<a>1</a>"}`, `POST /x | application/xml | <a>1</a>`,
+		},
 		"fields under an opaque type": {posting("message/rfc822", `{properties: {a: {}}}`), `{"a":1}`, asJSON + `{"a":1}`},
 		"name clashes": {
 			v3 + `paths: {"/carts/{id}": {parameters: [{name: id, in: path}], delete: {parameters: [{name: id, in: query}], requestBody: {content: {application/json: {schema: {properties: {id: {type: integer}}}}}}}}}`,
@@ -78,11 +88,14 @@ func TestRequests(t *testing.T) {
 		},
 		"query styles": {
 			getting("/x", `{name: size, in: query, explode: false, `+list+`}, {name: price, in: query, style: deepObject, schema: {type: object}},
-  {name: a, in: query, `+list+`}, {name: b, in: query, style: pipeDelimited, `+list+`}, {name: $filter, in: query, content: {application/json: {schema: {type: array}}}}`),
-			`{"size":["S","M"],"price":{"max":9},"a":["1","2"],"b":["1","2"],"filter":[1]}`, `GET /x?size=S,M&price[max]=9&a=1&a=2&b=1%7C2&%24filter=%5B1%5D`,
+  {name: a, in: query, `+list+`}, {name: b, in: query, style: pipeDelimited, `+list+
+				`}, {name: $filter, in: query, content: {application/json: {schema: {type: array}}}}`),
+			`{"size":["S","M"],"price":{"max":9},"a":["1","2"],"b":["1","2"],"filter":[1]}`,
+			`GET /x?size=S,M&price[max]=9&a=1&a=2&b=1%7C2&%24filter=%5B1%5D`,
 		},
 		"path styles": {
-			getting("/{a}/{b}/{c}/{+d}", `{name: a, in: path, style: label, explode: true, `+list+`}, {name: b, in: path, style: matrix, explode: true, `+list+`},
+			getting("/{a}/{b}/{c}/{+d}",
+				`{name: a, in: path, style: label, explode: true, `+list+`}, {name: b, in: path, style: matrix, explode: true, `+list+`},
   {name: c, in: path, explode: true, schema: {type: object}}`),
 			`{"a":["1","2"],"b":["1","2"],"c":{"k":"v"},"d":"x/y z"}`, `GET /.1.2/;b=1;b=2/k=v/x/y%20z`,
 		},
@@ -90,7 +103,9 @@ func TestRequests(t *testing.T) {
 			getting("/x", `{name: X-Tags, in: header, schema: {type: object}}, {name: a, in: cookie}, {name: b, in: cookie}, {name: Host, in: header, required: true}`),
 			`{"X-Tags":{"k":"v"},"a":"1; admin=yes","b":"2"}`, `GET /x | k,v | a=1%3B%20admin%3Dyes; b=2`,
 		},
-		"fragment":        {getting("/#Action=List", `{name: Action, in: query, required: true, schema: {enum: [List]}}`), `{}`, `GET /?Action=List`},
+		"fragment": {
+			getting("/#Action=List", `{name: Action, in: query, required: true, schema: {enum: [List]}}`), `{}`, `GET /?Action=List`,
+		},
 		"query in a path": {getting("/x?kind=a&q={q}", `{name: q, in: query}`), `{"q":"b"}`, `GET /x?kind=a&q=b`},
 		"claim in a path": {getting("/{{auth.id}}", ``), `{"auth_id":"7"}`, `GET /%7B7%7D`},
 		"host in a path":  {getting("@other.invalid", ``), `{}`, `GET /@other.invalid`},
@@ -103,12 +118,14 @@ func TestRequests(t *testing.T) {
 			`POST /x?dry=1` + asForm + `memo=a%26b%20c&tags=1&tags=2&expand[]=e&card[a][b]=1&meta=%7B%7D`,
 		},
 		"Swagger form": {
-			swagger + `paths: {/x: {post: {parameters: [{name: a, in: query, type: array}, {name: b, in: query, type: array, collectionFormat: multi},
+			swagger +
+				`paths: {/x: {post: {parameters: [{name: a, in: query, type: array}, {name: b, in: query, type: array, collectionFormat: multi},
   {name: c, in: formData, type: array, collectionFormat: tsv}, {name: d, in: formData, type: integer, required: true}]}}}`,
 			`{"a":[1,2],"b":[1,2],"c":[1,2],"d":4}`, `POST /x?a=1,2&b=1&b=2` + asForm + `c=1%092&d=4`,
 		},
 		"Swagger body": {
-			swagger + `paths: {/x: {post: {parameters: [{name: b, in: body, schema: {$ref: "#/definitions/B"}}]}}}` + "\ndefinitions: {B: {properties: {a: {type: integer}}}}",
+			swagger + `paths: {/x: {post: {parameters: [{name: b, in: body, schema: {$ref: "#/definitions/B"}}]}}}` +
+				"\ndefinitions: {B: {properties: {a: {type: integer}}}}",
 			`{"a":1}`, asJSON + `{"a":1}`,
 		},
 	} {
@@ -201,7 +218,8 @@ func TestSchemaBudget(t *testing.T) {
 // Whatever a spec names its parameters and fields, each value arrives under that name in its own place.
 func TestAnyNamesArrive(t *testing.T) {
 	u := newUpstream(t)
-	piece := rapid.SampledFrom([]string{"id", "body", "body_id", "query_", "auth.", "{", "}", "{{", "$", "[", "]", " ", "é", "9", `\`, `"`, "&", "=", "-", strings.Repeat("x", 63)})
+	piece := rapid.SampledFrom([]string{"id", "body", "body_id", "query_", "auth.", "{", "}",
+		"{{", "$", "[", "]", " ", "é", "9", `\`, `"`, "&", "=", "-", strings.Repeat("x", 63)})
 	name := rapid.Map(rapid.SliceOfN(piece, 1, 4), func(pieces []string) string { return strings.Join(pieces, "") })
 	names := rapid.SliceOfNDistinct(name, 1, 5, rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
@@ -216,8 +234,9 @@ func TestAnyNamesArrive(t *testing.T) {
 			wantBody[name] = fmt.Sprint("b", i)
 			properties[name] = jsonvalue.Object{"description": wantBody[name]}
 		}
-		definition := first(t, fmt.Sprintf(`{"openapi":"3.1.0","paths":{"/x":{"post":{"parameters":%s,"requestBody":{"content":{"application/json":{"schema":{"properties":%s}}}}}}}}`,
-			jsonvalue.Encode(parameters), jsonvalue.Encode(properties)), u.URL)
+		definition := first(t,
+			fmt.Sprintf(`{"openapi":"3.1.0","paths":{"/x":{"post":{"parameters":%s,"requestBody":{"content":{"application/json":{"schema":{"properties":%s}}}}}}}}`,
+				jsonvalue.Encode(parameters), jsonvalue.Encode(properties)), u.URL)
 		var schema struct {
 			Properties map[string]map[string]string `json:"properties"`
 		}
@@ -233,7 +252,8 @@ func TestAnyNamesArrive(t *testing.T) {
 		if err := u.call(t, definition, string(jsonvalue.Encode(arguments))); err != nil {
 			t.Fatal(err)
 		}
-		if body, _ := jsonvalue.ParseObject([]byte(u.body)); !reflect.DeepEqual(body, wantBody) || !reflect.DeepEqual(u.request.URL.Query(), wantQuery) {
+		if body, _ := jsonvalue.ParseObject([]byte(u.body)); !reflect.DeepEqual(body, wantBody) ||
+			!reflect.DeepEqual(u.request.URL.Query(), wantQuery) {
 			t.Fatalf("got %s", u.received())
 		}
 	})

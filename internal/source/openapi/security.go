@@ -173,7 +173,8 @@ func (s *spec) readCompanions(uses int) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if each := c.schemes[name]; each != nil && each.auth.Type == tool.AuthAPIKey && !c.sends(each.carrier) && 2*needed[name] > uses && len(c.also) < 4 {
+		if each := c.schemes[name]; each != nil && each.auth.Type == tool.AuthAPIKey &&
+			!c.sends(each.carrier) && 2*needed[name] > uses && len(c.also) < 4 {
 			c.also = append(c.also, tool.SecondCredential{In: each.auth.In, Name: each.auth.Name})
 		}
 	}
@@ -232,7 +233,8 @@ func (s *spec) usesConnection(op *operation, declaresCredential bool) bool {
 	for i, alternative := range alternatives {
 		var missing []string
 		for name := range alternative.members() {
-			if each := s.security.schemes[name]; each == nil || each.carrier != chosen.carrier && (each.carrier.prefix != "" || !s.security.sends(each.carrier)) {
+			if each := s.security.schemes[name]; each == nil ||
+				each.carrier != chosen.carrier && (each.carrier.prefix != "" || !s.security.sends(each.carrier)) {
 				missing = append(missing, name)
 			}
 		}
@@ -281,9 +283,11 @@ func (s *spec) auth() *tool.Auth {
 }
 
 var (
-	credentialName   = regexp.MustCompile(`(?i)^(x[-_])?([a-z]+[-_]){0,2}(api[-_]?(key|token|secret)|(access|auth|oauth|bearer|private|security)[-_]?token|subscription[-_]key|client[-_]?secret)$|^(x-)?authorization$`)
+	credentialName = regexp.MustCompile(
+		`(?i)^(x[-_])?([a-z]+[-_]){0,2}(api[-_]?(key|token|secret)|(access|auth|oauth|bearer|private|security)[-_]?token|subscription[-_]key|client[-_]?secret)$|^(x-)?authorization$`)
 	vagueName        = regexp.MustCompile(`(?i)^(token|key|secret|apikey|api_key|access_token)$`)
-	credentialPhrase = regexp.MustCompile("(?i)^(your (\\w+ )?api `?(key|secret|token)|(an? |the )?(valid )?(authentication|auth) token|(a valid )?api key\\b)")
+	credentialPhrase = regexp.MustCompile(
+		"(?i)^(your (\\w+ )?api `?(key|secret|token)|(an? |the )?(valid )?(authentication|auth) token|(a valid )?api key\\b)")
 )
 
 // isCredential reports whether a parameter carries the caller's own credential.

@@ -42,7 +42,8 @@ func (h *shape) get(keyword string) *node {
 func (h *shape) is(name string) bool { return len(h.types) == 1 && h.types[0] == name }
 
 func (h *shape) isFile() bool {
-	return h.get("format").spells("binary", "file") || h.get("type").spells("file") || h.get("contentMediaType").spells("application/octet-stream")
+	return h.get("format").spells("binary", "file") || h.get("type").
+		spells("file") || h.get("contentMediaType").spells("application/octet-stream")
 }
 
 func (h *shape) description() string {

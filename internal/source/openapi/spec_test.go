@@ -25,8 +25,10 @@ func TestBaseURL(t *testing.T) {
 		{v31 + "servers: [{url: /api}]", source, "http://docs.invalid:8080/api"},
 		{v31, "shop.yaml", "base_url: is required: the spec names no server"},
 		{v31 + "servers: [{url: /api}]", "", `base_url: is required: the spec's server "/api" is not a whole http or https URL`},
-		{v3 + `servers: [{url: "https://{region}.shop.invalid/{v}/", variables: {region: {default: eu}, v: {enum: [2]}}}]`, "", "https://eu.shop.invalid/2"},
-		{v3 + `servers: [{url: "https://{tenant}.shop.invalid"}]`, "", `base_url: is required: the server "https://{tenant}.shop.invalid" has no value for {tenant}`},
+		{v3 + `servers: [{url: "https://{region}.shop.invalid/{v}/", variables: {region: {default: eu}, v: {enum: [2]}}}]`,
+			"", "https://eu.shop.invalid/2"},
+		{v3 + `servers: [{url: "https://{tenant}.shop.invalid"}]`, "",
+			`base_url: is required: the server "https://{tenant}.shop.invalid" has no value for {tenant}`},
 		{v3 + `servers: [{url: "http://shop.invalid"}, {url: "https://shop.invalid"}]`, "", unused},
 		{swagger + "host: shop.invalid\nbasePath: /v1\nschemes: [http, https]", "", unused + "/v1"},
 		{swagger + "basePath: /v1\nschemes: [https]", source, "http://docs.invalid:8080/v1"},
@@ -102,7 +104,8 @@ func TestOtherFiles(t *testing.T) {
 		}
 		imported := convert(t, getting("/x", `{$ref: "`+c.reference+`#/P"}`), openapi.Options{Source: c.source, Fetch: fetch, BaseURL: unused})
 		definition := imported.Tools["GET /x"]
-		if asked != c.asked || (c.asked != "") != (definition != nil && strings.Contains(string(definition.InputSchema), `"n":{"type":"integer"}`)) {
+		if asked != c.asked ||
+			(c.asked != "") != (definition != nil && strings.Contains(string(definition.InputSchema), `"n":{"type":"integer"}`)) {
 			t.Errorf("%s from %q: asked for %q; %+v", c.reference, c.source, asked, imported.Operations)
 		}
 	}
@@ -138,7 +141,9 @@ func TestCancelled(t *testing.T) {
 
 func TestNamesAreLegalDistinctAndStable(t *testing.T) {
 	long := strings.Repeat("n", 79)
-	id := rapid.SampledFrom([]string{"", long + "a", long + "b", "3pl.track", "3pl_track", "search_tools", "toolcrib_x", "get_p1", "取得", "a b", "ａ ｂ", "a/b"})
+	id := rapid.SampledFrom([]string{
+		"", long + "a", long + "b", "3pl.track", "3pl_track", "search_tools", "toolcrib_x", "get_p1", "取得", "a b", "ａ ｂ", "a/b",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		var paths []string
 		for i, id := range rapid.SliceOfN(id, 1, 8).Draw(t, "ids") {
@@ -167,7 +172,8 @@ components:
 `
 	for _, c := range []struct{ spec, auth, users string }{
 		{v3 + onePath, `null`, ""},
-		{v3 + `paths: {/x: {get: {parameters: [{name: k, in: query}]}, put: {security: []}, post: {security: [{digest: []}]}}}` + schemes + `security: [{oauth: []}, {key: []}]`,
+		{v3 + `paths: {/x: {get: {parameters: [{name: k, in: query}]}, put: {security: []}, post: {security: [{digest: []}]}}}` +
+			schemes + `security: [{oauth: []}, {key: []}]`,
 			`{"type":"api_key","in":"query","name":"k"}`, "GET"},
 		{v3 + `paths: {/x: {get: {security: [{oauth: [read]}]}, put: {security: [{oauth: [write]}]}, post: {security: [{key: []}]}}}` + schemes,
 			`{"type":"oauth2","token_url":"https://shop.invalid/token","scopes":["read","write"]}`, "GETPUT"},
@@ -195,7 +201,8 @@ func TestConnectionStaysWithItsHost(t *testing.T) {
 	imported := convert(t, v3+`servers: [{url: "https://shop.invalid"}]
 components: {securitySchemes: {b: {type: http, scheme: bearer}}}
 paths: {/x: {get: {servers: [{url: "https://other.invalid"}]}}}`, openapi.Options{})
-	if got := imported.Tools["GET /x"]; got.HTTP.URL != "https://other.invalid/x" || got.Auth.Type != "" || len(imported.Operations[0].Warnings) != 1 {
+	if got := imported.Tools["GET /x"]; got.HTTP.URL != "https://other.invalid/x" ||
+		got.Auth.Type != "" || len(imported.Operations[0].Warnings) != 1 {
 		t.Errorf("got %s", jsonvalue.Encode(got))
 	}
 }

@@ -69,7 +69,8 @@ func ToOpenAPI(data []byte) ([]byte, error) {
 	d := &document{variables: map[string]string{}, paths: object{}, schemes: object{}, servers: map[string]int{}}
 	d.addFolder(root, nil, nil, false)
 	spec := object{
-		"openapi": "3.1.0", "info": object{"title": text(root, "info", "name")}, "paths": d.paths, "components": object{"securitySchemes": d.schemes},
+		"openapi": "3.1.0", "info": object{"title": text(root, "info", "name")},
+		"paths": d.paths, "components": object{"securitySchemes": d.schemes},
 	}
 	main := ""
 	for server, uses := range d.servers {

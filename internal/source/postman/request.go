@@ -40,7 +40,8 @@ func (d *document) addRequest(item, auth jsonvalue.Value) object {
 	}
 	operation := object{
 		"operationId": strings.ToLower(text(item, "name")), "summary": text(item, "name"), "parameters": parameters,
-		"description": cmp.Or(description(request), description(item)), "security": d.security(auth), "servers": jsonvalue.Array{object{"url": server}},
+		"description": cmp.Or(description(request), description(item)),
+		"security":    d.security(auth), "servers": jsonvalue.Array{object{"url": server}},
 	}
 	addBody(operation, member(request, "body"), contentType)
 	if server+path == "" {
@@ -127,7 +128,8 @@ func addBody(operation object, body jsonvalue.Value, contentType string) {
 	schema := object{"type": "string"}
 	switch mode := text(body, "mode"); mode {
 	case "urlencoded", "formdata":
-		contentType, schema = map[string]string{"urlencoded": "application/x-www-form-urlencoded", "formdata": "multipart/form-data"}[mode], formOf(list(body, mode))
+		contentType, schema = map[string]string{"urlencoded": "application/x-www-form-urlencoded", "formdata": "multipart/form-data"}[mode],
+			formOf(list(body, mode))
 	case "file":
 		contentType, schema["format"] = cmp.Or(contentType, "application/octet-stream"), "binary"
 	case "graphql":

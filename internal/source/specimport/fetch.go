@@ -22,7 +22,9 @@ const fetchTimeout = 2 * time.Minute
 
 // withSpec hands over the spec's text when it is this request's turn. It and its references come
 // only through the guard, never from a file.
-func (s *Service) withSpec(ctx context.Context, organisation string, request ImportRequest, use func([]byte, openapi.Options) error) (err error) {
+func (s *Service) withSpec(
+	ctx context.Context, organisation string, request ImportRequest, use func([]byte, openapi.Options) error,
+) (err error) {
 	if request.Spec == "" && request.URL == "" {
 		return fault.At("spec", "is required, or else url")
 	}

@@ -30,8 +30,9 @@ const (
 var (
 	signOfOpenAPI = regexp.MustCompile(`(?m)^["']?(?:openapi|swagger)["']?\s*:|"(?:openapi|swagger)"\s*:\s*"?\d`)
 	signOfPostman = regexp.MustCompile(`"_postman_id"|schema\.(?:get)?postman\.com`)
-	signOfGraphQL = regexp.MustCompile(`^\s*\{\s*(?:"data"\s*:\s*\{\s*)?"__schema"|(?m:^\s*(?:extend\s+)?(?:type\s+\w+(?:\s+implements[\w\s&]+)?|schema)\s*[{@])`)
-	endpoint      = regexp.MustCompile(`(?i)/(?:graphql|gql)\b`)
+	signOfGraphQL = regexp.MustCompile(
+		`^\s*\{\s*(?:"data"\s*:\s*\{\s*)?"__schema"|(?m:^\s*(?:extend\s+)?(?:type\s+\w+(?:\s+implements[\w\s&]+)?|schema)\s*[{@])`)
+	endpoint = regexp.MustCompile(`(?i)/(?:graphql|gql)\b`)
 )
 
 // signsWithin is how much of a file's start tells its format.
@@ -56,8 +57,11 @@ func (f Format) Introspects(address string) bool {
 	if err != nil || !openapi.IsURL(address) {
 		return false
 	}
-	isFile := map[string]bool{".graphql": true, ".graphqls": true, ".gql": true, ".sdl": true, ".json": true, ".yaml": true, ".yml": true, ".txt": true}
-	return (f == GraphQL || f == "" && endpoint.MatchString(parsed.Path)) && (!isFile[path.Ext(parsed.Path)] || path.Base(parsed.Path) == "graphql.json")
+	isFile := map[string]bool{
+		".graphql": true, ".graphqls": true, ".gql": true, ".sdl": true, ".json": true, ".yaml": true, ".yml": true, ".txt": true,
+	}
+	return (f == GraphQL || f == "" && endpoint.MatchString(parsed.Path)) &&
+		(!isFile[path.Ext(parsed.Path)] || path.Base(parsed.Path) == "graphql.json")
 }
 
 // prepare gives a GraphQL schema or an OpenAPI document, and says which.

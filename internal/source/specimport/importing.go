@@ -69,7 +69,9 @@ func (i *importing) needsAuth(converted *tool.Definition) bool {
 }
 
 // putTools returns what is known of each operation afterwards.
-func (i *importing) putTools(draft *catalog.Draft, auth tool.Auth, before map[string]store.Imported, current map[string]*catalog.Entry) map[string]store.Imported {
+func (i *importing) putTools(
+	draft *catalog.Draft, auth tool.Auth, before map[string]store.Imported, current map[string]*catalog.Entry,
+) map[string]store.Imported {
 	after, named := map[string]store.Imported{}, map[string]bool{}
 	maps.Copy(after, before)
 	for _, key := range i.request.Keys {

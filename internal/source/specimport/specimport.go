@@ -135,7 +135,9 @@ func (r ImportRequest) filtered() bool {
 }
 
 // Import stores a spec's operations as tools, all of them or none.
-func (s *Service) Import(ctx context.Context, organisation, actor string, request ImportRequest, dryRun bool, meter *Meter) (*ImportReport, error) {
+func (s *Service) Import(
+	ctx context.Context, organisation, actor string, request ImportRequest, dryRun bool, meter *Meter,
+) (*ImportReport, error) {
 	run := &importing{store: s.store, organisation: organisation, request: request, meter: meter}
 	err := s.withSpec(ctx, organisation, request, func(spec []byte, options openapi.Options) (err error) {
 		options.Progress = func(done, total int) {

@@ -77,7 +77,9 @@ func checkRoot(document jsonvalue.Object) error {
 
 // misspelt catches the unknown keywords that would silently leave every input unchecked.
 func misspelt(key string, value jsonvalue.Value) string {
-	keywords := []string{"properties", "required", "additionalProperties", "patternProperties", "minProperties", "maxProperties", "unevaluatedProperties"}
+	keywords := []string{
+		"properties", "required", "additionalProperties", "patternProperties", "minProperties", "maxProperties", "unevaluatedProperties",
+	}
 	if slices.Contains(keywords, key) || strings.HasPrefix(key, "x-") {
 		return ""
 	}

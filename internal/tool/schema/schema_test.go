@@ -198,7 +198,8 @@ func TestBoundInputs(t *testing.T) {
 }
 
 func TestValidateQuotesNothingFromTheResult(t *testing.T) {
-	s, err := schema.ForOutput(jsonvalue.Raw(`{"properties":{"mail":{"format":"email"},"n":{"maximum":5}},"additionalProperties":{"enum":[1]}}`))
+	s, err := schema.ForOutput(
+		jsonvalue.Raw(`{"properties":{"mail":{"format":"email"},"n":{"maximum":5}},"additionalProperties":{"enum":[1]}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -210,7 +211,8 @@ func TestValidateQuotesNothingFromTheResult(t *testing.T) {
 }
 
 func TestConceal(t *testing.T) {
-	s := forInput(t, `{"properties":{"pin":{"writeOnly":true},"users":{"items":{"$ref":"#/$defs/u"}}},"$defs":{"u":{"properties":{"word":{"format":"password"}}}}}`)
+	s := forInput(t,
+		`{"properties":{"pin":{"writeOnly":true},"users":{"items":{"$ref":"#/$defs/u"}}},"$defs":{"u":{"properties":{"word":{"format":"password"}}}}}`)
 	const given = `{"X-Api-Key":"k","connection_id":"c","page_token":"p","pin":1,"reset_password":true,"users":[{"accessToken":"t","name":"n","word":"w"}]}`
 	arguments := object(t, given)
 	same(t, jsonvalue.Encode(s.Conceal(arguments)), `{"X-Api-Key":"[secret]","connection_id":"[secret]","page_token":"p","pin":"[secret]",`+

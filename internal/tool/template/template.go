@@ -101,7 +101,8 @@ func inputPart(name string) (Part, error) {
 func claimPart(reference string) (Part, error) {
 	name, ok := strings.CutPrefix(reference, "auth.")
 	if !ok || name == "" {
-		return Part{}, fmt.Errorf(`{{%.80s}} is not a placeholder; write {name} for an input, {{auth.name}} for a claim, or \{ for each literal brace`, reference)
+		return Part{}, fmt.Errorf(
+			`{{%.80s}} is not a placeholder; write {name} for an input, {{auth.name}} for a claim, or \{ for each literal brace`, reference)
 	}
 	for segment := range strings.SplitSeq(name, ".") {
 		if slices.Contains(tokenClaims, separators.Replace(strings.ToLower(segment))) {

@@ -14,8 +14,10 @@ import (
 )
 
 var values = template.Values{
-	Arguments: jsonvalue.Object{"a": "{b}", "b": "B", "n": jsonvalue.Number("1234567890123456789"), "list": jsonvalue.Array{true}, "nothing": nil},
-	Auth:      jsonvalue.Object{"user_id": "u1", "org": jsonvalue.Object{"id": "o1"}, "blank": " "},
+	Arguments: jsonvalue.Object{
+		"a": "{b}", "b": "B", "n": jsonvalue.Number("1234567890123456789"), "list": jsonvalue.Array{true}, "nothing": nil,
+	},
+	Auth: jsonvalue.Object{"user_id": "u1", "org": jsonvalue.Object{"id": "o1"}, "blank": " "},
 }
 
 func TestDocuments(t *testing.T) {
@@ -79,7 +81,8 @@ func TestValuesArriveUnchanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := tricky.Draw(t, "a"), tricky.Draw(t, "b")
 		got, err := jsonvalue.Parse(document.Render(template.Values{Arguments: jsonvalue.Object{"a": a, "b": b}, Auth: values.Auth}))
-		if want := (jsonvalue.Object{"whole": a, "inside": jsonvalue.Array{"<" + a + "|" + b + ">"}}); err != nil || !reflect.DeepEqual(got, want) {
+		if want := (jsonvalue.Object{"whole": a, "inside": jsonvalue.Array{"<" + a + "|" + b + ">"}}); err != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Fatalf("got %v, %v", got, err)
 		}
 	})

@@ -25,7 +25,9 @@ const (
 )
 
 // unread are the kinds of resource that add no text.
-var unread = []network.ResourceType{network.ResourceTypeImage, network.ResourceTypeMedia, network.ResourceTypeFont, network.ResourceTypePing}
+var unread = []network.ResourceType{
+	network.ResourceTypeImage, network.ResourceTypeMedia, network.ResourceTypeFont, network.ResourceTypePing,
+}
 
 // relay makes a page's requests for it, through the guarded client.
 type relay struct {
@@ -96,7 +98,9 @@ func (r *relay) load(ctx context.Context, asked *network.Request) (*outbound.Dow
 	r.turns <- struct{}{}
 	defer func() { <-r.turns }()
 	if !r.spend(1, 0) {
-		return nil, &tool.Failure{Code: tool.ResultTooLarge, Message: fmt.Sprintf("the page went over the limit of %d requests or %d MB", maxRequests, maxLoaded>>20)}
+		return nil, &tool.Failure{
+			Code: tool.ResultTooLarge, Message: fmt.Sprintf("the page went over the limit of %d requests or %d MB", maxRequests, maxLoaded>>20),
+		}
 	}
 	var body bytes.Buffer
 	for _, entry := range asked.PostDataEntries {
@@ -126,7 +130,9 @@ func (r *relay) load(ctx context.Context, asked *network.Request) (*outbound.Dow
 // answer fails the request when there is no reply. An error here means that the page has moved on.
 func answer(tab context.Context, requestID fetchdomain.RequestID, got *outbound.Download) {
 	if got == nil {
-		_, _ = chromedp.Call(tab, fetchdomain.FailRequest, fetchdomain.FailRequestParams{RequestID: requestID, ErrorReason: network.ErrorReasonBlockedByClient})
+		_, _ = chromedp.Call(tab, fetchdomain.FailRequest, fetchdomain.FailRequestParams{
+			RequestID: requestID, ErrorReason: network.ErrorReasonBlockedByClient,
+		})
 		return
 	}
 	reply := fetchdomain.FulfillRequestParams{RequestID: requestID, ResponseCode: int64(got.Status), ResponsePhrase: "-", Body: got.Data}

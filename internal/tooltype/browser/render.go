@@ -67,7 +67,9 @@ func render(ctx context.Context, client *http.Client, first *outbound.Download) 
 		return extract.File{}, outbound.Explain(ctx, ctx.Err())
 	}
 	// The server's environment holds its keys.
-	own := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.NoInheritEnv, chromedp.Env("PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"))}
+	own := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.NoInheritEnv, chromedp.Env("PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME")),
+	}
 	process, stop := chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:], offline, own)...)
 	defer stop()
 	tab, closeTab := chromedp.NewContext(process)
@@ -82,7 +84,9 @@ func render(ctx context.Context, client *http.Client, first *outbound.Download) 
 		return file, r.refusal()
 	case err != nil:
 		slog.Warn("a page could not be rendered", "error", err)
-		return file, &tool.Failure{Code: tool.UpstreamError, Message: "Chromium could not render the page; the server's log has the cause", Delivery: tool.Answered}
+		return file, &tool.Failure{
+			Code: tool.UpstreamError, Message: "Chromium could not render the page; the server's log has the cause", Delivery: tool.Answered,
+		}
 	}
 	return file, nil
 }

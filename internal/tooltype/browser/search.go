@@ -96,7 +96,9 @@ func (s *searcher) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 	}
 	// Only Brave leaves the list out when it has found nothing.
 	if jsonvalue.Load(reply.Content, &answer) != nil || answer.Results == nil && s.config.Search.Provider != tool.Brave {
-		return tool.Result{}, &tool.Failure{Code: tool.UpstreamError, Message: "the search server's reply is not a list of results", Delivery: tool.Answered}
+		return tool.Result{}, &tool.Failure{
+			Code: tool.UpstreamError, Message: "the search server's reply is not a list of results", Delivery: tool.Answered,
+		}
 	}
 	if len(answer.Results) == 0 && len(answer.Unresponsive) > 0 {
 		return tool.Result{}, &tool.Failure{

@@ -29,7 +29,8 @@ const (
 	byteOrderMark = "\uFEFF"
 	// inertPage comes first in a page, so that no script of the model's runs and nothing is loaded when it is opened.
 	inertPage = `<!doctype html><meta charset="utf-8">` +
-		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'">` + "\n"
+		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'">` +
+		"\n"
 )
 
 var (

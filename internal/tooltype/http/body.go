@@ -120,7 +120,8 @@ func (e *executor) compileDocument(source jsonvalue.Raw) (err error) {
 		if whole = parsed.IsPlaceholder(); !whole {
 			source = jsonvalue.Raw(strings.TrimSpace(text))
 			if _, err := jsonvalue.Parse(source); err != nil {
-				return errors.New(`must be an object, a list or one placeholder, with each placeholder in quotes as in {"items": "{items}"}; for other text set body_format: text`)
+				return errors.New(
+					`must be an object, a list or one placeholder, with each placeholder in quotes as in {"items": "{items}"}; for other text set body_format: text`)
 			}
 		}
 	}

@@ -38,7 +38,8 @@ func (e *executor) compileHeader(definition tool.Parameter, credential tool.Cred
 	case !httpguts.ValidHeaderFieldName(name):
 		return fault.At("name", "%.80q is not a valid header name", name)
 	case strings.EqualFold(name, "Authorization"):
-		return fault.At("name", "a header would store and show the credential in the clear; put it in auth, with type bearer, basic, header or end_user_token")
+		return fault.At("name",
+			"a header would store and show the credential in the clear; put it in auth, with type bearer, basic, header or end_user_token")
 	case !credential.InQuery && strings.EqualFold(name, credential.Name):
 		return fault.At("name", "%s is already set by auth", name)
 	case strings.EqualFold(name, e.idempotencyHeader):

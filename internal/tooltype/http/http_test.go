@@ -239,7 +239,8 @@ func TestRefusedBeforeSending(t *testing.T) {
 		{`"http":{"url":"~/","method":"POST","body_format":"multipart"}`, manyItems, "limit of 11 MB"},
 		{`"http":{"url":"~/","method":"POST","body_format":"form","body":"{a}"}`, `{"a":1}`, "a: is sent as a form"},
 	} {
-		if _, err := u.prepare(c.members, c.arguments); err == nil || !strings.Contains(err.Error(), c.want) || strings.HasPrefix(err.Error(), "at save") {
+		if _, err := u.prepare(c.members, c.arguments); err == nil ||
+			!strings.Contains(err.Error(), c.want) || strings.HasPrefix(err.Error(), "at save") {
 			t.Errorf("%.80s: got %v, want %q", c.arguments, err, c.want)
 		}
 	}
@@ -249,18 +250,21 @@ func TestAnyTextArrivesAsOneValue(t *testing.T) {
 	u := newUpstream(t)
 	rapid.Check(t, func(t *rapid.T) {
 		text := "x" + rapid.OneOf(rapid.StringMatching(`[^.]{0,20}`), rapid.StringMatching(`[/?#&=%+;@:{}a2 \\]{0,9}`)).Draw(t, "text")
-		u.call(t, `"http":{"method":"POST","url":"~/a/{v}/b?q={v}","body_format":"form","body":{"f":"{v}"}}`, string(jsonvalue.Encode(jsonvalue.Object{"v": text})))
+		u.call(t, `"http":{"method":"POST","url":"~/a/{v}/b?q={v}","body_format":"form","body":{"f":"{v}"}}`,
+			string(jsonvalue.Encode(jsonvalue.Object{"v": text})))
 		segments := strings.Split(u.request.URL.EscapedPath(), "/")
 		segment, _ := url.PathUnescape(segments[2])
 		form, _ := url.ParseQuery(u.body)
-		if len(segments) != 4 || segment != text || !reflect.DeepEqual(u.request.URL.Query(), url.Values{"q": {text}}) || !reflect.DeepEqual(form, url.Values{"f": {text}}) {
+		if len(segments) != 4 || segment != text || !reflect.DeepEqual(u.request.URL.Query(), url.Values{"q": {text}}) ||
+			!reflect.DeepEqual(form, url.Values{"f": {text}}) {
 			t.Fatalf("got %s %s", u.request.RequestURI, u.body)
 		}
 	})
 }
 
 func BenchmarkPrepare(b *testing.B) {
-	_, executor, err := newUpstream(b).compile(`"http":{"method":"POST","url":"~/customers/{{auth.user_id}}/orders/{id}?notify={notify}","body":{"amount":"{amount}"}}`)
+	_, executor, err := newUpstream(b).
+		compile(`"http":{"method":"POST","url":"~/customers/{{auth.user_id}}/orders/{id}?notify={notify}","body":{"amount":"{amount}"}}`)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -178,7 +178,8 @@ func (r *request) turnTo(asked *outbound.Request, next *page) bool {
 		return err == nil && !same
 	}
 	address, origin := r.pages.bare(next.address), tool.Origin(next.address.String())
-	if address.User != nil || origin != tool.Origin(r.URL.String()) && !slices.Contains(r.origins, origin) || address.String() == asked.URL.String() {
+	if address.User != nil || origin != tool.Origin(r.URL.String()) && !slices.Contains(r.origins, origin) ||
+		address.String() == asked.URL.String() {
 		return false
 	}
 	asked.URL = *address

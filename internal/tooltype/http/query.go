@@ -73,7 +73,9 @@ func (e *executor) compileQuery(definition tool.Parameter) error {
 	if err != nil {
 		return err
 	}
-	p := parameter{name: name, value: value, delimiter: delimiterOf(definition), deep: definition.Style == styleDeep, asJSON: definition.Style == styleJSON}
+	p := parameter{
+		name: name, value: value, delimiter: delimiterOf(definition), deep: definition.Style == styleDeep, asJSON: definition.Style == styleJSON,
+	}
 	if p.delimiter != "," {
 		p.delimiter = outbound.Escape(p.delimiter)
 	}

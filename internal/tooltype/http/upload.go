@@ -56,7 +56,8 @@ func (open opener) upload(input string, value jsonvalue.Value) (file tool.File, 
 	}
 	file.Name = cmp.Or(member("name"), file.Name, input)
 	file.ContentType = cmp.Or(member("content_type"), file.ContentType, mime.TypeByExtension(path.Ext(file.Name)), "application/octet-stream")
-	if _, _, err := mime.ParseMediaType(file.ContentType); err != nil || breaksLine(file.Name+file.ContentType) || strings.ContainsAny(file.Name, `/\`) {
+	if _, _, err := mime.ParseMediaType(file.ContentType); err != nil ||
+		breaksLine(file.Name+file.ContentType) || strings.ContainsAny(file.Name, `/\`) {
 		return file, fault.At(input, "needs a name without a folder or a line break, and a content_type such as image/png")
 	}
 	return file, nil

@@ -60,7 +60,9 @@ func (r request) Send(ctx context.Context) (tool.Result, *tool.Failure) {
 	if err == nil {
 		return tool.Result{Content: jsonvalue.Encode(found), JSON: true}, nil
 	}
-	failure := &tool.Failure{Code: tool.UpstreamUnreachable, Message: "the knowledge base could not be searched just now", Delivery: tool.Unsent, Transient: true}
+	failure := &tool.Failure{
+		Code: tool.UpstreamUnreachable, Message: "the knowledge base could not be searched just now", Delivery: tool.Unsent, Transient: true,
+	}
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		failure.Message = refusal.Message
 	} else {

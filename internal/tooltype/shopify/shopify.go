@@ -49,7 +49,8 @@ func Compiler(guard *outbound.Guard) tool.Compiler {
 		}
 		document, err := documents.ReadFile(string(name) + ".graphql")
 		return request{action: actions[name], document: string(document), Request: outbound.Request{
-			Client: guard.Client(organisation), Method: http.MethodPost, URL: *address, Headers: []tool.Header{{Name: "Content-Type", Value: "application/json"}},
+			Client: guard.Client(organisation), Method: http.MethodPost, URL: *address,
+			Headers: []tool.Header{{Name: "Content-Type", Value: "application/json"}},
 		}}, err
 	}
 }
@@ -147,14 +148,16 @@ func (r *request) attempt(ctx context.Context) (tool.Result, *tool.Failure) {
 	case len(answer.Errors) > 0:
 		// Only the errors are shown: partial data has not been held against the caller.
 		return tool.Result{}, &tool.Failure{
-			Code: tool.UpstreamError, Message: "Shopify refused the request", Body: tool.Result{Content: jsonvalue.Encode(answer.Errors), JSON: true}, Delivery: tool.Rejected,
+			Code: tool.UpstreamError, Message: "Shopify refused the request",
+			Body: tool.Result{Content: jsonvalue.Encode(answer.Errors), JSON: true}, Delivery: tool.Rejected,
 		}
 	case err == nil:
 		result.Content, err = r.present(answer.Data)
 	}
 	if err != nil {
 		return tool.Result{}, &tool.Failure{
-			Code: tool.UpstreamError, Message: "the reply is not that of Shopify's Admin API; is the store its myshopify.com domain?", Delivery: tool.Answered,
+			Code:    tool.UpstreamError,
+			Message: "the reply is not that of Shopify's Admin API; is the store its myshopify.com domain?", Delivery: tool.Answered,
 		}
 	}
 	return result, nil

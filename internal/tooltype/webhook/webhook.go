@@ -55,7 +55,9 @@ func newSigner(secret string) (*standardwebhooks.Webhook, error) {
 }
 
 // Post makes one attempt to deliver an event. Give every attempt the same id and time.
-func Post(ctx context.Context, client *http.Client, url, secret, id, eventType string, at time.Time, data jsonvalue.Raw) (tool.Result, *tool.Failure) {
+func Post(
+	ctx context.Context, client *http.Client, url, secret, id, eventType string, at time.Time, data jsonvalue.Raw,
+) (tool.Result, *tool.Failure) {
 	target, err := newRequest(client, url)
 	if err != nil {
 		refusal, ok := errors.AsType[*tool.Error](err)
@@ -78,7 +80,9 @@ func newRequest(client *http.Client, address string) (outbound.Request, error) {
 	if parsed.User != nil {
 		return outbound.Request{}, outbound.ErrUserinfo
 	}
-	return outbound.Request{Client: outbound.WithoutRedirects(client), Method: http.MethodPost, URL: *parsed, Headers: jsonContent, Write: true}, nil
+	return outbound.Request{
+		Client: outbound.WithoutRedirects(client), Method: http.MethodPost, URL: *parsed, Headers: jsonContent, Write: true,
+	}, nil
 }
 
 var jsonContent = []tool.Header{{Name: "Content-Type", Value: "application/json"}}

@@ -46,7 +46,9 @@ func receiver(t *testing.T) (string, *outbound.Guard) {
 func TestToolPostsASignedPayload(t *testing.T) {
 	url, guard := receiver(t)
 	for _, secret := range []string{key, "whsec_" + base64.StdEncoding.EncodeToString([]byte(key))} {
-		executor, err := webhook.Compiler(guard)("default", &tool.Definition{Webhook: &tool.Webhook{URL: url, Event: "lead.created", Secret: secret}})
+		executor, err := webhook.Compiler(guard)("default", &tool.Definition{
+			Webhook: &tool.Webhook{URL: url, Event: "lead.created", Secret: secret},
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +62,8 @@ func TestToolPostsASignedPayload(t *testing.T) {
 		}
 		result, failure := request.Send(t.Context())
 		got := string(result.Content)
-		if !strings.HasPrefix(got, `call_1 {"type":"lead.created","timestamp":"2`) || !strings.HasSuffix(got, `Z","data":{"n":1234567890123456789},"call":"call_1","user":{"id":"u1"}} hush`) {
+		if !strings.HasPrefix(got, `call_1 {"type":"lead.created","timestamp":"2`) ||
+			!strings.HasSuffix(got, `Z","data":{"n":1234567890123456789},"call":"call_1","user":{"id":"u1"}} hush`) {
 			t.Errorf("got %s, %+v", got, failure)
 		}
 		if shown := fmt.Sprint(request.Preview()); strings.Contains(shown, "hush") || strings.Contains(shown, secret) {
@@ -74,7 +77,8 @@ func TestPost(t *testing.T) {
 	post := func(url, secret string) (tool.Result, *tool.Failure) {
 		return webhook.Post(t.Context(), guard.Client("default"), url, secret, "msg_1", "approval.opened", time.Unix(0, 0), jsonvalue.Raw(`{}`))
 	}
-	if result, failure := post(url, key); string(result.Content) != `msg_1 {"type":"approval.opened","timestamp":"1970-01-01T00:00:00Z","data":{}} ` {
+	if result, failure := post(url, key); string(
+		result.Content) != `msg_1 {"type":"approval.opened","timestamp":"1970-01-01T00:00:00Z","data":{}} ` {
 		t.Errorf("got %s, %+v", result.Content, failure)
 	}
 	if _, failure := post(url+"/moved", key); failure == nil || failure.Body.Status != http.StatusTemporaryRedirect {

@@ -73,7 +73,8 @@ func newReader(text string, separator rune) *csv.Reader {
 func checkRow(reader *csv.Reader, row, header []string, separator rune) error {
 	line, _ := reader.FieldPos(0)
 	if header != nil && filled(row[min(len(row), len(header)):]) > 0 {
-		return fmt.Errorf("line %d has %d values, and the header has %d; put quotes around a value that holds %q", line, len(row), len(header), separator)
+		return fmt.Errorf("line %d has %d values, and the header has %d; put quotes around a value that holds %q",
+			line, len(row), len(header), separator)
 	}
 	// A quote that is never closed takes in the rest of the file, with its last line end.
 	if last := row[len(row)-1]; header != nil && len(row) < len(header) && strings.Contains(last, "\n") {
@@ -127,7 +128,8 @@ func (l layout) doubt() string {
 	if len(rows) < 4 || !wordy(rows[1]) || !l.canHead(rows[1]) || slices.ContainsFunc(rows[2:], wordy) {
 		return ""
 	}
-	return fmt.Sprintf("the row %.100q was read as values; if it is part of the header, join the two into one row", strings.Join(rows[1], string(l.separator)))
+	return fmt.Sprintf("the row %.100q was read as values; if it is part of the header, join the two into one row",
+		strings.Join(rows[1], string(l.separator)))
 }
 
 func filled(row []string) (n int) {

@@ -113,7 +113,8 @@ func (f File) Text() (string, error) {
 	case err != nil || bytes.IndexByte(text, 0) >= 0 || bytes.HasPrefix(text, []byte(`{\rtf`)):
 		return "", fmt.Errorf("%w; if it is text, save it as plain UTF-8", errFormat)
 	case !utf8.Valid(text):
-		return "", errors.New("its text is not UTF-8, and nothing says what else it is; upload it again with its encoding, such as windows-1252 or gbk")
+		return "", errors.New(
+			"its text is not UTF-8, and nothing says what else it is; upload it again with its encoding, such as windows-1252 or gbk")
 	}
 	return lineEnds.Replace(strings.TrimLeft(string(text), "\uFEFF")), nil
 }

@@ -26,8 +26,9 @@ var (
 	baseElement  = cascadia.MustCompile("base[href]")
 	mainElement  = cascadia.MustCompile("main:not([hidden]), [role=main]")
 	// furniture is what a reader passes over.
-	furniture = cascadia.MustCompile(`nav, [role=navigation], template, svg, select, img:not([alt]), img[alt=""], [hidden]:not([hidden=until-found], [role=tabpanel])`)
-	images    = cascadia.MustCompile("img")
+	furniture = cascadia.MustCompile(
+		`nav, [role=navigation], template, svg, select, img:not([alt]), img[alt=""], [hidden]:not([hidden=until-found], [role=tabpanel])`)
+	images = cascadia.MustCompile("img")
 	// wordsApart are the elements that the converter would run together with their neighbours.
 	wordsApart = cascadia.MustCompile("button, label, summary, dt, dd")
 )
@@ -99,7 +100,8 @@ func (p *Page) Markdown() (string, error) {
 		element.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
 	}
 	convert := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled),
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
+		converter.WithPlugins(base.NewBasePlugin(),
+			commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
 	convert.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
 	markdown, err := convert.ConvertNode(content)
 	return entities.Replace(string(markdown)), err

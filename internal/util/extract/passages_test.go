@@ -31,7 +31,9 @@ func TestPassagesLoseNoText(t *testing.T) {
 func TestPassagesKeepParagraphsWholeAndRepeatATablesHead(t *testing.T) {
 	paragraph := strings.Repeat("A sentence. ", 60) + "End."
 	const head = "| Part | Years |\n|---|---|\n"
-	passages := extract.Passages([]extract.Section{{Text: paragraph + "\n\n" + paragraph}, {Text: head + strings.Repeat("| Burrs | 5 |\n", 200)}})
+	passages := extract.Passages([]extract.Section{
+		{Text: paragraph + "\n\n" + paragraph}, {Text: head + strings.Repeat("| Burrs | 5 |\n", 200)},
+	})
 	if len(passages) != 5 || passages[0].Text != paragraph || passages[1].Text != paragraph {
 		t.Fatalf("got %+v", passages)
 	}

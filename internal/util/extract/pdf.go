@@ -112,7 +112,9 @@ func readPages(reader pdfium.Pdfium, data []byte) (content Content, err error) {
 	var blank []string
 	size := 0
 	for i := range count.PageCount {
-		page, err := reader.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}})
+		page, err := reader.GetPageText(&requests.GetPageText{
+			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}},
+		})
 		if err != nil {
 			return content, fmt.Errorf("page %d of it is damaged", i+1)
 		}
@@ -129,7 +131,8 @@ func readPages(reader pdfium.Pdfium, data []byte) (content Content, err error) {
 	case len(content.Sections) == 0:
 		return content, errors.New("it is a scanned PDF, with no text in it; run it through OCR first")
 	case len(blank) > 0:
-		content.Warning = fmt.Sprintf("%d of its %d pages are scanned or blank, and were left out: %.200s", len(blank), count.PageCount, strings.Join(blank, ", "))
+		content.Warning = fmt.Sprintf("%d of its %d pages are scanned or blank, and were left out: %.200s",
+			len(blank), count.PageCount, strings.Join(blank, ", "))
 	}
 	return content, nil
 }

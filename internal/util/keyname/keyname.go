@@ -61,7 +61,8 @@ func IsConnection(key string) bool {
 func HoldsCredential(key, value string) bool {
 	n := Of(key)
 	return IsCredential(key) ||
-		LooksRandom(value) && n.EndsWith("key", "token", "auth", "sig", "signature", "session", "sessionid", "sessid", "sid", "code", "appid", "pass")
+		LooksRandom(value) && n.EndsWith("key", "token", "auth", "sig", "signature",
+			"session", "sessionid", "sessid", "sid", "code", "appid", "pass")
 }
 
 // LooksRandom reports whether text ends in a word that a person would not have chosen.

@@ -39,11 +39,13 @@ func TestKeywords(t *testing.T) {
 		search.Tool("dailyweather", "", nil, nil),
 		search.Tool("ship", "", jsonvalue.Raw(`{"properties":{"to":{"properties":{"postcode":{"description":"Where the parcel goes"}}}}}`), nil),
 		search.Tool("zh", "查询订单状态", nil, nil), search.Tool("ja", "メールを送ります", nil, nil), search.Tool("th", "ตรวจสอบสภาพอากาศ", nil, nil),
-		search.Tool("ru", "Отмена подписки", nil, nil), search.Tool("fr", "Réserver un café", nil, nil), search.Tool("hi", "मौसम की जानकारी", nil, nil),
+		search.Tool("ru", "Отмена подписки", nil, nil), search.Tool("fr",
+			"Réserver un café", nil, nil), search.Tool("hi", "मौसम की जानकारी", nil, nil),
 	)
 	for text, want := range map[string]string{
 		"refunding my orders": "refund_order order", "money back": "refund_order", "order": "order refund_order",
-		"http status": "getHTTPStatus", "github": "getHTTPStatus", " DO_IT ": "do_it", "weather": "dailyweather", "parcel": "ship", "postcodes": "ship",
+		"http status": "getHTTPStatus", "github": "getHTTPStatus", " DO_IT ": "do_it",
+		"weather": "dailyweather", "parcel": "ship", "postcodes": "ship",
 		"我的订单在哪": "zh", "ﾒｰﾙ": "ja", "อากาศวันนี้": "th", "ПОДПИСКУ": "ru", "cafe": "fr", "cafe\u0301": "fr", "मौसम": "hi",
 		"submarine": "", "what is the": "", "": "", "\xff": "",
 	} {
@@ -59,7 +61,9 @@ func TestFilterComesBeforeTheLimitAndTiesGoByID(t *testing.T) {
 		index.Put(search.Document{ID: fmt.Sprintf("%03d", i), Name: "same", Vector: []float32{1, 1}})
 	}
 	for _, mode := range []search.Mode{search.Keyword, search.Vector, search.Hybrid} {
-		hits := index.Search(search.Query{Text: "same", Vector: []float32{1, 1}, Mode: mode, Limit: 2, Filter: func(id string) bool { return id > "500" }})
+		hits := index.Search(search.Query{
+			Text: "same", Vector: []float32{1, 1}, Mode: mode, Limit: 2, Filter: func(id string) bool { return id > "500" },
+		})
 		if got := ids(hits); got != "501 502" {
 			t.Errorf("%s found %q", mode, got)
 		}
@@ -74,7 +78,9 @@ func TestModes(t *testing.T) {
 		search.Document{ID: "other-model", Vector: []float32{1, 0, 0}},
 	)
 	query := search.Query{Text: "red apple", Vector: []float32{1, 0}, Limit: 5}
-	for mode, want := range map[search.Mode]string{search.Keyword: "words both", search.Vector: "near both", search.Hybrid: "both near words"} {
+	for mode, want := range map[search.Mode]string{
+		search.Keyword: "words both", search.Vector: "near both", search.Hybrid: "both near words",
+	} {
 		if query.Mode = mode; ids(index.Search(query)) != want {
 			t.Errorf("%s found %v, want %s", mode, index.Search(query), want)
 		}

@@ -18,7 +18,9 @@ import (
 const longestWord = 64
 
 // unspaced are the scripts in which spaces do not mark where a word and its endings stop.
-var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
 
 func isUnspaced(r rune) bool {
 	const longVowel = 'ー'
