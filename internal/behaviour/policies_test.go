@@ -169,7 +169,7 @@ agents: [{name: a, tools: [pay, flow]}]`)
 		c.get("/metrics").says(`toolcrib_unknown_outcomes{organisation="default"} 2`)
 		contains(t, c.upstream.await("/hook", 2)[0].Body, "call.outcome_unknown")
 
-		first, second := "/api/v1/calls/"+queue.text("items.0.id"), "/api/v1/calls/"+queue.text("items.1.id")
+		first, second := "/api/v1/calls/"+queue.text("items.1.id"), "/api/v1/calls/"+queue.text("items.0.id")
 		key.post(first+"/resolution", `{"outcome":"did_not_happen"}`).is(403)
 		c.post(first+"/resolution", `{"outcome":"maybe"}`).is(422)
 		c.post(first+"/resolution", `{"outcome":"happened","note":"In the bank's statement"}`).
