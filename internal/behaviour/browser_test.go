@@ -142,6 +142,7 @@ func tripwire(t *testing.T) (address string, touched *atomic.Int32) {
 }
 
 func TestARenderedPageReachesOnlyWhatTheGuardAdmits(t *testing.T) {
+	slow(t)
 	if _, err := exec.LookPath("chromium"); err != nil {
 		storetest.Missing(t, "chromium is not on the PATH")
 	}

@@ -136,6 +136,7 @@ func TestAMessageIsRetriedAfterARestartAndItsFailureShows(t *testing.T) {
 }
 
 func TestStaffAreRemindedOnce(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	s := startSlack(t, storetest.SQLite(t))
 	s.apply(`tools: [{name: refund, http: {method: POST, url: "${API}"}, controls: {approval: staff, approvers: {group: finance}, approval_timeout: 6s}}]`)
@@ -252,6 +253,7 @@ func TestMailIsNotSentInTheClearToAnotherHost(t *testing.T) {
 }
 
 func TestMailIsNotRetriedToSomeoneWhoHasLeft(t *testing.T) {
+	slow(t)
 	down := httptest.NewUnstartedServer(nil)
 	down.Config.ReadTimeout = time.Millisecond // so it hangs up without a greeting
 	down.Start()

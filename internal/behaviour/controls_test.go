@@ -133,6 +133,7 @@ func TestASharedCacheEntryStillFollowsTheCredentialAndTheOwner(t *testing.T) {
 }
 
 func TestRetry(t *testing.T) {
+	slow(t)
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		const retry = `retry: {count: 3, initial_delay: 1ms}`
 		c := start(t, db, `

@@ -72,6 +72,7 @@ const handbookDOCX = `<w:document xmlns:w="w"><w:body>
 </w:body></w:document>`
 
 func TestEachFormatIsFoundWithItsPlace(t *testing.T) {
+	slow(t)
 	c := quick(t, helpBase)
 	styles := `<w:styles xmlns:w="w"><w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style></w:styles>`
 	for _, f := range []struct{ name, format, content, query, heading, page, text string }{
@@ -97,6 +98,7 @@ func TestEachFormatIsFoundWithItsPlace(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
+	slow(t)
 	c := quick(t, helpBase)
 	key := "<" + strings.Repeat("ab", 32) + ">"
 	for name, f := range map[string]struct{ content, reason string }{

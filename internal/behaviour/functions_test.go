@@ -132,9 +132,7 @@ func TestACallThatNobodyClaimsWasNeverSent(t *testing.T) {
 }
 
 func TestWhenAWorkerDies(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for a claim to lapse")
-	}
+	slow(t)
 	c := quick(t, functions)
 	write := c.begin("add_note", `{}`)
 	lostWrite := c.claim()

@@ -109,6 +109,7 @@ func signInToGitea(t *testing.T, link, account string) reply {
 }
 
 func TestGiteaIsImportedAndEachUserActsAsThemselves(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	address := startGitea(t, "operator", "first", "second")
 	site := "http://" + address

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/server"
+	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/store/storetest"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
@@ -39,6 +42,14 @@ type site struct {
 	upstream *upstream
 }
 
+// migrated is an empty SQLite database. Making one is half the work of most tests.
+var migrated = sync.OnceValue(func() []byte {
+	folder := must(os.MkdirTemp("", "toolcrib"))
+	defer func() { _ = os.RemoveAll(folder) }()
+	_ = must(store.Open(context.Background(), store.Location{Folder: folder})).Close()
+	return must(os.ReadFile(filepath.Join(folder, "toolcrib.db")))
+})
+
 // start runs a server with a config in which ${API} is the upstream's URL.
 func start(t *testing.T, db storetest.Database, yaml string, allow ...string) *crib {
 	t.Helper()
@@ -47,6 +58,10 @@ func start(t *testing.T, db storetest.Database, yaml string, allow ...string) *c
 		Listen: "127.0.0.1:0", Data: db.Folder, Database: db.Postgres, AdminKey: adminKey, MasterKey: masterKey,
 		AllowAddresses: append(allow, up.Listener.Addr().String()),
 	}}}
+	file := filepath.Join(db.Folder, "toolcrib.db")
+	if _, err := os.Stat(file); db.Postgres == "" && err != nil {
+		equal(t, os.WriteFile(file, migrated(), 0o600), nil)
+	}
 	c.boot()
 	t.Cleanup(c.kill)
 	if yaml != "" {
@@ -371,4 +386,12 @@ func together(n int, do func(i int) string) map[string]int {
 	}
 	group.Wait()
 	return counts
+}
+
+// slow marks a test that waits for seconds, or starts a large program.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 }

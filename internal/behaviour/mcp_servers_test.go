@@ -202,6 +202,7 @@ func TestAChangedMCPToolIsWithheldUntilAccepted(t *testing.T) {
 }
 
 func TestADownMCPServerFailsOnlyItsOwnTools(t *testing.T) {
+	slow(t)
 	down := newUpstream(t)
 	newMCPMock(down, postOnly)
 	c := quick(t, `

@@ -48,6 +48,7 @@ func TestMetricsNeedAKeyOrTheirOwnAddress(t *testing.T) {
 }
 
 func TestRetentionDeletesOnlyFinishedWork(t *testing.T) {
+	slow(t)
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := startShop(t, db)
 		c.replies(uses("secret 1"), says("Found."), uses("secret 2", "refund 2"), says("Refunded."))

@@ -139,6 +139,7 @@ func TestMistakesAboutPeopleAreNamed(t *testing.T) {
 }
 
 func TestAKeyExpiresAndShowsItsLastUse(t *testing.T) {
+	slow(t)
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, office)
 		expiring := func(after time.Duration) string {

@@ -194,6 +194,7 @@ func TestAWaitingCallCanBeCancelled(t *testing.T) {
 }
 
 func TestAllOfAWorkflowsStepsAreCapped(t *testing.T) {
+	slow(t)
 	workflow := func(name, calls string) string {
 		var steps []string
 		for i := range 40 {

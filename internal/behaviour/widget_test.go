@@ -107,6 +107,7 @@ func TestAPageAnswersAnEventAcrossARestart(t *testing.T) {
 }
 
 func TestEachWayThatAnEventFails(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	c := startShop(t, storetest.SQLite(t))
 	page := c.anonymous("one")
