@@ -124,6 +124,7 @@ func (r request) send(ctx context.Context, client *http.Client, answer *bytes.Bu
 // ask sends a request once, and decodes its answer.
 func ask[T any](ctx context.Context, r request) (value T, _ error) {
 	answer := new(bytes.Buffer)
+	r.header.Set("Accept", "application/json")
 	if err := r.send(ctx, http.DefaultClient, answer); err != nil {
 		return value, err
 	}

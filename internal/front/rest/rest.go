@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -119,7 +120,7 @@ func init() {
 
 func marshal(w io.Writer, value any) error {
 	if call, ok := value.(*pipeline.Attended); ok && call.JSON != "" {
-		_, err := io.WriteString(w, call.JSON+"\n")
+		_, err := fmt.Fprintln(w, call.JSON)
 		return err
 	}
 	_, err := w.Write(append(jsonvalue.Encode(value), '\n'))
