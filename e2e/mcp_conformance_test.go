@@ -45,6 +45,8 @@ func TestConformanceAsAServer(t *testing.T) {
 			proxy := httputil.NewSingleHostReverseProxy(target)
 			conform(t, revision, nil, "server", "--url", upstream(t, func(w http.ResponseWriter, r *http.Request) {
 				r.Header.Set("Authorization", "Bearer "+s.key)
+				// Otherwise the answer's start closes the request's body, which can break the proxy's connection.
+				_ = http.NewResponseController(w).EnableFullDuplex()
 				proxy.ServeHTTP(w, r)
 			})+"/mcp/a")
 		})
