@@ -20,6 +20,7 @@ export const lifeColumns: Column<Schemas["Key"]>[] = [
   {
     title: "Expires",
     kind: "number",
+    minor: true,
     cell({ expires_at }) {
       if (!expires_at) return never;
       return Date.parse(expires_at) < Date.now() ? <Pill tone="red">Expired</Pill> : <Time at={expires_at} />;
