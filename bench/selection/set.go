@@ -81,10 +81,10 @@ const embeddingBatch = 64
 func (s *set) embed(ctx context.Context, embed func(context.Context, []string) ([][]float32, error)) error {
 	var texts []string
 	for _, document := range s.tools {
-		texts = append(texts, search.ToolText("", document.Name, document.Text))
+		texts = append(texts, search.ToolText("", document))
 	}
 	for _, q := range s.queries {
-		texts = append(append(texts, q.Text), search.Parts(q.Text)...)
+		texts = append(texts, search.RequestTexts(q.Text)...)
 	}
 	var vectors [][]float32
 	for batch := range slices.Chunk(texts, embeddingBatch) {
@@ -102,7 +102,7 @@ func (s *set) embed(ctx context.Context, embed func(context.Context, []string) (
 	}
 	vectors = vectors[len(s.tools):]
 	for i, q := range s.queries {
-		count := 1 + len(search.Parts(q.Text))
+		count := len(search.RequestTexts(q.Text))
 		s.queries[i].vectors, vectors = vectors[:count], vectors[count:]
 	}
 	return nil

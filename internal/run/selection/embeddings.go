@@ -30,7 +30,7 @@ type embedJob struct {
 func (embedJob) Kind() string { return "embed_tools" }
 
 func textOf(entry *catalog.Entry) string {
-	return clip(search.ToolText(groupOf(entry.Spec.(*tool.Definition)), entry.Name(), entry.Description()), maxQuery)
+	return clip(search.ToolText(groupOf(entry.Spec.(*tool.Definition)), documentOf(entry)), maxQuery)
 }
 
 // groupOf names the toolbox, the MCP server or the app that a tool belongs to.

@@ -47,6 +47,10 @@ type indexed struct {
 	examples []string
 }
 
+func documentOf(entry *catalog.Entry, examples ...string) search.Document {
+	return search.Tool(entry.Name(), entry.Description(), catalog.Attach(entry.Tool(), catalog.AttachmentSpec{}).Visible, examples)
+}
+
 // aboutGroup is the name of a tool's group, and what its toolbox says of itself.
 func aboutGroup(snapshot *catalog.Snapshot, entry *catalog.Entry) string {
 	group := groupOf(entry.Spec.(*tool.Definition))
@@ -69,7 +73,8 @@ func (s *Service) rank(
 	if provider != nil {
 		ctx, cancel := context.WithTimeout(ctx, embedTimeout)
 		defer cancel()
-		if vectors, err := s.embed(ctx, agent.Snapshot.Organisation, provider.Spec.(*model.Provider), append([]string{query.Text}, search.Parts(query.Text)...)); err != nil {
+		vectors, err := s.embed(ctx, agent.Snapshot.Organisation, provider.Spec.(*model.Provider), search.RequestTexts(query.Text))
+		if err != nil {
 			warning = "ranked by keywords, as the message could not be embedded: " + err.Error()
 		} else {
 			query.Vector, query.Parts, query.Mode = vectors[0], vectors[1:], search.Mode(mode)
@@ -147,9 +152,7 @@ func (s *Service) put(x *index, snapshot *catalog.Snapshot, provider *catalog.En
 	}
 	for _, entry := range entries {
 		t := entry.Tool()
-		document := search.Tool(t.Name, t.Description,
-			catalog.Attach(t, catalog.AttachmentSpec{}).Visible, slices.Concat(t.Examples, learned[t.ID]))
-		group := aboutGroup(snapshot, entry)
+		document, group := documentOf(entry, slices.Concat(t.Examples, learned[t.ID])...), aboutGroup(snapshot, entry)
 		document.Details += group
 		if embedding, ok := embeddings[t.ID]; ok && embedding.Digest == digest(provider, entry) {
 			document.Vector = embedding.Vector

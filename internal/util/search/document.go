@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -34,10 +35,22 @@ func Tool(name, description string, inputSchema jsonvalue.Raw, examples []string
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|[_.-]+`)
 
+// embeddedDetails keeps a tool's text within what small embedding models take.
+const embeddedDetails = 600
+
 // ToolText is what to embed of a tool. group names its toolbox or its server, if it has one.
-func ToolText(group, name, description string) string {
-	words := wordStart.ReplaceAllString(strings.TrimSpace(group+" "+name), "$1 $2")
-	return strings.TrimSuffix(words+": "+strings.TrimSpace(description), ": ")
+func ToolText(group string, tool Document) string {
+	words := wordStart.ReplaceAllString(strings.TrimSpace(group+" "+tool.Name), "$1 $2")
+	return strings.TrimSpace(fmt.Sprintf("%s: %s\n%.*s", words, strings.TrimSpace(tool.Text), embeddedDetails, tool.Details))
+}
+
+// RequestTexts are what to embed of a request for tools: for [Query.Vector], and then for [Query.Parts].
+// The added word draws a text towards how tools are described, and away from how people ask.
+func RequestTexts(request string) (texts []string) {
+	for _, text := range append([]string{request}, partsOf(request)...) {
+		texts = append(texts, "Tool: "+text)
+	}
+	return texts
 }
 
 // describe writes a schema's property names, descriptions and choices.

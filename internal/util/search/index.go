@@ -23,7 +23,7 @@ const (
 type Query struct {
 	Text   string
 	Vector []float32
-	// Parts are the vectors of the text's [Parts], so that each need in it finds its own match.
+	// Parts are the vectors of the text's sentences, so that each need in it finds its own match.
 	Parts [][]float32
 	Mode  Mode
 	Limit int

@@ -184,8 +184,8 @@ func sentencesOf(text string) (all [][]string) {
 // maxParts bounds what one request costs to embed.
 const maxParts = 8
 
-// Parts are the texts to embed for [Query.Parts]. A request that is one sentence has none.
-func Parts(text string) []string {
+// partsOf gives none for a request that is one sentence.
+func partsOf(text string) []string {
 	parts := slices.DeleteFunc(sentences(text), func(sentence string) bool { return len(termsOf(sentence)) < 2 })
 	if len(parts) < 2 {
 		return nil
