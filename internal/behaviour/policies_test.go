@@ -152,6 +152,19 @@ agents: [{name: a, tools: [pay]}]`)
 	})
 }
 
+func TestARestoredVersionHasItsToolsUnderTheirPresentNames(t *testing.T) {
+	c := start(t, storetest.Database{Folder: t.TempDir()}, `
+tools: [{name: x, http: {url: "${API}/x"}}, {name: y, http: {url: "${API}/y"}}]
+agents: [{name: a, tools: [x]}]`)
+	c.put("/api/v1/agents/a", `{"name":"a","tools":["x","y"]}`).is(200).has("version", "2")
+	c.put("/api/v1/tools/x", `{"name":"renamed","http":{"url":"${API}/x"}}`).is(200)
+	c.put("/api/v1/tools/y", `{"name":"x","http":{"url":"${API}/y"}}`).is(200)
+	c.put("/api/v1/agents/a", `{"name":"a","tools":["x"]}`).is(200).has("version", "5")
+	c.post("/api/v1/agents/a/versions/2/restore", "").is(200).has("tools.*.name", "renamed x")
+	c.post("/api/v1/agents/a/versions/1/restore", "").is(200).has("tools.*.name", "renamed")
+	c.post("/api/v1/agents/a/versions/5/restore", "").is(200).has("tools.*.name", "x")
+}
+
 func TestAnUnknownOutcomeWaitsForStaff(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		c := start(t, db, `

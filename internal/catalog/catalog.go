@@ -220,6 +220,9 @@ func (c *Catalog) change(ctx context.Context, organisation, actor string, edit f
 		if len(draft.Edits) == 0 && draft.Also == nil {
 			return nil, draft.base, nil
 		}
+		for i, edit := range draft.Edits {
+			draft.Edits[i].Refs = draft.refsOf(edit)
+		}
 		err = c.store.Write(ctx, store.InOrder(func(tx *store.Tx) error { return c.save(tx, draft) }, draft.Also))
 		if err == nil {
 			t.publish(draft.next)
@@ -240,7 +243,6 @@ func (c *Catalog) save(tx *store.Tx, draft *Draft) error {
 		return err
 	}
 	for _, edit := range draft.Edits {
-		edit.Refs = draft.refsOf(edit)
 		if err := c.saveEdit(tx, organisation, edit); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"maps"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -63,16 +64,21 @@ func membersOf(before, after jsonvalue.Raw) (was, is map[string]jsonvalue.Raw) {
 	if jsonvalue.Load(before, &a) != nil || jsonvalue.Load(after, &b) != nil || len(a) == 0 || len(b) == 0 {
 		return members(before), members(after)
 	}
-	for len(a) > 0 && len(b) > 0 && bytes.Equal(a[0], b[0]) {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && bytes.Equal(a[len(a)-1], b[len(b)-1]) {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
+	a, b = withoutEqualEnds(a, b, slices.Equal)
 	if was, is = byName(a), byName(b); was == nil || is == nil {
 		return nil, nil
 	}
 	return was, is
+}
+
+func withoutEqualEnds[T any](a, b []T, equal func(T, T) bool) (_, _ []T) {
+	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && equal(a[len(a)-1], b[len(b)-1]) {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return a, b
 }
 
 func members(value jsonvalue.Raw) (members map[string]jsonvalue.Raw) {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -103,13 +104,20 @@ func (s *Snapshot) Named(seen tool.Seen) tool.Seen {
 func refKey(kind Kind, name string) string { return string(kind) + "/" + name }
 
 // refsOf lets a version be read again after the objects that it names have been renamed.
+// It may leave out what the version before has already, as an agent may have thousands of tools.
 func (d *Draft) refsOf(edit Edit) map[string]meta.Ref {
 	entry := cmp.Or(edit.After, edit.Before)
 	refs := map[string]meta.Ref{refKey(entry.Kind, entry.Name()): entry.Ref}
 	if edit.After == nil {
 		return refs
 	}
-	for _, r := range referencesOf(entry.Spec) {
+	named := referencesOf(entry.Spec)
+	if edit.Before != nil {
+		_, named = withoutEqualEnds(referencesOf(edit.Before.Spec), named, func(a, b meta.Reference) bool {
+			return a.Kind == b.Kind && *a.Name == *b.Name && d.base.Lookup(Kind(a.Kind), *a.Name) == d.next.Lookup(Kind(b.Kind), *b.Name)
+		})
+	}
+	for _, r := range named {
 		refs[refKey(Kind(r.Kind), *r.Name)] = d.next.RefOf(Kind(r.Kind), *r.Name)
 	}
 	return refs
@@ -133,9 +141,12 @@ func (s *Snapshot) version(entry *Entry, version int) (_ meta.Spec, changeID str
 	if i < 0 {
 		return nil, "", cmp.Or(err, fault.NotFound.New("the %s %q has no version %d", entry.Kind.Singular(), entry.Name(), version))
 	}
-	spec := entry.Kind.decode(versions[i].Spec)
+	spec, refs := entry.Kind.decode(versions[i].Spec), map[string]meta.Ref{}
+	for _, earlier := range slices.Backward(versions[i:]) {
+		maps.Copy(refs, earlier.Refs)
+	}
 	for _, r := range referencesOf(spec) {
-		*r.Name = s.NameOf(Kind(r.Kind), versions[i].Refs[refKey(Kind(r.Kind), *r.Name)], *r.Name)
+		*r.Name = s.NameOf(Kind(r.Kind), refs[refKey(Kind(r.Kind), *r.Name)], *r.Name)
 	}
 	return spec, versions[i].ID, nil
 }

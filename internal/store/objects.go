@@ -106,7 +106,7 @@ type Change struct {
 	Differences []Difference  `json:"differences,omitempty"`
 	Spec        jsonvalue.Raw `json:"spec,omitzero" doc:"The object after the change."`
 	Loses       string        `json:"loses,omitzero" doc:"The documents or users' accounts that go with a deleted object."`
-	// Refs maps KIND/NAME to the ref, for the object itself and for those that it names.
+	// Refs maps KIND/NAME to the ref, for the object itself and for those that it names. Earlier versions have the rest.
 	Refs map[string]meta.Ref `json:"-"`
 }
 
