@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/catalog"
+	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/records"
 	"github.com/toolcrib/toolcrib/internal/store"
@@ -243,10 +244,11 @@ func (s *Service) send(ctx context.Context, channel *catalog.Channel, d *store.D
 
 // shown is a failure without the secrets that a server may have said back.
 func shown(err error, channel *catalog.Channel) string {
-	text := err.Error()
+	var secrets []string
 	for _, secret := range cmp.Or(channel, new(catalog.Channel)).Secrets() {
-		text = strings.ReplaceAll(text, *secret.Value, tool.Mask)
+		secrets = append(secrets, *secret.Value)
 	}
+	text := redact.Secrets(tool.Result{Content: []byte(err.Error())}, secrets).Content
 	return strings.ToValidUTF8(fmt.Sprintf("%.300s", text), "")
 }
 

@@ -16,21 +16,13 @@ import (
 type object = jsonvalue.Object
 
 // The format lets most members be text or an object, so a collection is read as plain values.
-func member(value jsonvalue.Value, path ...string) jsonvalue.Value {
-	for _, key := range path {
-		members, _ := value.(object)
-		value = members[key]
-	}
-	return value
-}
-
 func list(value jsonvalue.Value, path ...string) jsonvalue.Array {
-	items, _ := member(value, path...).(jsonvalue.Array)
+	items, _ := jsonvalue.At(value, path...).(jsonvalue.Array)
 	return items
 }
 
 func text(value jsonvalue.Value, path ...string) string {
-	switch found := member(value, path...).(type) {
+	switch found := jsonvalue.At(value, path...).(type) {
 	case nil, object, jsonvalue.Array:
 		return ""
 	default:
@@ -57,13 +49,13 @@ func ToOpenAPI(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if wrapped := member(root, "collection"); wrapped != nil {
+	if wrapped := jsonvalue.At(root, "collection"); wrapped != nil {
 		root = wrapped
 	}
 	switch {
-	case member(root, "requests") != nil:
+	case jsonvalue.At(root, "requests") != nil:
 		return nil, errors.New("is a collection of version 1; export it from Postman as 2.1")
-	case member(root, "info") == nil || member(root, "item") == nil:
+	case jsonvalue.At(root, "info") == nil || jsonvalue.At(root, "item") == nil:
 		return nil, errors.New(`is not a Postman collection: it has no "info" and "item" at the top`)
 	}
 	d := &document{variables: map[string]string{}, paths: object{}, schemes: object{}, servers: map[string]int{}}
@@ -96,11 +88,11 @@ func (d *document) addFolder(folder jsonvalue.Value, tags jsonvalue.Array, auth 
 	}
 	auth, scripted = inherit(auth, folder), scripted || hasScript(folder)
 	for _, item := range list(folder, "item") {
-		if member(item, "request") == nil {
+		if jsonvalue.At(item, "request") == nil {
 			d.addFolder(item, append(slices.Clip(tags), text(item, "name")), auth, scripted)
 			continue
 		}
-		operation := d.addRequest(item, inherit(auth, member(item, "request")))
+		operation := d.addRequest(item, inherit(auth, jsonvalue.At(item, "request")))
 		if operation["tags"] = append(jsonvalue.Array{}, tags...); scripted || hasScript(item) {
 			operation[openapi.Warning] = "Postman runs a script before it, and the tool does not"
 		}
@@ -109,7 +101,7 @@ func (d *document) addFolder(folder jsonvalue.Value, tags jsonvalue.Array, auth 
 
 func inherit(outer, owner jsonvalue.Value) jsonvalue.Value {
 	if kind := text(owner, "auth", "type"); kind != "" && kind != "inherit" {
-		return member(owner, "auth")
+		return jsonvalue.At(owner, "auth")
 	}
 	return outer
 }

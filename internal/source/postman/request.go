@@ -20,7 +20,7 @@ var (
 )
 
 func (d *document) addRequest(item, auth jsonvalue.Value) object {
-	request := member(item, "request")
+	request := jsonvalue.At(item, "request")
 	server, path, query := d.split(addressOf(request))
 	parameters := queryOf(request, query)
 	for _, each := range list(request, "url", "variable") {
@@ -29,7 +29,7 @@ func (d *document) addRequest(item, auth jsonvalue.Value) object {
 	contentType := ""
 	for _, header := range list(request, "header") {
 		switch name, value := strings.ToLower(text(header, "key")), text(header, "value"); {
-		case member(header, "disabled") == true:
+		case jsonvalue.At(header, "disabled") == true:
 		case name == "content-type":
 			contentType = value
 		case name == "authorization" && (strings.HasPrefix(value, "Bearer ") || strings.HasPrefix(value, "Basic ")):
@@ -43,14 +43,14 @@ func (d *document) addRequest(item, auth jsonvalue.Value) object {
 		"description": cmp.Or(description(request), description(item)),
 		"security":    d.security(auth), "servers": jsonvalue.Array{object{"url": server}},
 	}
-	addBody(operation, member(request, "body"), contentType)
+	addBody(operation, jsonvalue.At(request, "body"), contentType)
 	if server+path == "" {
 		operation[openapi.Skipped] = "it has no URL"
 	}
 	d.servers[server]++
 	// Requests that share a path are told apart by a fragment, which is never sent.
 	method, key := strings.ToLower(cmp.Or(text(request, "method"), "get")), cmp.Or(path, "/")
-	for n := 2; member(d.paths, key, method) != nil; n++ {
+	for n := 2; jsonvalue.At(d.paths, key, method) != nil; n++ {
 		key = fmt.Sprint(cmp.Or(path, "/"), "#", n)
 	}
 	if d.paths[key] == nil {
@@ -108,7 +108,7 @@ func queryOf(request jsonvalue.Value, written string) (parameters jsonvalue.Arra
 // parameter is required if the request sends it, unless its value only names a type.
 func parameter(in string, pair jsonvalue.Value) object {
 	name, value, about := text(pair, "key"), text(pair, "value"), description(pair)
-	required := member(pair, "disabled") != true && (value != "" && !stand.MatchString(value) || strings.HasPrefix(about, "(Required)"))
+	required := jsonvalue.At(pair, "disabled") != true && (value != "" && !stand.MatchString(value) || strings.HasPrefix(about, "(Required)"))
 	if value != "" && len(value) < 100 && !stand.MatchString(value) && !variable.MatchString(value) && !meta.IsCredential(name, value) {
 		about = strings.TrimSpace(about + " For example: " + value)
 	}

@@ -110,14 +110,6 @@ func (p *paging) withCursor(body []byte, cursor jsonvalue.Value) ([]byte, error)
 	return jsonvalue.Encode(put(members, strings.Split(p.Parameter, "."), cursor)), err
 }
 
-func at(value jsonvalue.Value, path []string) jsonvalue.Value {
-	for _, key := range path {
-		members, _ := value.(jsonvalue.Object)
-		value = members[key]
-	}
-	return value
-}
-
 func put(into jsonvalue.Value, path []string, value jsonvalue.Value) jsonvalue.Value {
 	if len(path) == 0 {
 		return value
@@ -144,8 +136,8 @@ func (r *request) sendPages(ctx context.Context) (tool.Result, *tool.Failure) {
 			return tool.Result{}, failure
 		}
 		reply, err := jsonvalue.Parse(result.Content)
-		list, isList := at(reply, p.items).(jsonvalue.Array)
-		if count > 1 && (err != nil || !isList && at(reply, p.items) != nil) {
+		list, isList := jsonvalue.At(reply, p.items...).(jsonvalue.Array)
+		if count > 1 && (err != nil || !isList && jsonvalue.At(reply, p.items...) != nil) {
 			return tool.Result{}, pagingFailure("page %d has no list at %s", count, p.Items)
 		}
 		next, err := p.after(response, reply)

@@ -57,6 +57,15 @@ func ParseObject(data []byte) (Object, error) {
 	return object, nil
 }
 
+// At follows a path of keys through objects. It gives nil where there is no such member.
+func At(value Value, path ...string) Value {
+	for _, key := range path {
+		members, _ := value.(Object)
+		value = members[key]
+	}
+	return value
+}
+
 var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
 
 func read(decoder *jsontext.Decoder) (Value, error) {
