@@ -70,6 +70,28 @@ export function ConnectButton({ standing: { connection, status, lacksScopes } }:
   );
 }
 
+/** Takes the code that the sign-in window shows when it cannot hand it over by itself. */
+export function CodeEntry({ busy, onConfirm }: { busy: boolean; onConfirm: (code: string) => void }) {
+  const [typed, setTyped] = useState("");
+  return (
+    <div className="row">
+      <div className="grow">
+        <TextControl
+          label="Code"
+          hideLabel
+          code
+          placeholder="The code, if one is shown"
+          text={typed}
+          onText={setTyped}
+        />
+      </div>
+      <Button disabled={!typed.trim()} busy={busy} onClick={() => onConfirm(typed)}>
+        Confirm
+      </Button>
+    </div>
+  );
+}
+
 /** Lets a builder connect the account of the user whom a test acts as. `next` says what follows. */
 export function ConnectCard({
   connect,
@@ -80,7 +102,6 @@ export function ConnectCard({
   call: Pick<Schemas["Call"], "user" | "user_pool">;
   next?: string;
 }) {
-  const [typed, setTyped] = useState("");
   const confirming = useMutation({
     // The shared account ends without a code, and has nothing to confirm.
     mutationFn: async (code: string) =>
@@ -104,23 +125,7 @@ export function ConnectCard({
           Connect
         </Button>
       </div>
-      {opening.isSuccess && user && (
-        <div className="row">
-          <div className="grow">
-            <TextControl
-              label="Code"
-              hideLabel
-              code
-              placeholder="The code, if one is shown"
-              text={typed}
-              onText={setTyped}
-            />
-          </div>
-          <Button disabled={!typed.trim()} busy={confirming.isPending} onClick={() => confirming.mutate(typed)}>
-            Confirm
-          </Button>
-        </div>
-      )}
+      {opening.isSuccess && user && <CodeEntry busy={confirming.isPending} onConfirm={confirming.mutate} />}
       <ErrorNotice error={opening.error ?? confirming.error} />
     </article>
   );

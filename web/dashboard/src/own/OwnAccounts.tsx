@@ -1,9 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { api, body, named } from "../api/client";
 import type { Schemas } from "../api/types";
-import { usePopup } from "../connections/connecting";
-import { TextControl } from "../form/inputs";
+import { CodeEntry, usePopup } from "../connections/connecting";
 import { DeleteButton } from "../ui/actions";
 import { Button } from "../ui/Button";
 import { Section } from "../ui/Page";
@@ -19,7 +17,6 @@ export const OwnAccounts = ({ accounts }: { accounts: Schemas["OwnAccount"][] })
 );
 
 function Account({ connection, connected }: Schemas["OwnAccount"]) {
-  const [typed, setTyped] = useState("");
   const confirming = useMutation({
     mutationFn: (code: string) => api.POST("/api/v1/me/connections/confirm", { body: { code } }),
   });
@@ -47,23 +44,7 @@ function Account({ connection, connected }: Schemas["OwnAccount"]) {
           </Button>
         )}
       </div>
-      {opening.isSuccess && !connected && (
-        <div className="row">
-          <div className="grow">
-            <TextControl
-              label="Code"
-              hideLabel
-              code
-              placeholder="The code, if one is shown"
-              text={typed}
-              onText={setTyped}
-            />
-          </div>
-          <Button disabled={!typed.trim()} busy={confirming.isPending} onClick={() => confirming.mutate(typed)}>
-            Confirm
-          </Button>
-        </div>
-      )}
+      {opening.isSuccess && !connected && <CodeEntry busy={confirming.isPending} onConfirm={confirming.mutate} />}
       <ErrorNotice error={opening.error ?? confirming.error} />
     </>
   );
