@@ -25,7 +25,8 @@ func measureCapacity(ctx context.Context, b *bench) error {
 	}
 	defer r.close()
 	fmt.Printf("ready in %d ms, on an empty database\n", r.toolcrib.startUp.Milliseconds())
-	if err := errors.Join(r.report(ctx, "idle"), r.fill(ctx, pausedCalls, "paused", "pending"), r.report(ctx, fmt.Sprint(pausedCalls, " paused calls"))); err != nil {
+	paused := fmt.Sprint(pausedCalls, " paused calls")
+	if err := errors.Join(r.report(ctx, "idle"), r.fill(ctx, pausedCalls, "paused", "pending"), r.report(ctx, paused)); err != nil {
 		return err
 	}
 	streams, hangUp := context.WithCancel(ctx)

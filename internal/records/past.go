@@ -74,7 +74,8 @@ func (p *past) attachment(snapshot *catalog.Snapshot) *catalog.Attachment {
 			frames[i].Version = 0
 		}
 		last := len(frames) - 1
-		if step, err := snapshot.AgentOf(&tool.Caller{Agent: p.Ref(), App: p.evidence.App, Frame: frames[last], Outer: frames[:last]}); err == nil {
+		inStep := &tool.Caller{Agent: p.Ref(), App: p.evidence.App, Frame: frames[last], Outer: frames[:last]}
+		if step, err := snapshot.AgentOf(inStep); err == nil {
 			return step.Attachment(name)
 		}
 	}

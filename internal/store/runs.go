@@ -80,7 +80,8 @@ func (t *Tx) AppendEvents(r *Run, events []jsonvalue.Raw) error {
 
 func (t *Tx) insertEvents(r *Run, events []jsonvalue.Raw) error {
 	for i, event := range events {
-		if err := t.exec(`INSERT INTO run_events (run, sequence, event) VALUES ($1, $2, $3)`, r.ID, r.LastEvent+int64(i)+1, string(event)); err != nil {
+		sequence := r.LastEvent + int64(i) + 1
+		if err := t.exec(`INSERT INTO run_events (run, sequence, event) VALUES ($1, $2, $3)`, r.ID, sequence, string(event)); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,8 @@ func FollowChanges(tx *store.Tx, next *catalog.Snapshot, edits []catalog.Edit) e
 		if edit.After == nil {
 			continue
 		}
-		if err := tx.AddAppKey(edit.After.Spec.(*catalog.App).PublicKey, edit.ID(), store.AppKey{Organisation: next.Organisation, App: edit.Name}); err != nil {
+		key := edit.After.Spec.(*catalog.App).PublicKey
+		if err := tx.AddAppKey(key, edit.ID(), store.AppKey{Organisation: next.Organisation, App: edit.Name}); err != nil {
 			return err
 		}
 	}

@@ -66,7 +66,8 @@ type check struct {
 
 // New returns the service, whose checks end with life.
 func New(
-	life context.Context, db *store.Store, guard *outbound.Guard, objects *catalog.Catalog, connections *connection.Service, pool *mcpclient.Pool,
+	life context.Context, db *store.Store, guard *outbound.Guard, objects *catalog.Catalog,
+	connections *connection.Service, pool *mcpclient.Pool,
 ) *Service {
 	return &Service{store: db, guard: guard, catalog: objects, connections: connections, pool: pool, life: life, checks: map[string]*check{}}
 }
