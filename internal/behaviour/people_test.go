@@ -2,6 +2,7 @@ package behaviour_test
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"testing"
 	"time"
@@ -97,6 +98,22 @@ func TestAMemberReachesTheirGroupsAgentsAndTools(t *testing.T) {
 		bobs.call("whoami", `{}`).is(401)
 		bob.get("/api/v1/me").is(401)
 	})
+}
+
+func TestAStreamEndsWhenItsMemberLeavesAGroup(t *testing.T) {
+	c := quick(t, office)
+	ann := c.colleague("ann", "member").ownToken()
+	session := ann.rpc("initialize", `{}`).header.Get("Mcp-Session-Id")
+	stream := must(ann.with("Mcp-Session-Id", session).with("Accept", "text/event-stream").open("GET", "/mcp/a", ""))
+	defer stream.Body.Close()
+	equal(t, stream.Header.Get("Content-Type"), "text/event-stream")
+
+	c.put("/api/v1/groups/finance", `{"members":["bob@example.com"]}`).is(200)
+	defer time.AfterFunc(30*time.Second, func() { _ = stream.Body.Close() }).Stop()
+	if _, err := io.ReadAll(stream.Body); err != nil {
+		t.Fatalf("the stream stayed open: %v", err)
+	}
+	ann.with("Mcp-Session-Id", session).rpc("tools/list", `{}`).says("whoami").omits("ledger")
 }
 
 func TestOnlyAnAdminChangesGroupsChannelsAndSignIn(t *testing.T) {
