@@ -254,6 +254,21 @@ func TestAKeyIsSharedOrTheUsersOwn(t *testing.T) {
 	c.post("/api/v1/apply", c.get("/api/v1/export").omits("planted").body).has("changes", "[]")
 }
 
+func TestAUserWhoseKeyIsRefusedCanGiveAnother(t *testing.T) {
+	c := quick(t, connectedAgent)
+	c.upstream.HandleFunc("/own", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("key") == "expired" {
+			w.Header().Set("X-Seraph-LoginReason", "AUTHENTICATED_FAILED")
+		}
+	})
+	form := c.as("").with("Content-Type", "application/x-www-form-urlencoded")
+	for _, key := range []string{"expired", "renewed"} {
+		link := c.call("own_key", `{}`, user("u")).failed("CONNECTION_REQUIRED").says("/connect/").text("error.connect.url")
+		c.confirm(codeOn(form.post(strings.TrimPrefix(link, c.URL), "secret="+key)), "u").is(200)
+	}
+	c.call("own_key", `{}`, user("u")).succeeded()
+}
+
 func TestTheWidgetCarriesOnAfterConnecting(t *testing.T) {
 	t.Parallel()
 	c := startChat(t, storetest.SQLite(t), model.Compatible,

@@ -40,6 +40,16 @@ func (c *call) send(ctx context.Context) (tool.Result, *tool.Failure) {
 	}
 }
 
+// linkFor lets a user connect again when the upstream itself says that their account is refused.
+func (c *call) linkFor(ctx context.Context, failure *tool.Failure) *tool.Connect {
+	if failure.Code == tool.ConnectionRequired && failure.Delivery == tool.Rejected && failure.Connect == nil && c.source != nil {
+		if refusal, err := c.source.Required(ctx); err == nil {
+			return refusal.Connect
+		}
+	}
+	return failure.Connect
+}
+
 func (c *call) withoutCredential(err error, sent bool) *tool.Failure {
 	refusal, ok := errors.AsType[*tool.Error](err)
 	if !ok {

@@ -37,7 +37,7 @@ func (c *call) explain(ctx context.Context, failure *tool.Failure) *tool.Error {
 
 func (c *call) concludeFailure(ctx context.Context, failure *tool.Failure) error {
 	c.row.Error = c.explain(ctx, failure)
-	c.row.Error.Connect = failure.Connect
+	c.row.Error.Connect = c.linkFor(ctx, failure)
 	if c.tool.Traits.Delegates {
 		return c.concludeSteps()
 	}

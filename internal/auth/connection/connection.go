@@ -162,7 +162,7 @@ func (s *Service) Source(
 	}
 	// A client that was refused may be let in again, so it keeps asking.
 	if !active && (!source.holder.machine() || !source.holder.auth.HasSecret()) {
-		refusal, err := source.required(ctx)
+		refusal, err := source.Required(ctx)
 		return nil, refusal, err
 	}
 	if source.Key = tool.Digest(entry.ID, string(entry.Public)); !source.holder.machine() {
@@ -192,8 +192,8 @@ func (s *Service) Missing(
 	return links, nil
 }
 
-// required says who must connect, and gives a user the link.
-func (c *Source) required(ctx context.Context) (*tool.Error, error) {
+// Required says who must connect, and gives a user the link.
+func (c *Source) Required(ctx context.Context) (*tool.Error, error) {
 	if c.user == "" {
 		return tool.ConnectionRequired.Errorf(
 			"the connection %q needs to be authenticated by a builder; tell the user that this is unavailable for now", c.holder.name), nil
@@ -234,7 +234,7 @@ func (c *Source) Credential(ctx context.Context, refused string) (tool.Credentia
 		_, t, err = c.service.grant(c.service.store.Reader, c.holder, c.user)
 	}
 	if err == nil && t.Access == "" {
-		refusal, err := c.required(ctx)
+		refusal, err := c.Required(ctx)
 		if err != nil {
 			return tool.Credential{}, nil, err
 		}
