@@ -38,14 +38,16 @@ export function SettingsPage() {
   const selected = tabIn(tabs, useParams({ from: "/app/settings/{-$section}" }).section);
   return (
     <Page title="Settings" description={`Organisation: ${organisation}`}>
-      <Tabs
-        label="Settings"
-        tabs={tabs}
-        selected={selected}
-        onSelect={(section) => navigate({ to: "/settings/{-$section}", params: { section }, replace: true })}
-      >
-        {sections.map(({ name, Content }) => name === selected && <Content key={name} />)}
-      </Tabs>
+      <div className="side-tabs">
+        <Tabs
+          label="Settings"
+          tabs={tabs}
+          selected={selected}
+          onSelect={(section) => navigate({ to: "/settings/{-$section}", params: { section }, replace: true })}
+        >
+          {sections.map(({ name, Content }) => name === selected && <Content key={name} />)}
+        </Tabs>
+      </div>
     </Page>
   );
 }

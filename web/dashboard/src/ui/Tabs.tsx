@@ -18,7 +18,8 @@ export function Tabs<T extends string>({ label, tabs, selected, onSelect, flagge
   const names = Object.keys(tabs) as T[];
   function onKeyDown(event: KeyboardEvent<HTMLElement>) {
     const at = names.indexOf(selected);
-    const target = { ArrowLeft: at - 1, ArrowRight: (at + 1) % names.length, Home: 0, End: -1 }[event.key];
+    const [back, on] = [at - 1, (at + 1) % names.length];
+    const target = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: -1 }[event.key];
     if (target === undefined) return;
     event.preventDefault();
     [...event.currentTarget.querySelectorAll("button")].at(target)?.focus();
