@@ -41,7 +41,7 @@ func TestMistakesOnTheCommandLineAreNamed(t *testing.T) {
 	for want, args := range map[string][]string{
 		`did you mean "apply"`:            {"aply"},
 		"usage: toolcrib call AGENT TOOL": {"call", "support"},
-		"not defined: -usr":               {"tools", "support", "--usr", "x"},
+		"unknown flag: --usr":             {"tools", "support", "--usr", "x"},
 		"--arguments: a: duplicate key":   {"call", "a", "b", "--arguments", `{"a":1,"a":2}`},
 		"--public-url must be a URL":      {"serve", "--public-url", "tools.example.com"},
 		"--public-url cannot have a path": {"serve", "--public-url", "https://example.com/tools"},
@@ -55,6 +55,18 @@ func TestMistakesOnTheCommandLineAreNamed(t *testing.T) {
 		}
 	}
 	launch(t, nil, binary, "export").exits(1, "set TOOLCRIB_API_KEY")
+}
+
+func TestAVariableStandsInForAFlagThatIsNotGiven(t *testing.T) {
+	t.Parallel()
+	env := []string{
+		"TOOLCRIB_DATA=" + t.TempDir(), "TOOLCRIB_RETENTION=", "TOOLCRIB_LOG_LEVEL=loud", "TOOLCRIB_TRUSTED_PROXY=10.0.0.1,nowhere",
+	}
+	serve := []string{"serve", "--listen", "127.0.0.1:0"}
+	launch(t, env, binary, serve...).exits(1, `not "loud"`)
+	launch(t, env, binary, append(serve, "--log-level", "warn")...).exits(1, `"nowhere"`)
+	launch(t, []string{"TOOLCRIB_RETENTION=soon"}, binary, serve...).exits(1, "TOOLCRIB_RETENTION", `"soon"`)
+	launch(t, []string{"TOOLCRIB_LISTEN="}, binary, "serve").exits(1, "cannot be empty")
 }
 
 func upstream(t *testing.T, handler http.HandlerFunc) string {

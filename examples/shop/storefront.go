@@ -2,7 +2,6 @@ package shop
 
 import (
 	"embed"
-	"html/template"
 	"net/http"
 	"time"
 
@@ -17,17 +16,12 @@ var StorefrontConfig []byte
 //go:embed storefront
 var storefrontFiles embed.FS
 
-var page = template.Must(template.ParseFS(storefrontFiles, "storefront/index.gohtml"))
-
 // Storefront is the shop's site with the chat widget, at which Customer is always signed in.
 // It adds its routes to mux. toolcrib is the server's address, and secret that of the app in StorefrontConfig.
 func Storefront(mux *http.ServeMux, toolcrib, secret string) {
 	mux.Handle("GET /storefront/", http.FileServerFS(storefrontFiles))
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		_ = page.Execute(w, struct {
-			Toolcrib, Customer string
-			Products           []product
-		}{toolcrib, Customer, products})
+		_ = page(toolcrib).Render(w)
 	})
 	// A real site signs this for whoever its own session says is there.
 	mux.HandleFunc("GET /storefront/token", func(w http.ResponseWriter, _ *http.Request) {

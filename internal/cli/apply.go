@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"os"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
@@ -18,38 +18,38 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
-func applyCommand() *cli.Command {
-	return &cli.Command{
-		Name: "apply", Usage: "apply a config file, all of it or nothing; - is standard input", ArgsUsage: "FILE",
-		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "dry-run", Usage: "print the difference and change nothing"},
-			&cli.BoolFlag{Name: "prune", Usage: "delete the objects that the file's lists lack"},
-			&cli.BoolFlag{Name: "delete-data", Usage: "let --prune delete documents and users' connected accounts"},
-			forceFlag(), jsonFlag(),
-		},
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			file, err := readConfig(command.Args().First())
-			if err != nil {
-				return err
-			}
-			applied, err := c.apply(ctx, file, queryOf(command, "dry-run", "prune", "delete-data", "force"))
-			switch {
-			case err != nil:
-			case command.Bool("json"):
-				sayJSON(applied)
-			default:
-				sayChanges(applied.Changes, command.Bool("dry-run"))
-				if applied.Withdraws > 0 {
-					say("Open approvals that it would withdraw: %d.\n", applied.Withdraws)
-				}
-				sayFailures(applied.BrokenTests)
-			}
-			if len(applied.BrokenTests) > 0 && !command.Bool("force") {
-				return exitFailed
-			}
-			return err
-		}),
+func applyCommand() *cobra.Command {
+	command := newCommand("apply FILE", "apply a config file, all of it or nothing; - is standard input", withClient(runApply))
+	flags := command.Flags()
+	flags.Bool("dry-run", false, "print the difference and change nothing")
+	flags.Bool("prune", false, "delete the objects that the file's lists lack")
+	flags.Bool("delete-data", false, "let --prune delete documents and users' connected accounts")
+	addForce(flags)
+	addJSON(flags)
+	return command
+}
+
+func runApply(ctx context.Context, in input, c *client) error {
+	file, err := readConfig(in.Arg(0))
+	if err != nil {
+		return err
 	}
+	applied, err := c.apply(ctx, file, queryOf(in, "dry-run", "prune", "delete-data", "force"))
+	switch {
+	case err != nil:
+	case in.on("json"):
+		sayJSON(applied)
+	default:
+		sayChanges(applied.Changes, in.on("dry-run"))
+		if applied.Withdraws > 0 {
+			say("Open approvals that it would withdraw: %d.\n", applied.Withdraws)
+		}
+		sayFailures(applied.BrokenTests)
+	}
+	if len(applied.BrokenTests) > 0 && !in.on("force") {
+		return exitFailed
+	}
+	return err
 }
 
 func readConfig(name string) (*configfile.File, error) {

@@ -6,55 +6,61 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/toolcrib/toolcrib/internal/store"
 	"github.com/toolcrib/toolcrib/internal/tool"
 )
 
-func locationOf(command *cli.Command) store.Location {
-	return store.Location{Folder: command.String("data"), Postgres: command.String("database")}
+func addLocation(flags *pflag.FlagSet) {
+	addData(flags, defaultData)
+	addDatabase(flags)
+	readFromEnvironment(flags)
 }
 
-func backupCommand() *cli.Command {
-	return &cli.Command{
-		Name: "backup", ArgsUsage: "FILE", Usage: "copy the database to a new file, also while it is in use",
-		Flags: []cli.Flag{dataFlag(defaultData), databaseFlag()},
-		Action: func(ctx context.Context, command *cli.Command) error {
-			file := command.Args().First()
-			if _, err := os.Lstat(file); err == nil {
-				return fmt.Errorf("%s exists; give the backup a new name", file)
-			}
-			if err := store.Backup(ctx, locationOf(command), file); err != nil {
-				return err
-			}
-			say("Wrote %s. It does not hold the master key (TOOLCRIB_MASTER_KEY, or master.key in the data folder), which a restored server needs.\n", file)
-			return nil
-		},
-	}
+func locationOf(in input) store.Location {
+	return store.Location{Folder: in.text("data"), Postgres: in.text("database")}
 }
 
-func restoreCommand() *cli.Command {
-	return &cli.Command{
-		Name: "restore", ArgsUsage: "FILE", Usage: "fill a database from a backup, with its servers stopped",
-		Flags: []cli.Flag{
-			dataFlag(defaultData), databaseFlag(),
-			&cli.BoolFlag{Name: "replace", Usage: "discard what the database holds"},
-			&cli.BoolFlag{Name: "resume", Usage: "let unfinished work go on; only for a backup made after the last server stopped"},
-		},
-		Action: func(ctx context.Context, command *cli.Command) error {
-			how := store.Restoring{Replace: command.Bool("replace"), Resume: command.Bool("resume")}
-			unfinished, err := store.Restore(ctx, command.Args().First(), locationOf(command), how)
-			if errors.Is(err, store.ErrNotEmpty) {
-				return fmt.Errorf("%w; restore into an empty one, or add --replace to discard it", err)
-			} else if err != nil {
-				return err
-			}
-			say("Restored. Start the server with the master key that the backup was made under.\n")
-			sayUnfinished(unfinished, how.Resume)
-			return nil
-		},
+func backupCommand() *cobra.Command {
+	command := newCommand("backup FILE", "copy the database to a new file, also while it is in use", runBackup)
+	addLocation(command.Flags())
+	return command
+}
+
+func runBackup(ctx context.Context, in input) error {
+	file := in.Arg(0)
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s exists; give the backup a new name", file)
 	}
+	if err := store.Backup(ctx, locationOf(in), file); err != nil {
+		return err
+	}
+	say("Wrote %s. It does not hold the master key (TOOLCRIB_MASTER_KEY, or master.key in the data folder), which a restored server needs.\n", file)
+	return nil
+}
+
+func restoreCommand() *cobra.Command {
+	command := newCommand("restore FILE", "fill a database from a backup, with its servers stopped", runRestore)
+	flags := command.Flags()
+	addLocation(flags)
+	flags.Bool("replace", false, "discard what the database holds")
+	flags.Bool("resume", false, "let unfinished work go on; only for a backup made after the last server stopped")
+	return command
+}
+
+func runRestore(ctx context.Context, in input) error {
+	how := store.Restoring{Replace: in.on("replace"), Resume: in.on("resume")}
+	unfinished, err := store.Restore(ctx, in.Arg(0), locationOf(in), how)
+	if errors.Is(err, store.ErrNotEmpty) {
+		return fmt.Errorf("%w; restore into an empty one, or add --replace to discard it", err)
+	} else if err != nil {
+		return err
+	}
+	say("Restored. Start the server with the master key that the backup was made under.\n")
+	sayUnfinished(unfinished, how.Resume)
+	return nil
 }
 
 func sayUnfinished(work store.Unfinished, resumed bool) {

@@ -6,7 +6,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/tool"
@@ -15,40 +16,42 @@ import (
 // longestPoll is within the idle timeouts that proxies come with.
 const longestPoll = 30 * time.Second
 
-func callCommand() *cli.Command {
-	return &cli.Command{
-		Name: "call", Usage: "call one of an agent's tools", ArgsUsage: "AGENT TOOL",
-		Flags: actingFlags(jsonFlag(), waitFlag(), &cli.StringFlag{Name: "arguments", Usage: "the arguments, as a `JSON` object"}),
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			acting, err := actingOf(command)
-			arguments, argumentsErr := objectFlag(command, "arguments")
-			if err = cmp.Or(err, argumentsErr); err != nil {
-				return err
-			}
-			request := rest.CallRequest{Acting: acting, Tool: command.Args().Get(1), Arguments: arguments}
-			call, err := c.settle(ctx, command, func(query string) (tool.Call, error) {
-				return post[tool.Call](ctx, c, agentPath(command.Args().First())+"/calls"+query, request)
-			})
-			if err != nil {
-				return err
-			}
-			return c.report(call, command.Bool("json"))
-		}),
-	}
+func callCommand() *cobra.Command {
+	command := newCommand("call AGENT TOOL", "call one of an agent's tools", withClient(runCall))
+	flags := command.Flags()
+	flags.String("arguments", "", "the arguments, as a `JSON` object")
+	addActing(flags)
+	addWait(flags)
+	addJSON(flags)
+	return command
 }
 
-func waitFlag() cli.Flag {
-	return &cli.DurationFlag{
-		Name: "wait", Usage: "wait this `DURATION` for the call to end, also through approvals", DefaultText: "30s, or until it needs approval",
+func runCall(ctx context.Context, in input, c *client) error {
+	acting, err := actingOf(in)
+	arguments, argumentsErr := objectFlag(in, "arguments")
+	if err = cmp.Or(err, argumentsErr); err != nil {
+		return err
 	}
+	request := rest.CallRequest{Acting: acting, Tool: in.Arg(1), Arguments: arguments}
+	call, err := c.settle(ctx, in, func(query string) (tool.Call, error) {
+		return post[tool.Call](ctx, c, agentPath(in.Arg(0))+"/calls"+query, request)
+	})
+	if err != nil {
+		return err
+	}
+	return c.report(call, in.on("json"))
+}
+
+func addWait(flags *pflag.FlagSet) {
+	flags.Duration("wait", 0, "wait this `DURATION` for the call to end, also through approvals (default 30s, or until it needs approval)")
 }
 
 // settle sends the request that sets a call going, and then waits for as long as --wait says.
-func (c *client) settle(ctx context.Context, command *cli.Command, start func(query string) (tool.Call, error)) (tool.Call, error) {
-	if !command.IsSet("wait") {
+func (c *client) settle(ctx context.Context, in input, start func(query string) (tool.Call, error)) (tool.Call, error) {
+	if !in.Changed("wait") {
 		return start("")
 	}
-	deadline := time.Now().Add(command.Duration("wait"))
+	deadline := time.Now().Add(in.duration("wait"))
 	query := func() string {
 		return "?wait=" + min(max(time.Until(deadline), 0), longestPoll).Round(time.Millisecond).String()
 	}

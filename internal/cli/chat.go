@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/auth/access"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
@@ -21,21 +21,22 @@ import (
 
 const maxLine = 1 << 20
 
-func chatCommand() *cli.Command {
-	return &cli.Command{
-		Name: "chat", Usage: "chat with an agent", ArgsUsage: "AGENT", Flags: actingFlags(),
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			acting, err := actingOf(command)
-			if err != nil {
-				return err
-			}
-			// Here Ctrl-C ends a turn and not the program, so each wait listens for it by itself.
-			signal.Reset(syscall.SIGTERM)
-			session := &chat{client: c, agent: command.Args().First(), acting: acting, lines: make(chan string)}
-			go session.readLines()
-			return session.run(context.WithoutCancel(ctx))
-		}),
+func chatCommand() *cobra.Command {
+	command := newCommand("chat AGENT", "chat with an agent", withClient(runChat))
+	addActing(command.Flags())
+	return command
+}
+
+func runChat(ctx context.Context, in input, c *client) error {
+	acting, err := actingOf(in)
+	if err != nil {
+		return err
 	}
+	// Here Ctrl-C ends a turn and not the program, so each wait listens for it by itself.
+	signal.Reset(syscall.SIGTERM)
+	session := &chat{client: c, agent: in.Arg(0), acting: acting, lines: make(chan string)}
+	go session.readLines()
+	return session.run(context.WithoutCancel(ctx))
 }
 
 // chat is a conversation at the terminal. Replies go to standard output, and all else to standard error.

@@ -8,10 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
@@ -32,16 +31,9 @@ func Run(args []string) int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	root := &cli.Command{
-		Name: "toolcrib", Usage: "a self-hosted tool platform for AI agents", Version: version(), Action: unknownCommand,
-		Commands: []*cli.Command{
-			serveCommand(), demoCommand(), applyCommand(), exportCommand(), importCommand(),
-			testCommand(), replayCommand(), versionsCommand(), rollbackCommand(),
-			toolsCommand(), callCommand(), approvalsCommand(), chatCommand(), mcpCommand(), backupCommand(), restoreCommand(), versionCommand(),
-		},
-	}
-	explainUsage(root)
-	err := root.Run(ctx, args)
+	root := rootCommand()
+	root.SetArgs(args[1:])
+	err := root.ExecuteContext(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	} else if err != nil {
@@ -51,41 +43,42 @@ func Run(args []string) int {
 	return 0
 }
 
-func unknownCommand(_ context.Context, command *cli.Command) error {
-	if !command.Args().Present() {
-		return cli.ShowRootCommandHelp(command)
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "toolcrib", Short: "A self-hosted tool platform for AI agents", Version: version(),
+		Args: cobra.ArbitraryArgs, RunE: unknownCommand, SilenceErrors: true, SilenceUsage: true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	// So that a misspelt command is named, and not one of its flags.
+	root.Flags().SetInterspersed(false)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	root.AddCommand(
+		serveCommand(), demoCommand(), applyCommand(), exportCommand(), importCommand(),
+		testCommand(), replayCommand(), versionsCommand(), rollbackCommand(),
+		toolsCommand(), callCommand(), approvalsCommand(), chatCommand(), mcpCommand(), backupCommand(), restoreCommand(), versionCommand(),
+	)
+	return root
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return root.Help()
 	}
 	var names []string
-	for _, known := range command.Commands {
-		names = append(names, known.Name)
+	for _, known := range root.Commands() {
+		names = append(names, known.Name())
 	}
-	return fmt.Errorf("there is no command %q%s", command.Args().First(), fault.Suggest(command.Args().First(), names))
+	return fmt.Errorf("there is no command %q%s", args[0], fault.Suggest(args[0], names))
 }
 
-// explainUsage makes each command refuse a wrong flag or number of arguments in one line on standard error.
-func explainUsage(command *cli.Command) {
-	command.OnUsageError = func(_ context.Context, command *cli.Command, err error, _ bool) error {
-		return fmt.Errorf("%w; see %s --help", err, command.FullName())
-	}
-	for _, sub := range command.Commands {
-		action := sub.Action
-		sub.Action = func(ctx context.Context, sub *cli.Command) error {
-			if wanted := len(strings.Fields(sub.ArgsUsage)); sub.NArg() < wanted || sub.NArg() > wanted && !strings.HasSuffix(sub.ArgsUsage, "...") {
-				return fmt.Errorf("usage: %s [flags]; see %s --help", strings.TrimSpace(sub.FullName()+" "+sub.ArgsUsage), sub.FullName())
-			}
-			return action(ctx, sub)
-		}
-		// Otherwise an agent or a file named help could not be given.
-		sub.HideHelpCommand = true
-		explainUsage(sub)
-	}
-}
-
-func versionCommand() *cli.Command {
-	return &cli.Command{Name: "version", Usage: "print the version", Action: func(context.Context, *cli.Command) error {
+func versionCommand() *cobra.Command {
+	return newCommand("version", "print the version", func(context.Context, input) error {
 		say("toolcrib %s\n", version())
 		return nil
-	}}
+	})
 }
 
 const development = "development"

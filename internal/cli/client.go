@@ -11,7 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/pflag"
 
 	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/internal/auth/access"
@@ -30,8 +30,8 @@ type client struct{ *toolcrib.Client }
 var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // withClient gives an action the server that the environment names.
-func withClient(action func(context.Context, *cli.Command, *client) error) cli.ActionFunc {
-	return func(ctx context.Context, command *cli.Command) error {
+func withClient(run func(context.Context, input, *client) error) action {
+	return func(ctx context.Context, in input) error {
 		c := &client{toolcrib.New(
 			cmp.Or(os.Getenv("TOOLCRIB_URL"), "http://"+defaultListen),
 			strings.TrimSpace(cmp.Or(os.Getenv("TOOLCRIB_API_KEY"), os.Getenv("TOOLCRIB_ADMIN_KEY"))),
@@ -42,7 +42,7 @@ func withClient(action func(context.Context, *cli.Command, *client) error) cli.A
 		if c.Key == "" {
 			return errors.New("set TOOLCRIB_API_KEY to an API key; a server prints its first one when it first starts")
 		}
-		return action(ctx, command, c)
+		return run(ctx, in, c)
 	}
 }
 
@@ -111,27 +111,25 @@ func refusedWith(err error) int {
 
 func agentPath(name string) string { return "/agents/" + url.PathEscape(name) }
 
-func jsonFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: "print the server's answer as JSON"}
+func addJSON(flags *pflag.FlagSet) { flags.Bool("json", false, "print the server's answer as JSON") }
+
+func addUser(flags *pflag.FlagSet) { flags.String("user", "", "act for the end user with this `ID`") }
+
+func addActing(flags *pflag.FlagSet) {
+	addUser(flags)
+	flags.String("claims", "", "the user's other claims, as a `JSON` object")
+	flags.String("conversation", "", "the conversation's `NAME`")
 }
 
-func actingFlags(more ...cli.Flag) []cli.Flag {
-	return append(more,
-		&cli.StringFlag{Name: "user", Usage: "act for the end user with this `ID`"},
-		&cli.StringFlag{Name: "claims", Usage: "the user's other claims, as a `JSON` object"},
-		&cli.StringFlag{Name: "conversation", Usage: "the conversation's `NAME`"},
-	)
-}
-
-func actingOf(command *cli.Command) (acting access.Acting, err error) {
-	acting.User.ID, acting.Conversation = command.String("user"), command.String("conversation")
-	acting.User.Claims, err = objectFlag(command, "claims")
+func actingOf(in input) (acting access.Acting, err error) {
+	acting.User.ID, acting.Conversation = in.text("user"), in.text("conversation")
+	acting.User.Claims, err = objectFlag(in, "claims")
 	return acting, err
 }
 
 // objectFlag returns a flag's JSON object as it was written.
-func objectFlag(command *cli.Command, name string) (jsonvalue.Raw, error) {
-	text := strings.TrimSpace(command.String(name))
+func objectFlag(in input, name string) (jsonvalue.Raw, error) {
+	text := strings.TrimSpace(in.text(name))
 	if text == "" {
 		return nil, nil
 	}
@@ -141,16 +139,16 @@ func objectFlag(command *cli.Command, name string) (jsonvalue.Raw, error) {
 	return jsonvalue.Raw(text), nil
 }
 
-func forceFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "force", Usage: "go ahead even if that breaks a stored test"}
+func addForce(flags *pflag.FlagSet) {
+	flags.Bool("force", false, "go ahead even if that breaks a stored test")
 }
 
 // queryOf passes on those of some flags that are set, under the API's names for them.
-func queryOf(command *cli.Command, flags ...string) url.Values {
+func queryOf(in input, flags ...string) url.Values {
 	query := url.Values{}
 	for _, flag := range flags {
-		if command.IsSet(flag) {
-			query.Set(strings.ReplaceAll(flag, "-", "_"), fmt.Sprint(command.Value(flag)))
+		if in.Changed(flag) {
+			query.Set(strings.ReplaceAll(flag, "-", "_"), in.Lookup(flag).Value.String())
 		}
 	}
 	return query

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	toolcrib "github.com/toolcrib/toolcrib/client"
 	"github.com/toolcrib/toolcrib/examples/shop"
@@ -21,15 +21,14 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-func demoCommand() *cli.Command {
-	return &cli.Command{
-		Name: "demo", Usage: "run the server with an example shop and its tools", Action: runDemo,
-		Flags: serverFlags(filepath.Join(defaultData, "demo"),
-			&cli.StringFlag{Name: "model-url", Usage: "the `URL` of an OpenAI-compatible server, such as http://localhost:11434/v1",
-				Sources: cli.EnvVars("TOOLCRIB_MODEL_URL")},
-			&cli.StringFlag{Name: "model", Usage: "the model's `NAME` at its provider", Sources: cli.EnvVars("TOOLCRIB_MODEL")},
-		),
-	}
+func demoCommand() *cobra.Command {
+	command := newCommand("demo", "run the server with an example shop and its tools", runDemo)
+	flags := command.Flags()
+	addServer(flags, filepath.Join(defaultData, "demo"))
+	flags.String("model-url", "", "the `URL` of an OpenAI-compatible server, such as http://localhost:11434/v1")
+	flags.String("model", "", "the model's `NAME` at its provider")
+	readFromEnvironment(flags)
+	return command
 }
 
 // demo is one start of the demo.
@@ -43,13 +42,13 @@ type demo struct {
 	shopMoved        bool
 }
 
-func runDemo(ctx context.Context, command *cli.Command) error {
-	options, err := serverOptions(command)
+func runDemo(ctx context.Context, in input) error {
+	options, err := serverOptions(in)
 	if err != nil {
 		return err
 	}
 	d := &demo{own: options.Config}
-	if d.offer, err = findModel(ctx, command.String("model-url"), command.String("model")); err != nil {
+	if d.offer, err = findModel(ctx, in.text("model-url"), in.text("model")); err != nil {
 		return err
 	}
 	if d.state, err = loadDemoState(options.Data); err != nil {
@@ -148,7 +147,8 @@ func (d *demo) furnish(ctx context.Context, s *server.Server) error {
 	if err = cmp.Or(err, d.state.save()); err != nil {
 		return err
 	}
-	return d.greet(s, agent.Model)
+	d.greet(s, agent.Model)
+	return nil
 }
 
 // agent returns the shop's agent, which has no name if it was deleted.

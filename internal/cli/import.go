@@ -8,52 +8,51 @@ import (
 	"os"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/source/openapi"
 	"github.com/toolcrib/toolcrib/internal/source/specimport"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 )
 
-func importCommand() *cli.Command {
-	return &cli.Command{
-		Name: "import", Usage: "make tools from the description of an API, or from an MCP client's servers",
-		Action: func(_ context.Context, command *cli.Command) error {
-			return fmt.Errorf("usage: %s openapi|postman|graphql|mcp FILE_OR_URL [flags]", command.FullName())
-		},
-		Commands: []*cli.Command{
-			specCommand(specimport.OpenAPI, "a Swagger 2.0 or OpenAPI 3 spec"),
-			specCommand(specimport.Postman, "a Postman collection"),
-			specCommand(specimport.GraphQL, "a GraphQL schema, or that of an endpoint,"),
-			importMCPCommand(),
+func importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "import", Short: "make tools from the description of an API, or from an MCP client's servers",
+		RunE: func(command *cobra.Command, _ []string) error {
+			return fmt.Errorf("usage: %s openapi|postman|graphql|mcp FILE_OR_URL [flags]", command.CommandPath())
 		},
 	}
+	command.AddCommand(
+		specCommand(specimport.OpenAPI, "a Swagger 2.0 or OpenAPI 3 spec"),
+		specCommand(specimport.Postman, "a Postman collection"),
+		specCommand(specimport.GraphQL, "a GraphQL schema, or that of an endpoint,"),
+		importMCPCommand(),
+	)
+	return command
 }
 
-func specCommand(format specimport.Format, what string) *cli.Command {
-	return &cli.Command{
-		Name: string(format), Usage: "print " + what + " as a config file; needs no server", ArgsUsage: "FILE_OR_URL",
-		Action: importSpec, DisableSliceFlagSeparator: true,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "base-url", Usage: "the `URL` that the tools call, in place of the spec's servers"},
-			&cli.StringSliceFlag{Name: "tag", Usage: "take only the operations with this `TAG`"},
-			&cli.StringSliceFlag{Name: "method", Usage: "take only the operations with this `METHOD`"},
-			&cli.StringSliceFlag{Name: "path", Usage: "take only the paths that start with this `PREFIX`"},
-			&cli.StringFlag{Name: "name", Usage: "the `NAME` of the toolbox and the connection; made from the title unless given"},
-			&cli.BoolFlag{Name: "no-auth", Usage: "write no connection, and give the tools no auth"},
-			&cli.StringFlag{Name: "format", Value: "yaml", Usage: "the `FORMAT`: yaml or json"},
-			&cli.StringSliceFlag{Name: "allow-address", Usage: "let references reach an internal `HOST_OR_CIDR[:PORT]`"},
-		},
-	}
+func specCommand(kind specimport.Format, what string) *cobra.Command {
+	command := newCommand(string(kind)+" FILE_OR_URL", "print "+what+" as a config file; needs no server",
+		func(ctx context.Context, in input) error { return importSpec(ctx, in, kind) })
+	flags := command.Flags()
+	flags.String("base-url", "", "the `URL` that the tools call, in place of the spec's servers")
+	flags.StringArray("tag", nil, "take only the operations with this `TAG`")
+	flags.StringArray("method", nil, "take only the operations with this `METHOD`")
+	flags.StringArray("path", nil, "take only the paths that start with this `PREFIX`")
+	flags.String("name", "", "the `NAME` of the toolbox and the connection; made from the title unless given")
+	flags.Bool("no-auth", false, "write no connection, and give the tools no auth")
+	flags.StringArray("allow-address", nil, "let references reach an internal `HOST_OR_CIDR[:PORT]`")
+	addFormat(flags)
+	return command
 }
 
-func importSpec(ctx context.Context, command *cli.Command) error {
-	format := cmp.Or(command.String("format"), "yaml")
+func importSpec(ctx context.Context, in input, kind specimport.Format) error {
+	format := cmp.Or(in.text("format"), "yaml")
 	if err := fault.OneOf(format, "yaml", "json"); err != nil {
 		return fault.Under("--format", err)
 	}
-	source := command.Args().First()
-	reader, err := newSpecReader(specimport.Format(command.Name), source, command.StringSlice("allow-address"))
+	source := in.Arg(0)
+	reader, err := newSpecReader(kind, source, in.each("allow-address"))
 	if err != nil {
 		return err
 	}
@@ -62,8 +61,8 @@ func importSpec(ctx context.Context, command *cli.Command) error {
 		return err
 	}
 	imported, err := reader.format.Convert(ctx, spec, openapi.Options{
-		Source: address, Fetch: reader.reference, Name: command.String("name"), BaseURL: command.String("base-url"),
-		Tags: command.StringSlice("tag"), Methods: command.StringSlice("method"), Paths: command.StringSlice("path"),
+		Source: address, Fetch: reader.reference, Name: in.text("name"), BaseURL: in.text("base-url"),
+		Tags: in.each("tag"), Methods: in.each("method"), Paths: in.each("path"),
 		Progress: progress("Converted"),
 	})
 	if fields, ok := errors.AsType[fault.Fields](err); ok {
@@ -75,7 +74,7 @@ func importSpec(ctx context.Context, command *cli.Command) error {
 	if len(imported.Operations) == 0 {
 		return errors.New("no operation of the spec passes --tag, --method and --path")
 	}
-	file := newImportedFile(imported, !command.Bool("no-auth"))
+	file := newImportedFile(imported, !in.on("no-auth"))
 	if len(file.tools) > 0 {
 		if err := file.write(os.Stdout, format); err != nil {
 			return err

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
@@ -15,22 +15,19 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
-func importMCPCommand() *cli.Command {
-	return &cli.Command{
-		Name: "mcp", Usage: "print the servers of an MCP client's JSON as a config file; needs no server", ArgsUsage: "FILE", Action: importMCP,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "agent", Value: "mcp", Usage: "the `NAME` of the agent that gets them all"},
-			&cli.StringFlag{Name: "format", Value: "yaml", Usage: "the `FORMAT`: yaml or json"},
-		},
-	}
+func importMCPCommand() *cobra.Command {
+	command := newCommand("mcp FILE", "print the servers of an MCP client's JSON as a config file; needs no server", importMCP)
+	command.Flags().String("agent", "mcp", "the `NAME` of the agent that gets them all")
+	addFormat(command.Flags())
+	return command
 }
 
-func importMCP(_ context.Context, command *cli.Command) error {
-	agent := catalog.AgentSpec{Meta: meta.Meta{Name: command.String("agent")}}
+func importMCP(_ context.Context, in input) error {
+	agent := catalog.AgentSpec{Meta: meta.Meta{Name: in.text("agent")}}
 	if err := meta.CheckName(agent.Name); err != nil {
 		return fault.Under("--agent", err)
 	}
-	name, data, err := readInput(command.Args().First())
+	name, data, err := readInput(in.Arg(0))
 	if err != nil {
 		return err
 	}
@@ -48,7 +45,7 @@ func importMCP(_ context.Context, command *cli.Command) error {
 		agent.Tools = append(agent.Tools, catalog.AttachmentSpec{MCPServer: server.Name})
 	}
 	document := catalog.Document{Version: 1, MCPServers: imported.Servers, Agents: []catalog.AgentSpec{agent}}
-	text, err := configfile.Write(jsonvalue.Encode(&document), command.String("format"))
+	text, err := configfile.Write(jsonvalue.Encode(&document), in.text("format"))
 	if err != nil {
 		return err
 	}

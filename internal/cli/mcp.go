@@ -14,29 +14,29 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/tmaxmax/go-sse"
-	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-func mcpCommand() *cli.Command {
-	return &cli.Command{
-		Name: "mcp", Usage: "serve an agent to an MCP client that speaks over stdio", ArgsUsage: "AGENT",
-		Flags: []cli.Flag{&cli.StringFlag{Name: "user", Usage: "act for the end user with this `ID`"}},
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			b := &bridge{client: c, address: c.URL + "/mcp/" + url.PathEscape(command.Args().First()), user: command.String("user")}
-			// Reading standard input cannot be interrupted, so a signal must not wait for it.
-			ended := make(chan error, 1)
-			go func() { ended <- b.run(ctx) }()
-			select {
-			case err := <-ended:
-				return err
-			case <-ctx.Done():
-				return nil
-			}
-		}),
+func mcpCommand() *cobra.Command {
+	command := newCommand("mcp AGENT", "serve an agent to an MCP client that speaks over stdio", withClient(runBridge))
+	addUser(command.Flags())
+	return command
+}
+
+func runBridge(ctx context.Context, in input, c *client) error {
+	b := &bridge{client: c, address: c.URL + "/mcp/" + url.PathEscape(in.Arg(0)), user: in.text("user")}
+	// Reading standard input cannot be interrupted, so a signal must not wait for it.
+	ended := make(chan error, 1)
+	go func() { ended <- b.run(ctx) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	sse "github.com/tmaxmax/go-sse"
-	"github.com/urfave/cli/v3"
 
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
@@ -21,36 +21,36 @@ import (
 // maxListed is how many calls a replay prints; --json has them all.
 const maxListed = 20
 
-func replayCommand() *cli.Command {
-	filters := []string{"agent", "tool", "user", "conversation", "channel"}
-	flags := []cli.Flag{
-		&cli.DurationFlag{Name: "since", Value: 7 * 24 * time.Hour, Usage: "how far back to go"},
-		&cli.BoolFlag{Name: "prune", Usage: "as for apply"},
-		jsonFlag(),
+var replayFilters = []string{"agent", "tool", "user", "conversation", "channel"}
+
+func replayCommand() *cobra.Command {
+	command := newCommand("replay FILE", "show what a config file would have made of past calls, without applying it", withClient(runReplay))
+	flags := command.Flags()
+	flags.Duration("since", 7*24*time.Hour, "how far back to go")
+	for _, filter := range replayFilters {
+		flags.String(filter, "", "only the calls of this "+filter)
 	}
-	for _, filter := range filters {
-		flags = append(flags, &cli.StringFlag{Name: filter, Usage: "only the calls of this " + filter})
+	flags.Bool("prune", false, "as for apply")
+	addJSON(flags)
+	return command
+}
+
+func runReplay(ctx context.Context, in input, c *client) error {
+	file, err := readConfig(in.Arg(0))
+	if err != nil {
+		return err
 	}
-	return &cli.Command{
-		Name: "replay", Usage: "show what a config file would have made of past calls, without applying it", ArgsUsage: "FILE", Flags: flags,
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			file, err := readConfig(command.Args().First())
-			if err != nil {
-				return err
-			}
-			query := queryOf(command, append(filters, "prune")...)
-			query.Set("since", time.Now().Add(-command.Duration("since")).UTC().Format(time.RFC3339))
-			replay, err := c.replay(ctx, file, query)
-			switch {
-			case err != nil:
-			case command.Bool("json"):
-				sayJSON(replay)
-			default:
-				sayReplay(replay)
-			}
-			return err
-		}),
+	query := queryOf(in, append([]string{"prune"}, replayFilters...)...)
+	query.Set("since", time.Now().Add(-in.duration("since")).UTC().Format(time.RFC3339))
+	replay, err := c.replay(ctx, file, query)
+	switch {
+	case err != nil:
+	case in.on("json"):
+		sayJSON(replay)
+	default:
+		sayReplay(replay)
 	}
+	return err
 }
 
 func (c *client) replay(ctx context.Context, file *configfile.File, query url.Values) (*records.Replay, error) {

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/server"
@@ -23,93 +24,74 @@ const (
 	drainTime = 25 * time.Second
 )
 
-func serveCommand() *cli.Command {
-	flags := serverFlags(defaultData, databaseFlag())
-	return &cli.Command{Name: "serve", Usage: "run the server", Flags: flags, Action: func(ctx context.Context, command *cli.Command) error {
-		options, err := serverOptions(command)
-		if err != nil {
-			return err
-		}
-		return serve(ctx, options, func(s *server.Server) error {
-			reloadOnHangUp(ctx, s, command.String("config"))
-			if s.NewAdminKey != "" {
-				say("Admin API key, shown only now: %s\n", s.NewAdminKey)
-			}
-			if s.OwnerLink != "" {
-				say("Create the dashboard's owner: %s\n", s.OwnerLink)
-			}
-			say("Toolcrib is ready at %s\n", s.URL)
-			return nil
-		})
-	}}
+func serveCommand() *cobra.Command {
+	command := newCommand("serve", "run the server", runServer)
+	addServer(command.Flags(), defaultData)
+	addDatabase(command.Flags())
+	readFromEnvironment(command.Flags())
+	return command
 }
 
-func serverFlags(data string, more ...cli.Flag) []cli.Flag {
-	return append([]cli.Flag{
-		&cli.StringFlag{Name: "listen", Value: defaultListen, Usage: "the `ADDRESS` to listen on", Sources: cli.EnvVars("TOOLCRIB_LISTEN")},
-		dataFlag(data),
-		&cli.StringFlag{
-			Name: "config", Usage: "a config `FILE` to apply before serving, and again at SIGHUP", Sources: cli.EnvVars("TOOLCRIB_CONFIG"),
-		},
-		&cli.StringFlag{
-			Name: "public-url", Usage: "the `URL` at which people and clients reach the server", Sources: cli.EnvVars("TOOLCRIB_PUBLIC_URL"),
-		},
-		&cli.StringSliceFlag{Name: "allow-address", Usage: "let tools reach an internal `[ORGANISATION=]HOST_OR_CIDR[:PORT]`",
-			Sources: cli.EnvVars("TOOLCRIB_ALLOW_ADDRESS")},
-		&cli.StringFlag{
-			Name: "ca-file", Usage: "also trust the certificate authorities in this PEM `FILE`", Sources: cli.EnvVars("TOOLCRIB_CA_FILE"),
-		},
-		&cli.StringFlag{Name: "egress-proxy", Usage: "send every outbound request through the proxy at this `URL`",
-			Sources: cli.EnvVars("TOOLCRIB_EGRESS_PROXY")},
-		&cli.StringSliceFlag{Name: "egress-direct", Usage: "reach this `HOST_OR_CIDR[:PORT]` without the egress proxy",
-			Sources: cli.EnvVars("TOOLCRIB_EGRESS_DIRECT")},
-		&cli.StringSliceFlag{
-			Name: "trusted-proxy", Usage: "believe X-Forwarded-For from this `ADDRESS_OR_CIDR`", Sources: cli.EnvVars("TOOLCRIB_TRUSTED_PROXY"),
-		},
-		&cli.StringFlag{
-			Name: "mcp-registry", Value: "https://registry.modelcontextprotocol.io", Sources: cli.EnvVars("TOOLCRIB_MCP_REGISTRY"),
-			Usage: "the `URL` of the MCP Registry that builders search, or off",
-		},
-		&cli.DurationFlag{Name: "retention", Usage: "delete finished calls and conversations after this `DURATION`, such as 2160h",
-			DefaultText: "never", Sources: cli.EnvVars("TOOLCRIB_RETENTION")},
-		&cli.StringFlag{
-			Name: "metrics-listen", Usage: "also serve /metrics, with no key, on this `ADDRESS`", Sources: cli.EnvVars("TOOLCRIB_METRICS_LISTEN"),
-		},
-		&cli.StringFlag{
-			Name: "log-format", Value: "text", Usage: "the log's `FORMAT`: text or json", Sources: cli.EnvVars("TOOLCRIB_LOG_FORMAT"),
-		},
-		&cli.StringFlag{Name: "log-level", Value: "info",
-			Usage: "the least `LEVEL` to log: debug, info, warn or error", Sources: cli.EnvVars("TOOLCRIB_LOG_LEVEL")},
-	}, more...)
-}
-
-func dataFlag(folder string) cli.Flag {
-	return &cli.StringFlag{
-		Name: "data", Value: folder, Usage: "the `FOLDER` for SQLite and the master key", Sources: cli.EnvVars("TOOLCRIB_DATA"),
+func runServer(ctx context.Context, in input) error {
+	options, err := serverOptions(in)
+	if err != nil {
+		return err
 	}
+	return serve(ctx, options, func(s *server.Server) error {
+		reloadOnHangUp(ctx, s, in.text("config"))
+		if s.NewAdminKey != "" {
+			say("Admin API key, shown only now: %s\n", s.NewAdminKey)
+		}
+		if s.OwnerLink != "" {
+			say("Create the dashboard's owner: %s\n", s.OwnerLink)
+		}
+		say("Toolcrib is ready at %s\n", s.URL)
+		return nil
+	})
 }
 
-func databaseFlag() cli.Flag {
-	return &cli.StringFlag{Name: "database", Usage: "use PostgreSQL at this postgres:// `ADDRESS`", Sources: cli.EnvVars("TOOLCRIB_DATABASE")}
+func addServer(flags *pflag.FlagSet, data string) {
+	flags.String("listen", defaultListen, "the `ADDRESS` to listen on")
+	addData(flags, data)
+	flags.String("config", "", "a config `FILE` to apply before serving, and again at SIGHUP")
+	flags.String("public-url", "", "the `URL` at which people and clients reach the server")
+	flags.StringArray("allow-address", nil, "let tools reach an internal `ADDRESS`, as [ORGANISATION=]HOST_OR_CIDR[:PORT]")
+	flags.String("ca-file", "", "also trust the certificate authorities in this PEM `FILE`")
+	flags.String("egress-proxy", "", "send every outbound request through the proxy at this `URL`")
+	flags.StringArray("egress-direct", nil, "reach this `HOST_OR_CIDR[:PORT]` without the egress proxy")
+	flags.StringArray("trusted-proxy", nil, "believe X-Forwarded-For from this `ADDRESS_OR_CIDR`")
+	flags.String("mcp-registry", "https://registry.modelcontextprotocol.io", "the `URL` of the MCP Registry that builders search, or off")
+	flags.Duration("retention", 0, "delete finished calls and conversations after this `DURATION`, such as 2160h; never unless set")
+	flags.String("metrics-listen", "", "also serve /metrics, with no key, on this `ADDRESS`")
+	flags.String("log-format", "text", "the log's `FORMAT`: text or json")
+	flags.String("log-level", "info", "the least `LEVEL` to log: debug, info, warn or error")
 }
 
-func serverOptions(command *cli.Command) (options server.Options, err error) {
+func addData(flags *pflag.FlagSet, folder string) {
+	flags.String("data", folder, "the `FOLDER` for SQLite and the master key")
+}
+
+func addDatabase(flags *pflag.FlagSet) {
+	flags.String("database", "", "use PostgreSQL at this postgres:// `ADDRESS`")
+}
+
+func serverOptions(in input) (options server.Options, err error) {
 	options = server.Options{
-		Listen: command.String("listen"), Data: command.String("data"), Database: command.String("database"),
-		PublicURL: command.String("public-url"), AllowAddresses: command.StringSlice("allow-address"),
+		Listen: in.text("listen"), Data: in.text("data"), Database: in.text("database"),
+		PublicURL: in.text("public-url"), AllowAddresses: in.list("allow-address"),
 		AdminKey: os.Getenv("TOOLCRIB_ADMIN_KEY"), MasterKey: os.Getenv("TOOLCRIB_MASTER_KEY"),
 		PreviousMasterKey: os.Getenv("TOOLCRIB_PREVIOUS_MASTER_KEY"), Version: version(),
-		MetricsListen:  command.String("metrics-listen"),
-		TrustedProxies: command.StringSlice("trusted-proxy"), Retention: command.Duration("retention"),
-		Network: outbound.Options{Proxy: command.String("egress-proxy"), Direct: command.StringSlice("egress-direct")},
+		MetricsListen:  in.text("metrics-listen"),
+		TrustedProxies: in.list("trusted-proxy"), Retention: in.duration("retention"),
+		Network: outbound.Options{Proxy: in.text("egress-proxy"), Direct: in.list("egress-direct")},
 	}
-	if err := startLog(command); err != nil {
+	if err := startLog(in); err != nil {
 		return options, err
 	}
 	if options.Retention != 0 && options.Retention < time.Second {
 		return options, errors.New("--retention must be 1s or more, or 0 to keep everything")
 	}
-	if name := command.String("ca-file"); name != "" {
+	if name := in.text("ca-file"); name != "" {
 		if options.Network.Roots, err = readRoots(name); err != nil {
 			return options, fmt.Errorf("--ca-file: %w", err)
 		}
@@ -123,12 +105,12 @@ func serverOptions(command *cli.Command) (options server.Options, err error) {
 			return options, err
 		}
 	}
-	if options.MCPRegistry = command.String("mcp-registry"); options.MCPRegistry == "off" || options.MCPRegistry == "" {
+	if options.MCPRegistry = in.text("mcp-registry"); options.MCPRegistry == "off" || options.MCPRegistry == "" {
 		options.MCPRegistry = ""
 	} else if _, err := parseBaseURL("--mcp-registry", options.MCPRegistry); err != nil {
 		return options, err
 	}
-	if name := command.String("config"); name != "" {
+	if name := in.text("config"); name != "" {
 		options.Config, err = readConfig(name)
 	}
 	return options, err

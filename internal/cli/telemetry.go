@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/urfave/cli/v3"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
@@ -17,13 +16,13 @@ import (
 	"github.com/toolcrib/toolcrib/internal/telemetry"
 )
 
-func startLog(command *cli.Command) error {
+func startLog(in input) error {
 	var level slog.Level
-	if level.UnmarshalText([]byte(command.String("log-level"))) != nil {
-		return fmt.Errorf("--log-level is debug, info, warn or error, not %q", command.String("log-level"))
+	if level.UnmarshalText([]byte(in.text("log-level"))) != nil {
+		return fmt.Errorf("--log-level is debug, info, warn or error, not %q", in.text("log-level"))
 	}
 	options := &slog.HandlerOptions{Level: level}
-	switch format := command.String("log-format"); format {
+	switch format := in.text("log-format"); format {
 	case "text":
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 	case "json":

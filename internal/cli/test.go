@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/catalog/configfile"
@@ -16,30 +16,30 @@ import (
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-func testCommand() *cli.Command {
-	return &cli.Command{
-		Name: "test", Usage: "run the tests of config files, with no server, network or secrets", ArgsUsage: "FILE...",
-		Flags: []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print the results as JSON"}},
-		Action: func(_ context.Context, command *cli.Command) error {
-			snapshot, err := compileFiles(command.Args().Slice())
-			if err != nil {
-				return err
-			}
-			report := snapshot.RunTests()
-			if command.Bool("json") {
-				sayJSON(report)
-			} else {
-				sayReport(report)
-			}
-			switch {
-			case len(report.Results) == 0:
-				return errors.New("there are no tests; list them under tests")
-			case report.Failed > 0:
-				return exitFailed
-			}
-			return nil
-		},
+func testCommand() *cobra.Command {
+	command := newCommand("test FILE...", "run the tests of config files, with no server, network or secrets", runTests)
+	command.Flags().Bool("json", false, "print the results as JSON")
+	return command
+}
+
+func runTests(_ context.Context, in input) error {
+	snapshot, err := compileFiles(in.Args())
+	if err != nil {
+		return err
 	}
+	report := snapshot.RunTests()
+	if in.on("json") {
+		sayJSON(report)
+	} else {
+		sayReport(report)
+	}
+	switch {
+	case len(report.Results) == 0:
+		return errors.New("there are no tests; list them under tests")
+	case report.Failed > 0:
+		return exitFailed
+	}
+	return nil
 }
 
 func compileFiles(names []string) (*catalog.Snapshot, error) {

@@ -3,35 +3,38 @@ package cli
 import (
 	"context"
 
-	"github.com/urfave/cli/v3"
+	"github.com/spf13/cobra"
 
 	"github.com/toolcrib/toolcrib/internal/catalog"
 	"github.com/toolcrib/toolcrib/internal/front/rest"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-func toolsCommand() *cli.Command {
-	return &cli.Command{
-		Name: "tools", Usage: "list the tools that an agent's model gets, and those withheld", ArgsUsage: "AGENT",
-		Flags: actingFlags(jsonFlag(), &cli.StringFlag{Name: "message", Usage: "select tools for this `TEXT`"}),
-		Action: withClient(func(ctx context.Context, command *cli.Command, c *client) error {
-			acting, err := actingOf(command)
-			if err != nil {
-				return err
-			}
-			bound, err := post[rest.Bound](ctx, c, agentPath(command.Args().First())+"/bind", rest.BindRequest{
-				Acting: acting, Message: command.String("message"),
-			})
-			if err != nil {
-				return err
-			}
-			if command.Bool("json") {
-				sayJSON(bound)
-				return nil
-			}
-			return sayTools(bound)
-		}),
+func toolsCommand() *cobra.Command {
+	command := newCommand("tools AGENT", "list the tools that an agent's model gets, and those withheld", withClient(listTools))
+	flags := command.Flags()
+	flags.String("message", "", "select tools for this `TEXT`")
+	addActing(flags)
+	addJSON(flags)
+	return command
+}
+
+func listTools(ctx context.Context, in input, c *client) error {
+	acting, err := actingOf(in)
+	if err != nil {
+		return err
 	}
+	bound, err := post[rest.Bound](ctx, c, agentPath(in.Arg(0))+"/bind", rest.BindRequest{
+		Acting: acting, Message: in.text("message"),
+	})
+	if err != nil {
+		return err
+	}
+	if in.on("json") {
+		sayJSON(bound)
+		return nil
+	}
+	return sayTools(bound)
 }
 
 func sayTools(bound rest.Bound) error {

@@ -1,60 +1,81 @@
 package rest
 
 import (
-	"crypto/rand"
-	_ "embed"
-	"html/template"
-	"net/http"
+	"strings"
+
+	g "maragu.dev/gomponents"
+	"maragu.dev/gomponents/html"
 
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
+	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
 )
 
-//go:embed connect_page.html
-var connectHTML string
+const connectStyle = `
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
+main { max-width: 26rem; margin: 12vh auto 0; padding: 0 1.25rem; }
+h1 { font-size: 1.25rem; }
+label { display: block; margin: 1rem 0; font-weight: 500; }
+input, code {
+  display: block; box-sizing: border-box; width: 100%; margin-top: .25rem; padding: .5rem .625rem;
+  border: 1px solid #8888; border-radius: 6px; font: inherit;
+}
+code { font-family: ui-monospace, monospace; overflow-wrap: anywhere; user-select: all; }
+button { padding: .5rem 1rem; border: 0; border-radius: 6px; background: #4f46e5; color: #fff; font: inherit; font-weight: 500; }`
 
-var connectPage = template.Must(template.New("connect").Parse(connectHTML))
+// tellOpener reads its values from attributes, so that none is ever part of a script.
+const tellOpener = `
+const { origins, connection, code } = document.currentScript.dataset;
+for (const origin of JSON.parse(origins)) window.opener?.postMessage({ type: "toolcrib:connected", connection, code }, origin);`
 
-// mountConnectPages adds the pages that a person passes while connecting an account.
-func (a *API) mountConnectPages(mux *http.ServeMux) {
-	page := func(pattern string, next func(*http.Request) (connection.Step, error)) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
-			step, err := next(r)
-			showStep(w, r, step, err)
-		})
-	}
-	page("GET /connect/{token}", func(r *http.Request) (connection.Step, error) { return a.Connections.Open(r.PathValue("token")) })
-	page("POST /connect/{token}", func(r *http.Request) (connection.Step, error) {
-		return a.Connections.Enter(r.Context(), r.PathValue("token"), r.PostFormValue("username"), r.PostFormValue("secret"))
-	})
-	page("GET /connect/callback", func(r *http.Request) (connection.Step, error) {
-		return a.Connections.Return(r.Context(), r.URL.Query())
-	})
-	mux.HandleFunc("GET /client-metadata.json", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = marshal(w, a.Connections.Client())
-	})
+func connectPage(view g.Node, nonce string) g.Node {
+	return html.Doctype(html.HTML(html.Lang("en"),
+		html.Head(
+			html.Meta(html.Charset("utf-8")),
+			html.Meta(html.Name("viewport"), html.Content("width=device-width, initial-scale=1")),
+			html.TitleEl(g.Text("Connect an account")),
+			html.Link(html.Rel("icon"), html.Href("data:,")),
+			html.StyleEl(g.Attr("nonce", nonce), g.Raw(connectStyle)),
+		),
+		html.Body(html.Main(view)),
+	))
 }
 
-func showStep(w http.ResponseWriter, r *http.Request, step connection.Step, err error) {
-	view := struct {
-		connection.Step
-		Nonce, Problem string
-	}{Step: step, Nonce: rand.Text()}
-	header := w.Header()
-	header.Set("Cache-Control", "no-store")
-	header.Set("Referrer-Policy", "no-referrer")
-	if err == nil && step.Redirect != "" {
-		http.Redirect(w, r, step.Redirect, http.StatusSeeOther)
-		return
+func problemView(cause string) g.Node {
+	return g.Group{html.H1(g.Text("The account is not connected")), html.P(g.Textf("Cause: %s.", cause))}
+}
+
+func stepView(step connection.Step, nonce string) g.Node {
+	view := g.Group{html.H1(g.Textf("%s is connected", step.Connection)), html.P(g.Text("You can close this window."))}
+	switch {
+	case step.Asks != "":
+		view = secretForm(step)
+	case step.Code != "":
+		view = g.Group{
+			html.H1(g.Text("One step left")),
+			html.P(g.Textf("If the chat that sent you here has not carried on, give it this code. It joins your %s account to ", step.Connection),
+				html.B(g.Text(step.User)), g.Text(", so give it to nobody else.")),
+			html.Code(html.ID("code"), g.Text(step.Code)),
+		}
 	}
-	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy",
-		"default-src 'none'; img-src data:; frame-ancestors 'none'; script-src 'nonce-"+view.Nonce+"'; style-src 'nonce-"+view.Nonce+"'")
-	if err != nil {
-		problem := problemOf(err)
-		view.Problem = problem.Detail
-		w.WriteHeader(problem.Status)
+	return append(view, g.If(len(step.Origins) > 0, html.Script(
+		g.Attr("nonce", nonce), html.Data("origins", string(jsonvalue.Encode(step.Origins))),
+		html.Data("connection", step.Connection), html.Data("code", step.Code), g.Raw(tellOpener),
+	)))
+}
+
+func secretForm(step connection.Step) g.Group {
+	field := func(label, name, kind string) g.Node {
+		return html.Label(g.Text(label+" "), html.Input(html.Name(name), html.Type(kind), html.Required(), html.AutoComplete("off")))
 	}
-	_ = connectPage.Execute(w, view)
+	fields := g.Group{field("Key or token", "secret", "password")}
+	if step.Asks == tool.AuthBasic {
+		fields = g.Group{field("Username", "username", "text"), field("Password or token", "secret", "password")}
+	}
+	return g.Group{
+		html.H1(g.Textf("Connect %s", step.Connection)),
+		html.P(g.Text("This is stored encrypted for "), html.B(g.Text(step.User)),
+			g.Textf(", and is sent only to %s.", strings.Join(step.Hosts, ", "))),
+		html.Form(html.Method("post"), fields, html.Button(g.Text("Connect"))),
+	}
 }
