@@ -101,7 +101,8 @@ func TestEachProviderEmbedsEachDescription(t *testing.T) {
 		c.post("/api/v1/tools/help/embeddings", "").is(204)
 		settled()
 		equal(t, fmt.Sprint(stand.Embedded()[2:]), "[[help: Calls a person.]]")
-		c.put("/api/v1/tools/help", `{"description":"Calls a person.","http":{"url":"${API}/{team}"}}`).is(200)
+		c.put("/api/v1/tools/help",
+			`{"description":"Calls a person.","http":{"url":"${API}/{team}"},"input_schema":{"properties":{"team":{"type":"string"}}}}`).is(200)
 		settled()
 		c.bind("Where is it?")
 		equal(t, fmt.Sprint(stand.Embedded()[3:]), "[[help: Calls a person.\nteam] [Tool: Where is it?]]")

@@ -44,6 +44,14 @@ func (e *Entry) Description() string {
 	return definition.WithDefaults().Description
 }
 
+// WrittenInputs is the input schema that a tool or its source spells out, if any. It needs no compiling.
+func (e *Entry) WrittenInputs() jsonvalue.Raw {
+	if resolved, err := e.source.resolve(e.Spec.(*tool.Definition)); err == nil {
+		return resolved.InputSchema
+	}
+	return nil
+}
+
 // Tool returns the compiled form of an entry of the kind Tools.
 func (e *Entry) Tool() *Tool { return e.tool() }
 

@@ -30,7 +30,8 @@ type embedJob struct {
 func (embedJob) Kind() string { return "embed_tools" }
 
 func textOf(entry *catalog.Entry) string {
-	return clip(search.ToolText(groupOf(entry.Spec.(*tool.Definition)), documentOf(entry)), maxQuery)
+	document := search.Tool(entry.Name(), entry.Description(), entry.WrittenInputs(), nil)
+	return clip(search.ToolText(groupOf(entry.Spec.(*tool.Definition)), document), maxQuery)
 }
 
 // groupOf names the toolbox, the MCP server or the app that a tool belongs to.
@@ -46,9 +47,11 @@ func groupOf(d *tool.Definition) string {
 	return ""
 }
 
+// digest covers what [textOf] is made from, as it is worked out for every tool at each change.
 func digest(provider, entry *catalog.Entry) string {
 	p := provider.Spec.(*model.Provider)
-	return tool.Digest(p.Address(), p.EmbeddingModel, textOf(entry))
+	return tool.Digest(p.Address(), p.EmbeddingModel,
+		groupOf(entry.Spec.(*tool.Definition)), entry.Name(), entry.Description(), string(entry.WrittenInputs()))
 }
 
 // FollowChanges is a [catalog.Observer] that drops what belonged to deleted objects, and has new text embedded.

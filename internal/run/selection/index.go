@@ -47,10 +47,6 @@ type indexed struct {
 	examples []string
 }
 
-func documentOf(entry *catalog.Entry, examples ...string) search.Document {
-	return search.Tool(entry.Name(), entry.Description(), catalog.Attach(entry.Tool(), catalog.AttachmentSpec{}).Visible, examples)
-}
-
 // aboutGroup is the name of a tool's group, and what its toolbox says of itself.
 func aboutGroup(snapshot *catalog.Snapshot, entry *catalog.Entry) string {
 	group := groupOf(entry.Spec.(*tool.Definition))
@@ -152,7 +148,9 @@ func (s *Service) put(x *index, snapshot *catalog.Snapshot, provider *catalog.En
 	}
 	for _, entry := range entries {
 		t := entry.Tool()
-		document, group := documentOf(entry, slices.Concat(t.Examples, learned[t.ID])...), aboutGroup(snapshot, entry)
+		document := search.Tool(t.Name, t.Description,
+			catalog.Attach(t, catalog.AttachmentSpec{}).Visible, slices.Concat(t.Examples, learned[t.ID]))
+		group := aboutGroup(snapshot, entry)
 		document.Details += group
 		if embedding, ok := embeddings[t.ID]; ok && embedding.Digest == digest(provider, entry) {
 			document.Vector = embedding.Vector
