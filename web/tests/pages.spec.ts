@@ -122,3 +122,14 @@ test("a whole result that failed to load can be asked for again", async ({ app, 
   await button(app, "Show the whole result").click();
   await expect(figure(app, "Whole result")).toBeVisible();
 });
+
+test("up and down move through tabs only where they stand in a column", async ({ app }) => {
+  const selected = app.getByRole("tab", { selected: true });
+  await app.goto("/settings/providers");
+  await selected.press("ArrowDown");
+  await expect(selected).toHaveText("Channels");
+  await app.setViewportSize({ width: 800, height: 600 });
+  await selected.press("ArrowDown");
+  await selected.press("ArrowRight");
+  await expect(selected).toHaveText("Webhooks");
+});

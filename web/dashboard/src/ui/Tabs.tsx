@@ -19,7 +19,12 @@ export function Tabs<T extends string>({ label, tabs, selected, onSelect, flagge
   function onKeyDown(event: KeyboardEvent<HTMLElement>) {
     const at = names.indexOf(selected);
     const [back, on] = [at - 1, (at + 1) % names.length];
-    const target = { ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, Home: 0, End: -1 }[event.key];
+    // Beside a row of tabs, up and down scroll the page.
+    const upright = getComputedStyle(event.currentTarget).flexDirection === "column" && {
+      ArrowUp: back,
+      ArrowDown: on,
+    };
+    const target = { ArrowLeft: back, ArrowRight: on, Home: 0, End: -1, ...upright }[event.key];
     if (target === undefined) return;
     event.preventDefault();
     [...event.currentTarget.querySelectorAll("button")].at(target)?.focus();
