@@ -4,19 +4,15 @@ import (
 	"strconv"
 
 	g "maragu.dev/gomponents"
+	"maragu.dev/gomponents/components"
 	"maragu.dev/gomponents/html"
 )
 
 func page(toolcrib string) g.Node {
-	return html.Doctype(html.HTML(html.Lang("en"),
-		html.Head(
-			html.Meta(html.Charset("utf-8")),
-			html.Meta(html.Name("viewport"), html.Content("width=device-width, initial-scale=1")),
-			html.TitleEl(g.Text("The example shop")),
-			html.Link(html.Rel("icon"), html.Href("data:,")),
-			html.Link(html.Rel("stylesheet"), html.Href("/storefront/style.css")),
-		),
-		html.Body(
+	return components.HTML5(components.HTML5Props{
+		Title: "The example shop", Language: "en",
+		Head: g.Group{html.Link(html.Rel("icon"), html.Href("data:,")), html.Link(html.Rel("stylesheet"), html.Href("/storefront/style.css"))},
+		Body: g.Group{
 			html.Header(html.H1(g.Text("The example shop")), html.P(g.Text("Signed in as "), html.B(g.Text(Customer)))),
 			html.Main(
 				html.Section(titled("products", "Kitchenware"), html.Ul(html.Class("products"), g.Map(products, listing))),
@@ -27,8 +23,8 @@ func page(toolcrib string) g.Node {
 			),
 			html.Script(html.Src(toolcrib+"/widget.js"), html.Data("app", "pk_demo_storefront")),
 			html.Script(html.Src("/storefront/page.js")),
-		),
-	))
+		},
+	})
 }
 
 func titled(id, title string) g.Node {

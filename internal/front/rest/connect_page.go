@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	g "maragu.dev/gomponents"
+	"maragu.dev/gomponents/components"
 	"maragu.dev/gomponents/html"
 
 	"github.com/toolcrib/toolcrib/internal/auth/connection"
@@ -29,16 +30,11 @@ const { origins, connection, code } = document.currentScript.dataset;
 for (const origin of JSON.parse(origins)) window.opener?.postMessage({ type: "toolcrib:connected", connection, code }, origin);`
 
 func connectPage(view g.Node, nonce string) g.Node {
-	return html.Doctype(html.HTML(html.Lang("en"),
-		html.Head(
-			html.Meta(html.Charset("utf-8")),
-			html.Meta(html.Name("viewport"), html.Content("width=device-width, initial-scale=1")),
-			html.TitleEl(g.Text("Connect an account")),
-			html.Link(html.Rel("icon"), html.Href("data:,")),
-			html.StyleEl(g.Attr("nonce", nonce), g.Raw(connectStyle)),
-		),
-		html.Body(html.Main(view)),
-	))
+	return components.HTML5(components.HTML5Props{
+		Title: "Connect an account", Language: "en",
+		Head: g.Group{html.Link(html.Rel("icon"), html.Href("data:,")), html.StyleEl(g.Attr("nonce", nonce), g.Raw(connectStyle))},
+		Body: g.Group{html.Main(view)},
+	})
 }
 
 func problemView(cause string) g.Node {
