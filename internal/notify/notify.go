@@ -20,6 +20,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/id"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 	"github.com/toolcrib/toolcrib/internal/util/seal"
 )
 
@@ -244,10 +245,7 @@ func (s *Service) send(ctx context.Context, channel *catalog.Channel, d *store.D
 
 // shown is a failure without the secrets that a server may have said back.
 func shown(err error, channel *catalog.Channel) string {
-	var secrets []string
-	for _, secret := range cmp.Or(channel, new(catalog.Channel)).Secrets() {
-		secrets = append(secrets, *secret.Value)
-	}
+	secrets := meta.SecretValues(cmp.Or(channel, new(catalog.Channel)).Secrets())
 	text := redact.Secrets(tool.Result{Content: []byte(err.Error())}, secrets).Content
 	return strings.ToValidUTF8(fmt.Sprintf("%.300s", text), "")
 }

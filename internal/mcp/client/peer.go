@@ -13,7 +13,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/tool/template"
 	"github.com/toolcrib/toolcrib/internal/util/fault"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
-	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // Peer is a server, and who is to reach it.
@@ -86,9 +85,4 @@ func checkHeaderName(name string) error {
 		return errors.New("is set by MCP itself")
 	}
 	return outbound.CheckHeader(name)
-}
-
-func secretsOf(server *tool.MCPServer) (values []string) {
-	meta.EachSecret(server.Secrets(), func(secret meta.Secret) { values = append(values, *secret.Value) })
-	return values
 }

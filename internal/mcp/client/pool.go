@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/mcp/protocol"
 	"github.com/toolcrib/toolcrib/internal/outbound"
 	"github.com/toolcrib/toolcrib/internal/tool"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 // allowance bounds what is kept open for one server.
@@ -127,7 +128,7 @@ func (p *Pool) makeRoomLocked(server serverKey, spec *tool.MCPServer) *tool.Fail
 }
 
 func (p *Pool) begin(peer Peer) *seat {
-	life, stop := context.WithCancel(outbound.WithQuerySecrets(context.Background(), secretsOf(peer.Server)...))
+	life, stop := context.WithCancel(outbound.WithQuerySecrets(context.Background(), meta.SecretValues(peer.Server.Secrets())...))
 	session := &session{pool: p, life: life}
 	session.board.lines = map[string]*line{}
 	s := &seat{spec: peer.Server, stop: stop, ended: make(chan struct{}), ready: make(chan struct{}), session: session}

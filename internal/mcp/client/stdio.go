@@ -13,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/control/redact"
 	"github.com/toolcrib/toolcrib/internal/tool"
 	"github.com/toolcrib/toolcrib/internal/util/jsonvalue"
+	"github.com/toolcrib/toolcrib/internal/util/meta"
 )
 
 const (
@@ -47,7 +48,7 @@ func launch(life context.Context, server *tool.MCPServer, board *switchboard) *p
 		defer close(wire.ended)
 		var complaints tail
 		if err := running.run(life, &complaints); life.Err() == nil {
-			said := redact.Secrets(tool.Result{Content: complaints.text}, secretsOf(server)).Content
+			said := redact.Secrets(tool.Result{Content: complaints.text}, meta.SecretValues(server.Secrets())).Content
 			slog.Warn("an MCP server's program ended", "server", server.Name, "error", err, "stderr", string(said))
 		}
 	}()

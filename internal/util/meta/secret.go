@@ -49,6 +49,12 @@ func EachSecret(secrets []Secret, visit func(Secret)) {
 	}
 }
 
+// SecretValues lists what [EachSecret] visits.
+func SecretValues(secrets []Secret) (values []string) {
+	EachSecret(secrets, func(secret Secret) { values = append(values, *secret.Value) })
+	return values
+}
+
 func (visit visitPart) text(name, value string) string {
 	if value == Mask {
 		value = ""
