@@ -15,7 +15,7 @@ type action func(context.Context, input) error
 
 // newCommand takes the arguments that use names after the command, and more if it ends in "...".
 func newCommand(use, short string, run action) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.ArbitraryArgs}
+	command := &cobra.Command{Use: use, Short: short}
 	command.Flags().SortFlags = false
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if wanted := strings.Count(use, " "); len(args) < wanted || len(args) > wanted && !strings.HasSuffix(use, "...") {

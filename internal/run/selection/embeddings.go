@@ -47,7 +47,7 @@ func groupOf(d *tool.Definition) string {
 	return ""
 }
 
-// digest covers what [textOf] is made from, as it is worked out for every tool at each change.
+// digest takes what [textOf] is made from, and not the text: each change would otherwise parse every tool's schema.
 func digest(provider, entry *catalog.Entry) string {
 	p := provider.Spec.(*model.Provider)
 	return tool.Digest(p.Address(), p.EmbeddingModel,
